@@ -1,0 +1,189 @@
+"""The command line. Commands import their work when they run, which keeps `--help` fast."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from mathtag.core.version import VERSION
+from mathtag.shell import Debug, Json, run_command, show
+
+app = typer.Typer(
+    name="mathtag",
+    help="Label K-12 math content with the 385 Common Core standards. Start with: mathtag demo DIR",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+class Kind(StrEnum):
+    description = "description"
+    title = "title"
+    problem = "problem"
+
+
+ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
+NewDir = Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder for the new project.")]
+TopK = Annotated[int | None, typer.Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mathtag {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version)] = False,
+    debug: Debug = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Make a project from the built-in samples, and run every stage on it."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.flows.launch import launch
+
+    folder = folder or project or Path("demo")
+    summary = launch(Project.create_demo(folder), "run")
+    show(summary, as_json, lambda summary: views.demo(summary, shlex.quote(str(folder))))
+
+
+@app.command()
+def init(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Make an empty project with a commented mathtag.toml."""
+    from mathtag import views
+    from mathtag.core.project import Project
+
+    folder = folder or project or Path()
+    show({"project": str(Project.create(folder).root)}, as_json, lambda _: views.init(folder))
+
+
+@app.command()
+def run(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Ingest, train if need be, label, score and publish."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.flows.launch import launch
+
+    show(launch(Project.open(project), "run"), as_json, views.status)
+
+
+@app.command()
+def ingest(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Read and clean the sources, and build the corpora."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.flows.launch import launch
+
+    show(launch(Project.open(project), "ingest"), as_json, views.ingest)
+
+
+@app.command()
+def train(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Train a new model on the sources as they are now, and publish its labels."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.flows.launch import launch
+
+    show(launch(Project.open(project), "train"), as_json, views.status)
+
+
+@app.command()
+def evaluate(
+    split: Annotated[Literal["train", "validation", "test", "all"], typer.Option(help="The rows to score.")] = "test",
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Measure the current model against the reference labels."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.tasks.scoring.evaluation import evaluation_summary
+
+    show(evaluation_summary(Project.open(project), split), as_json, views.evaluation)
+
+
+@app.command()
+def label(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, JSON Lines or Parquet file.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv, .jsonl or .parquet file to write.")],
+    kind: Annotated[Kind | None, typer.Option(help="What the texts are; default: a kind column.")] = None,
+    source_type: Annotated[Literal["file"], typer.Option("--type", help="The source's type.")] = "file",
+    id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
+    text_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A text column; may repeat.")] = None,
+    kind_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of kinds.")] = None,
+    top_k: TopK = None,
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Label a file's rows, into another file. Needs no project."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.core.settings import Columns
+    from mathtag.tasks.labeling.direct import label_file
+    from mathtag.tasks.sources.columns import ColumnFinder
+
+    columns = Columns(
+        id=id_column or None, text=list(filter(None, text_column or [])) or None, kind=kind_column or None
+    )
+    finder = ColumnFinder(columns, kind and kind.value, as_flags=True)
+    show(label_file(file, out, finder, Project.find(project), top_k), as_json, views.labeled_file)
+
+
+# A problem may well start with a minus sign.
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def suggest(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A problem, a video title or a lesson description.")],
+    kind: Annotated[Kind, typer.Option(help="What the text is.")] = Kind.problem,
+    top_k: TopK = None,
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Show the likeliest standards for one text. Needs no project."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.tasks.labeling import direct
+
+    show(direct.suggest(text, kind.value, Project.find(project), top_k), as_json, views.suggestions)
+
+
+@app.command()
+def query(
+    sql: Annotated[str, typer.Argument(metavar="SQL", help='For example: "from labeled_items limit 5"')],
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Run SQL on the warehouse, read-only."""
+    from mathtag import results
+    from mathtag.core.project import Project
+    from mathtag.tasks.reporting.query import query_result
+
+    with query_result(Project.open(project), sql) as result:
+        (results.print_json if as_json else results.print_table)(result)
+
+
+@app.command()
+def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+    """Show what the warehouse holds, and how the last run ended."""
+    from mathtag import views
+    from mathtag.core.project import Project
+    from mathtag.tasks.reporting.summary import project_summary
+
+    show(project_summary(Project.open(project)), as_json, views.status)
+
+
+def main() -> None:
+    run_command(app)

@@ -1,0 +1,153 @@
+"""How each command's result looks to a person."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from mathtag.terminal import say, table
+
+Result = dict[str, Any]
+
+MOST_SHOWN = 5
+MOST_WORDING = 220
+
+
+def init(folder: Path) -> None:
+    say(f"Made {folder / 'mathtag.toml'}. Add a [[sources]] block to it, then:")
+    say(f"  mathtag run --project {shlex.quote(str(folder))}")
+
+
+def status(summary: Result) -> None:
+    if not summary["warehouse"]:
+        say(f"{summary['project']} has no warehouse yet. Build it with `mathtag run`.")
+    else:
+        _content(summary)
+        say()
+        if summary["model"]:
+            _model(summary)
+            say()
+            _accuracy(summary | {"split": "test"})
+            say()
+            items = sum(source["items"] for source in summary["sources"])
+            doubtful = f"{summary['needs_review']:,} of {items:,} items need review"
+            say(f"{doubtful} (probability below {summary['review_below']}).")
+        else:
+            say("No model yet. `mathtag run` trains one and labels the items.")
+        say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
+    if (run := summary["last_run"]) and run["error"]:
+        say(f"The last run, at {run['started_at']:%Y-%m-%d %H:%M} UTC, ended as {run['outcome']}: {run['error']}")
+
+
+def demo(summary: Result, folder: str) -> None:
+    status(summary)
+    say("The samples and their labels are model-written, and easier than real content.")
+    say()
+    say("Try next:", bold=True)
+    say(f'  mathtag suggest "Find the slope through (1, 2) and (3, 8)" --project {folder}')
+    say(f'  mathtag query "select text, code, probability from labeled_items limit 5" --project {folder}')
+    say("  mathtag init my-project")
+
+
+def ingest(summary: Result) -> None:
+    _content(summary)
+    say()
+    columns = ["corpus", "labels", "texts", "tokens", "train", "validation", "test"]
+    table(columns, [[row["corpus"], *(f"{row[name]:,}" for name in columns[1:])] for row in summary["corpora"]])
+    say()
+    if summary["published"]:
+        say("The items and rejects are in the warehouse. `mathtag run` trains a model and labels them.")
+    else:
+        say("The warehouse is unchanged. `mathtag run` labels these items and publishes them.")
+
+
+def evaluation(result: Result) -> None:
+    say(f"Model {result['model_id']}")
+    _accuracy(result)
+
+
+def labeled_file(result: Result) -> None:
+    say(
+        f"Wrote {result['rows']:,} rows to {result['out']}: {result['labeled']:,} labeled, of which "
+        f"{result['needs_review']:,} need review."
+    )
+    if result["rejected"]:
+        say(f"{result['rejected']:,} could not be labeled; the reject_reason column says why.")
+
+
+def suggestions(result: Result) -> None:
+    rows = [[row["code"], f"{row['probability']:.0%}", _shortened(row["description"])] for row in result["suggestions"]]
+    table(["code", "probability", "standard"], rows)
+    if result["needs_review"]:
+        say("The model is unsure of this one.")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MOST_WORDING else f"{text[:MOST_WORDING].rsplit(' ', 1)[0]} ..."
+
+
+def _content(summary: Result) -> None:
+    columns = ["rows_read", "items", "repeats", "rejects", "labeled"]
+    rows = [[source["source"], *(f"{source[name]:,}" for name in columns)] for source in summary["sources"]]
+    table(["source", "rows read", "items", "repeats", "rejects", "with reference labels"], rows)
+    for reject in summary["rejects"][:MOST_SHOWN]:
+        say(f"Rejected {reject['rows']:,}: {reject['reason']} (see {reject['example']})")
+    if count := summary["unusable_label_count"]:
+        say(f"Left out {count:,} label(s) that name no standard; the unusable_labels table has them all:")
+        for label in summary["unusable_labels"][:MOST_SHOWN]:
+            say(
+                f'  "{_shortened(label["label"])}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})'
+            )
+    say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
+
+
+def _origins(counts: dict[str, int]) -> str:
+    return ", ".join(f"{n} {'built in' if origin == 'builtin' else f'from {origin}'}" for origin, n in counts.items())
+
+
+def _model(summary: Result) -> None:
+    from mathtag.tasks.training.card import tapt_sentence
+
+    card = summary["model"]
+    learned = sum(report["examples"]["user"] for report in card["classifiers"].values())
+    data = f"{learned:,} of your labeled items" if learned else "the built-in data alone"
+    say(f"Model {card['model_id']}: {card['recipe']['preset']} preset, trained on {data}.")
+    for report in card["classifiers"].values():
+        if report["tapt"]:
+            say(tapt_sentence(report["tapt"]))
+    if card["recipe"]["tapt_sees_held_out"] and card["recipe"]["tapt_steps"]:
+        say("As in the paper, TAPT read the test texts too.")
+    if summary["unlearned_labels"]:
+        say(f"{summary['unlearned_labels']:,} more labeled items have come since. `mathtag train` learns from them.")
+
+
+def _accuracy(result: Result) -> None:
+    kinds: dict[str, dict[str, Result]] = {}
+    for row in result["evaluations"]:
+        kinds.setdefault(row["kind"], {})[row["metric"]] = row
+    if not kinds:
+        say(f"Accuracy is not measured: no item in the {result['split']} split has a reference label.")
+        return
+    overall = kinds["all"] if len(kinds) > 2 else kinds.pop("all")
+    _accuracy_table(f"{result['split']} split", kinds, "")
+    if overlap := overall["overlap"]["value"]:
+        say(f"{overlap:.1%} of these rows repeat a text that the model trained on, or a variant of one.")
+        _accuracy_table("without them", kinds, "_without_overlap")
+    if recovered := overall.get("misses_recovered"):
+        say(
+            f"TEXSTR (alpha {result['alpha']}, over {result['threshold']}) finds {recovered['value']:.0%} of the "
+            f"{recovered['n']:,} misses near their reference; a random wrong label: "
+            f"{overall['misses_recovered_by_chance']['value']:.0%}. This is not accuracy."
+        )
+
+
+def _accuracy_table(title: str, kinds: dict[str, dict[str, Result]], suffix: str) -> None:
+    def figure(row: Result) -> str:
+        return f"{row['value']:.1%} ({100 * row['low']:.1f}-{100 * row['high']:.1f})"
+
+    rows = [
+        [kind, f"{first['n']:,}", figure(first), figure(metrics[f"acc_at_3{suffix}"])]
+        for kind, metrics in kinds.items()
+        if (first := metrics.get(f"acc_at_1{suffix}"))
+    ]
+    if rows:
+        table([title, "rows", "Acc@1 (95% interval)", "Acc@3 (95% interval)"], rows)

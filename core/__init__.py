@@ -1,0 +1,1 @@
+"""Settings, errors, record schemas, standard codes and the built-in data. Internal."""

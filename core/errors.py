@@ -1,0 +1,35 @@
+"""The errors that the command line prints as a line or two, each with its exit code."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class MathtagError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+    exit_code = 1
+
+
+class InputError(MathtagError):
+    """Wrong usage, settings or input."""
+
+    exit_code = 2
+
+
+class AuditError(MathtagError):
+    """An audit stopped the publish."""
+
+    exit_code = 3
+
+
+def did_you_mean(written: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the choices, or all of them."""
+    choices = list(choices)
+    if close := difflib.get_close_matches(written, choices, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(choices)}."
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,0 +1,64 @@
+"""Naming things by their content, and writing files so that nobody sees half of one."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+TEMPORARY_PREFIX = ".tmp-"
+
+
+def digest(*parts: object) -> str:
+    """A 128-bit name for a sequence of values. Item ids and stored keys depend on it: never change it."""
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """An unused path in the folder. Whatever is left there at the end is removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}"
+    try:
+        yield path
+    finally:
+        remove(path)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def settle(temporary: Path, final: Path) -> None:
+    """Rename a finished file or folder, once its content is on disk."""
+    for path in temporary.rglob("*") if temporary.is_dir() else [temporary]:
+        if path.is_file():
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+    temporary.replace(final)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A temporary path for a file or folder, which becomes `path` if the block succeeds."""
+    with scratch(path.parent) as temporary:
+        yield temporary
+        settle(temporary, path)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

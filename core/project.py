@@ -1,0 +1,91 @@
+"""A user's project folder, and the format version of what is stored in it."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from mathtag.core.errors import InputError
+from mathtag.core.settings import FILE_NAME, Settings, load_settings
+
+FORMAT_VERSION = 1
+
+TEMPLATE = Path(__file__).with_name("template.toml")
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def check_format(version: object, place: Path) -> None:
+    """Refuse what a later release stored."""
+    if not isinstance(version, int):
+        raise InputError(f"{place} has no format version, so mathtag did not write it. Restore it from a backup.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{place} has format version {version}, and this mathtag reads up to {FORMAT_VERSION}. "
+            "Upgrade mathtag; nothing was changed."
+        )
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, folder: Path | str | None) -> Self:
+        root = Path(folder or ".").expanduser().resolve()
+        if not (root / FILE_NAME).is_file():
+            raise InputError(
+                f"{root} is not a mathtag project: it has no {FILE_NAME}.\n"
+                "Name one with --project, or make one with `mathtag init DIR` or `mathtag demo DIR`."
+            )
+        return cls(root, load_settings(root / FILE_NAME))
+
+    @classmethod
+    def find(cls, folder: Path | str | None) -> Self | None:
+        """The named project, else the one in the working folder, if there is one."""
+        return cls.open(folder) if folder or Path(FILE_NAME).is_file() else None
+
+    @classmethod
+    def create(cls, folder: Path) -> Self:
+        if (folder / FILE_NAME).exists():
+            raise InputError(f"{folder} is a project already. Edit its {FILE_NAME}, or choose another folder.")
+        _make_folder(folder)
+        shutil.copyfile(TEMPLATE, folder / FILE_NAME)
+        return cls.open(folder)
+
+    @classmethod
+    def create_demo(cls, folder: Path) -> Self:
+        """A project of the built-in samples. An earlier demo in the folder is taken up as it is."""
+        settings = folder / FILE_NAME
+        if settings.is_file() and settings.read_bytes() == (SAMPLES / FILE_NAME).read_bytes():
+            return cls.open(folder)
+        _make_folder(folder)
+        if any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty. Give the demo a new folder.")
+        _make_folder(folder / "content")
+        for sample in [*SAMPLES.glob("*.csv"), *SAMPLES.glob("*.jsonl")]:
+            shutil.copyfile(sample, folder / "content" / sample.name)
+        shutil.copyfile(SAMPLES / FILE_NAME, settings)
+        return cls.open(folder)
+
+    @property
+    def lake(self) -> Path:
+        return self.root / "lake"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    def resolve(self, written: str) -> Path:
+        """A path from the settings, where a relative one starts from the project folder."""
+        return self.root / Path(written).expanduser()
+
+
+def _make_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the project.")
+    folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,121 @@
+"""The vocabulary of the pipeline, and the schemas of the lake's shards."""
+
+from typing import Literal, get_args
+
+import pyarrow as pa
+
+Kind = Literal["description", "title", "problem"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+SPLITS = ("train", "validation", "test")
+
+# The lake keeps this many candidates for a text, so that a change of `top_k` labels nothing again.
+STORED_RANKS = 10
+
+_TEXT = pa.string()
+_TEXTS = pa.list_(_TEXT)
+
+# An input row as it was read. `problem` is set where the row could not be read as a record.
+RAW = pa.schema(
+    {
+        "position": pa.int64(),
+        "location": _TEXT,
+        "item_id": _TEXT,
+        "kind": _TEXT,
+        "text": _TEXT,
+        "standards": _TEXT,
+        "grade": _TEXT,
+        "split": _TEXT,
+        "metadata": _TEXT,
+        "problem": _TEXT,
+    }
+)
+
+# An input row after cleaning. `reason` is set where it cannot be used, and only then `raw_text`.
+CLEANED = pa.schema(
+    {
+        "position": pa.int64(),
+        "location": _TEXT,
+        "item_id": _TEXT,
+        "kind": _TEXT,
+        "text": _TEXT,
+        "grade": _TEXT,
+        "reference_codes": _TEXTS,
+        "unusable_labels": pa.list_(pa.struct({"label": _TEXT, "reason": _TEXT})),
+        "given_split": _TEXT,
+        "family": _TEXT,
+        "content_key": _TEXT,
+        "metadata": _TEXT,
+        "reason": _TEXT,
+        "raw_text": _TEXT,
+    }
+)
+
+# Items and rejects are written by `sql/lake`. These schemas stand in for them in a project without sources.
+ITEMS = pa.schema(
+    [
+        ("source", _TEXT),
+        *(field for field in CLEANED if field.name not in ("reason", "raw_text")),
+        ("repeats", pa.int64()),
+    ]
+)
+REJECTS = pa.schema([("source", _TEXT), *map(CLEANED.field, ("item_id", "position", "location", "reason", "text"))])
+
+CORPUS_STATISTICS = pa.schema({"corpus": _TEXT} | dict.fromkeys(["labels", "texts", "tokens", *SPLITS], pa.int64()))
+
+# The side that an item took when it was first seen with a text of this family.
+SPLIT_LEDGER = pa.schema({"source": _TEXT, "item_id": _TEXT, "family": _TEXT, "split": _TEXT, "generation": pa.int32()})
+
+# One model's candidates for one (cleaned text, kind, grade), best first.
+PREDICTIONS = pa.schema(
+    {
+        "content_key": _TEXT,
+        "codes": _TEXTS,
+        "probabilities": pa.list_(pa.float64()),
+        "model_id": _TEXT,
+        "run_id": _TEXT,
+    }
+)
+
+EVALUATIONS = pa.schema(
+    {
+        "model_id": _TEXT,
+        "run_id": _TEXT,
+        "split": _TEXT,
+        "kind": _TEXT,
+        "metric": _TEXT,
+        "value": pa.float64(),
+        "low": pa.float64(),
+        "high": pa.float64(),
+        "n": pa.int64(),
+    }
+)
+
+MODELS = pa.schema(
+    {
+        "model_id": _TEXT,
+        "created_at": pa.timestamp("us", tz="UTC"),
+        "preset": _TEXT,
+        "encoder": _TEXT,
+        "seed": pa.int64(),
+        "is_current": pa.bool_(),
+        "card": _TEXT,
+    }
+)
+
+RUNS = pa.schema(
+    {
+        "run_id": _TEXT,
+        "command": _TEXT,
+        "started_at": pa.timestamp("us", tz="UTC"),
+        "finished_at": pa.timestamp("us", tz="UTC"),
+        "outcome": _TEXT,
+        "error": _TEXT,
+        "model_id": _TEXT,
+        "rows_read": pa.int64(),
+        "items": pa.int64(),
+        "repeats": pa.int64(),
+        "rejects": pa.int64(),
+        "texts_labeled": pa.int64(),
+        "mathtag_version": _TEXT,
+    }
+)

@@ -1,0 +1,40 @@
+"""The built-in data: a summary and examples for each standard, and prerequisite links. All of it is model-written."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent
+FILES = ("K", "1", "2", "3", "4", "5", "6", "7", "8", "HSN", "HSA", "HSF", "HSG", "HSS")
+
+
+class StarterExample(NamedTuple):
+    code: str
+    kind: str
+    text: str
+
+
+def _rows(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()[1:]]
+
+
+@cache
+def _entries() -> list[StarterExample]:
+    return [StarterExample(*row) for name in FILES for row in _rows(FOLDER / "standards" / f"{name}.tsv")]
+
+
+def summaries() -> dict[str, str]:
+    """Each standard's summary, by code, from kindergarten to high school."""
+    return {entry.code: entry.text for entry in _entries() if entry.kind == "summary"}
+
+
+def examples() -> list[StarterExample]:
+    return [entry for entry in _entries() if entry.kind != "summary"]
+
+
+def prerequisites() -> list[tuple[str, str]]:
+    return [(earlier, later) for earlier, later in _rows(FOLDER / "prerequisites.tsv")]
+
+
+def domain_names() -> dict[str, str]:
+    return {domain: name for domain, name in _rows(FOLDER / "domains.tsv")}

@@ -1,0 +1,32 @@
+"""Starting a flow from the command line."""
+
+from typing import Any, Literal
+
+from mathtag.core.errors import InputError
+from mathtag.core.project import Project
+from mathtag.core.settings import FILE_NAME
+from mathtag.tasks.sources.files import read_source
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.published import check_untouched
+from mathtag.warehouse.runs import open_run
+
+
+def launch(project: Project, command: Literal["run", "train", "ingest"]) -> dict[str, Any]:
+    """Look for the usual mistakes first, so that they show at once and not after Prefect has started."""
+    lake = Lake(project)
+    with open_run(lake, command):
+        if not project.settings.sources and command != "train":
+            raise InputError(
+                f"{project.root / FILE_NAME} names no source.\n"
+                "Add a [[sources]] block with a name, a type, a path and a kind."
+            )
+        for source in project.settings.sources:
+            next(read_source(project, source))
+        check_untouched(project)
+
+        from mathtag.flows import pipeline, server
+
+        server.reach_prefect(lake.path("prefect-server.log"))
+    if command == "ingest":
+        return pipeline.ingest_only(project.root)
+    return pipeline.nightly(project.root, retrain=command == "train")

@@ -1,0 +1,51 @@
+"""The Prefect API that flows report to: the user's, or a temporary server."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from prefect.client.orchestration import get_client
+from prefect.settings import get_current_settings
+
+from mathtag.core import progress
+from mathtag.core.errors import MathtagError, first_line
+
+
+def reach_prefect(log: Path) -> None:
+    """Check the server that PREFECT_API_URL names, or start a temporary one, which Prefect stops at exit."""
+    if url := get_current_settings().api.url:
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise MathtagError(
+                    f"The Prefect server at {url} does not answer: {first_line(error)}\n"
+                    "Start it, or unset PREFECT_API_URL to use a temporary one."
+                )
+        return
+    progress.note("Starting Prefect's temporary server.")
+    try:
+        # The server inherits this process's output, and prints tracebacks at shutdown even after a good run.
+        with _output_to(log):
+            get_client(sync_client=True)
+    except Exception as error:  # Prefect raises ValueError, RuntimeError or its HTTP client's errors
+        raise MathtagError(
+            f"Prefect's temporary server did not start: {first_line(error)}\n"
+            f"See {log}. A new PREFECT_HOME folder gives it a fresh database; PREFECT_API_URL names another server."
+        ) from error
+
+
+@contextmanager
+def _output_to(log: Path) -> Iterator[None]:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    try:
+        with log.open("wb") as file:
+            for descriptor in saved:
+                os.dup2(file.fileno(), descriptor)
+            yield
+    finally:
+        for descriptor, copy in saved.items():
+            os.dup2(copy, descriptor)
+            os.close(copy)

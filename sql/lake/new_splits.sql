@@ -1,0 +1,43 @@
+-- One row per item whose side or family the split ledger lacks. The side is the first there is of:
+-- the user's own, the item's earlier one, its family's, and a 72/8/20 draw from the family's hash.
+with claims as (
+    select family, given_split as split, 1 as strength
+    from lake_items
+    where given_split is not null
+    union all
+    select lake_items.family, lake_sides.split, 2
+    from lake_items
+    inner join lake_sides using (source, item_id)
+    union all
+    select family, split, 3
+    from lake_splits
+),
+
+families as (
+    select family, arg_min(split, strength * 10 + list_position(['test', 'validation', 'train'], split)) as split
+    from claims
+    group by family
+),
+
+placed as (
+    select
+        source,
+        item_id,
+        lake_items.family,
+        cast('0x' || left(lake_items.family, 8) as ubigint) % 100 as draw,
+        coalesce(
+            given_split,
+            lake_sides.split,
+            families.split,
+            case when draw < 72 then 'train' when draw < 80 then 'validation' else 'test' end
+        ) as side,
+        lake_sides.family as known_family,
+        lake_sides.split as known_side
+    from lake_items
+    left join lake_sides using (source, item_id)
+    left join families on lake_items.family = families.family
+)
+
+select source, item_id, family, side as split, cast($generation as integer) as generation
+from placed
+where known_side is distinct from side or known_family is distinct from family

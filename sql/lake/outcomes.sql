@@ -1,0 +1,37 @@
+-- One row per labeled item of a split: whether the model got it right, and whether TEXSTR recovers a miss.
+with scored as (
+    select kind, family, reference_codes, codes, family in (select family from trained_on) as overlap
+    from items
+    inner join lake_predictions using (content_key)
+    where len(reference_codes) > 0 and $split in (split, 'all')
+),
+
+-- For each set of reference labels, whether each wrong label would be recovered.
+wrong_labels as (
+    select
+        reference_codes,
+        code,
+        first(texstr > $threshold and not is_subsequent order by texstr desc, reference_code) as recovered
+    from (select distinct reference_codes, unnest(reference_codes) as reference_code from scored)
+    inner join standard_similarity using (reference_code)
+    where not list_contains(reference_codes, code)
+    group by reference_codes, code
+),
+
+chances as (
+    select reference_codes, avg(cast(recovered as integer)) as chance
+    from wrong_labels
+    group by reference_codes
+)
+
+select
+    kind,
+    family,
+    overlap,
+    list_contains(scored.reference_codes, codes[1]) as hit_at_1,
+    list_has_any(scored.reference_codes, codes[1:3]) as hit_at_3,
+    coalesce(recovered, false) as recovered,
+    chance
+from scored
+left join wrong_labels on scored.reference_codes = wrong_labels.reference_codes and codes[1] = wrong_labels.code
+left join chances on scored.reference_codes = chances.reference_codes

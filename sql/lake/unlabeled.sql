@@ -1,0 +1,6 @@
+-- One row per (text, kind, grade) that the current model has not labeled.
+select content_key, any_value(kind) as kind, any_value(text) as text
+from lake_items
+anti join lake_predictions using (content_key)
+group by content_key
+order by content_key

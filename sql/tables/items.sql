@@ -1,0 +1,18 @@
+-- One row per piece of content, with its cleaned text.
+select
+    source,
+    item_id,
+    kind,
+    text,
+    grade,
+    reference_codes,
+    split,
+    given_split is not null as split_is_given,
+    lake_items.family,
+    cast(metadata as json) as metadata,
+    location,
+    repeats,
+    content_key
+from lake_items
+left join lake_sides using (source, item_id)
+order by source, position

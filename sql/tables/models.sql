@@ -1,0 +1,4 @@
+-- One row per model that this project has published with.
+select model_id, created_at, preset, encoder, seed, is_current, cast(card as json) as card
+from lake_models
+order by created_at

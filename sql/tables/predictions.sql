@@ -1,0 +1,12 @@
+-- One row per candidate among an item's top k. `run_id` is the run that computed it.
+select
+    source,
+    item_id,
+    cast(unnest(range(1, top_k + 1)) as integer) as rank,
+    unnest(codes[1:top_k]) as code,
+    unnest(probabilities[1:top_k]) as probability,
+    lake_predictions.model_id,
+    lake_predictions.run_id
+from lake_items
+inner join lake_predictions using (content_key)
+cross join lake_info

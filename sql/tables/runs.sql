@@ -1,0 +1,17 @@
+-- One row per run, failed ones included.
+select
+    run_id,
+    command,
+    started_at,
+    finished_at,
+    outcome,
+    error,
+    model_id,
+    rows_read,
+    items,
+    repeats,
+    rejects,
+    texts_labeled,
+    mathtag_version
+from (from lake_runs union all by name from this_run)
+order by started_at

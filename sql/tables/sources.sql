@@ -1,0 +1,22 @@
+-- One row per source, with what became of the rows that were read from it.
+select
+    source,
+    path,
+    train,
+    rows_read,
+    coalesce(kept.items, 0) as items,
+    coalesce(kept.repeats, 0) as repeats,
+    coalesce(rejected.rejects, 0) as rejects,
+    coalesce(kept.labeled, 0) as labeled
+from lake_sources
+left join (
+    select
+        source,
+        count(*) as items,
+        cast(sum(repeats) as bigint) as repeats,
+        count(*) filter (len(reference_codes) > 0) as labeled
+    from lake_items
+    group by source
+) as kept using (source)
+left join (select source, count(*) as rejects from lake_rejects group by source) as rejected using (source)
+order by source

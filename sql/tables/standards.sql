@@ -1,0 +1,4 @@
+-- One row per standard. `origin` says whose wording the description is; 'builtin' is model-written.
+select code, grade, domain, domain_name, cluster, description, origin, position
+from lake_standards
+order by position

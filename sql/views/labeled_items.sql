@@ -1,0 +1,26 @@
+-- One row per item, with its label: its first reference label, else the model's best candidate.
+-- `runner_up_texstr` compares the two best candidates: when it is high, they are neighbors.
+select
+    items.source,
+    items.item_id,
+    items.kind,
+    items.text,
+    coalesce(items.reference_codes[1], best.code) as code,
+    case
+        when len(items.reference_codes) > 0 then 'reference'
+        when best.code is not null then 'prediction'
+    end as label_origin,
+    best.code as predicted_code,
+    best.probability,
+    coalesce(best.probability < warehouse_info.review_below, true) as needs_review,
+    standard_similarity.texstr as runner_up_texstr,
+    best.model_id,
+    best.run_id
+from items
+cross join warehouse_info
+left join (select * from predictions where rank = 1) as best
+    on items.source = best.source and items.item_id = best.item_id
+left join (select * from predictions where rank = 2) as runner_up
+    on items.source = runner_up.source and items.item_id = runner_up.item_id
+left join standard_similarity
+    on best.code = standard_similarity.reference_code and runner_up.code = standard_similarity.code

@@ -1,0 +1,1 @@
+"""The work of each stage, as plain functions that know nothing of Prefect. Internal."""

@@ -1,0 +1,1 @@
+"""From raw rows to items and rejects."""

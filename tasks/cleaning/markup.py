@@ -1,0 +1,177 @@
+"""HTML and MathML to text, with the math kept."""
+
+import html
+import re
+from collections.abc import Callable
+
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString, PageElement, PreformattedString
+
+from mathtag.tasks.cleaning import latex, notation
+
+IMAGE = "[image]"
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_BLOCKS = _names(
+    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr html legend li main nav ol option p pre section summary table tbody tfoot "
+    "thead ul button select mtable"
+)
+_HIDDEN = _names("annotation annotation-xml head iframe link meta mphantom noscript style template title xml")
+_BLANKS = _names("ast-r input textarea")
+_KNOWN = _BLOCKS | _HIDDEN | _BLANKS | _names("col em font img math script span strong sub sup td th tr wbr")
+
+# A tag's attributes have values, but for a few flags. That tells `<b class=x>` from the `<b and c>` of `a<b and c>d`.
+_FLAG = r"(?:allowfullscreen|async|checked|controls|defer|disabled|hidden|nowrap|readonly|required|selected|alt)\b"
+_VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s"'<>=]++)"""
+_TAG = re.compile(
+    rf"<(?P<end>/)?(?P<name>[a-z][\w:-]*+)(?P<attributes>(?:\s*+(?:[\w:.-]++\s*+=\s*+{_VALUE}|{_FLAG}))*+)"
+    r"\s*+(?P<empty>/)?>"
+    r"|<!--(?:(?!<!--).)*?-->|<!(?:doctype|\[if|\[endif)[^<>]*+>|<\?xml[^<>]*+>"
+    r"""|(?P<loose><(?P<loose_name>[a-z]\w*+)\s[^<>="]*+="[^<>]*+>)|(?P<bare><)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_WIRIS = str.maketrans("«»¨§", '<>"&')
+_ESCAPE_LEVELS = 3
+
+
+def strip_markup(text: str) -> str:
+    """The text that a reader would see, with a line for each block. Exporters' layers of escaping are undone."""
+    for _ in range(_ESCAPE_LEVELS):
+        guarded = _guard_inequalities(text) if "<" in text else ""
+        if "<" in guarded:
+            text = _children(BeautifulSoup(f"<div>{guarded}", "lxml", huge_tree=True))
+        elif _ENTITY.search(text):
+            text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+        else:
+            break
+    return text
+
+
+def _guard_inequalities(text: str) -> str:
+    """Escape each `<` that opens no tag, which a parser would swallow with all that follows it."""
+    closed = {name.lower() for name in _END_TAG.findall(text)}
+
+    def guard(match: re.Match[str]) -> str:
+        if match["bare"]:
+            return "&lt;"
+        name = (match["name"] or "").lower()
+        is_tag = not name or name in _KNOWN or name in closed or match["empty"] or re.search("[\"']", match[0])
+        return match[0] if is_tag else html.escape(match[0], quote=False)
+
+    return _TAG.sub(guard, text.replace("<![CDATA[", "").replace("]]>", "") if "<![CDATA[" in text else text)
+
+
+def _children(tag: Tag) -> str:
+    return "".join([_render(child) for child in tag.children])
+
+
+def _render(node: PageElement) -> str:
+    if not isinstance(node, Tag):
+        visible = isinstance(node, NavigableString) and not isinstance(node, PreformattedString)
+        return str(node) if visible else ""
+    name = node.name.rpartition(":")[2]
+    classes = node.get_attribute_list("class")
+    # KaTeX and MathJax put a second, visual copy beside each formula.
+    if name in _HIDDEN or not {"katex-html", "MathJax_Preview"}.isdisjoint(classes):
+        return notation.GAP
+    if special := _SPECIAL.get(name):
+        return special(node)
+    if name in _BLANKS:
+        is_choice = node.get("type") in ("radio", "checkbox", "hidden", "submit", "button")
+        return f" {'' if is_choice else notation.BLANK} {_children(node)}"
+    return f"\n{_children(node)}\n" if name in _BLOCKS else _children(node)
+
+
+def _image(tag: Tag) -> str:
+    if mathml := tag.get("data-mathml"):
+        return strip_markup(str(mathml).translate(_WIRIS))
+    if formula := tag.get("data-latex") or tag.get("data-equation-content"):
+        return latex.spell(str(formula))
+    alt = str(tag.get("alt") or "").strip()
+    is_file_name = re.fullmatch(r"[\w.-]*|NO ALT", alt)
+    return f" {IMAGE} " if is_file_name else f" {IMAGE} {alt} "
+
+
+def _script(tag: Tag) -> str:
+    is_formula = str(tag.get("type", "")).startswith("math/tex")
+    return latex.spell(html.unescape(tag.string or "")) if is_formula else notation.GAP
+
+
+def _row(tag: Tag) -> str:
+    cells = [text for child in tag.children if (text := _render(child).strip())]
+    return f"\n{' | '.join(cells)};\n" if cells else "\n"
+
+
+def _is_fraction_top(tag: PageElement | None) -> bool:
+    """Whether this starts a fraction typeset as <sup>1</sup>/<sub>2</sub>."""
+    if not isinstance(tag, Tag) or tag.name != "sup" or (slash := tag.next_sibling) is None:
+        return False
+    return str(slash.text).strip() in ("/", "⁄") and getattr(slash.next_sibling, "name", None) == "sub"
+
+
+def _sup(tag: Tag) -> str:
+    text = _children(tag)
+    if _is_fraction_top(tag):
+        return notation.GAP + notation.grouped(text)
+    return "°" if text == "o" else notation.superscript(text)
+
+
+def _sub(tag: Tag) -> str:
+    if tag.previous_sibling is not None and _is_fraction_top(tag.previous_sibling.previous_sibling):
+        return notation.grouped(_children(tag)) + notation.GAP
+    return notation.subscript(_children(tag))
+
+
+def _operands(tag: Tag) -> list[str]:
+    return [_render(child) for child in tag.children if isinstance(child, Tag) or child.text.strip()]
+
+
+def _layout(spell: Callable[..., str], count: int) -> Callable[[Tag], str]:
+    """A MathML element with a fixed number of children. A malformed one still keeps them all."""
+
+    def render(tag: Tag) -> str:
+        operands = _operands(tag)
+        return spell(*operands) if len(operands) == count else f" {' '.join(operands)} "
+
+    return render
+
+
+def _fenced(tag: Tag) -> str:
+    return f"{tag.get('open', '(')}{', '.join(_operands(tag))}{tag.get('close', ')')}"
+
+
+def _number(tag: Tag) -> str:
+    before = tag.find_previous_sibling()
+    return (notation.GAP if before is not None and before.name == tag.name else "") + _children(tag).strip()
+
+
+_SPECIAL: dict[str, Callable[[Tag], str]] = {
+    "img": _image,
+    "svg": lambda tag: f" {IMAGE} {tag.get_text(' ')} ",
+    "script": _script,
+    "tr": _row,
+    "mtr": _row,
+    "td": lambda tag: f" {_children(tag)} ",
+    "th": lambda tag: f" {_children(tag)} ",
+    "sup": _sup,
+    "sub": _sub,
+    "math": lambda tag: f"{notation.GAP}{''.join(_operands(tag))}{notation.GAP}",
+    "mrow": lambda tag: f"{notation.GAP}{''.join(_operands(tag))}",
+    "mspace": lambda tag: f" {_children(tag)}",
+    "mn": _number,
+    "mfenced": _fenced,
+    "msqrt": lambda tag: notation.root("".join(_operands(tag))),
+    "mroot": _layout(notation.root, 2),
+    "mfrac": _layout(notation.fraction, 2),
+    "msup": _layout(lambda base, power: base + notation.superscript(power), 2),
+    "msub": _layout(lambda base, index: base + notation.subscript(index), 2),
+    "msubsup": _layout(lambda base, index, power: base + notation.subscript(index) + notation.superscript(power), 3),
+    "munderover": _layout(lambda base, low, high: base + notation.subscript(low) + notation.superscript(high), 3),
+}

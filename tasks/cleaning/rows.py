@@ -1,0 +1,62 @@
+"""Cleaning one raw record, whatever records are beside it."""
+
+import re
+from typing import Any
+
+from mathtag.core.codes import parse_labels
+from mathtag.core.files import digest
+from mathtag.core.records import KINDS, SPLITS
+from mathtag.tasks.cleaning.templates import family_of
+from mathtag.tasks.cleaning.text import UnusableText, usable_text
+
+_SPLITS = {
+    **{split: split for split in SPLITS},
+    **dict.fromkeys(["val", "valid", "dev"], "validation"),
+    "training": "train",
+    "testing": "test",
+    "": None,
+}
+_GRADE = re.compile(r"(?:grade|gr\.?|g)? ?0?(\d{1,2})(?:st|nd|rd|th|\.0)?(?: grade)?")
+_NAMED_GRADES = {
+    "k": "K",
+    "kg": "K",
+    "grade k": "K",
+    "kindergarten": "K",
+    "hs": "HS",
+    "high school": "HS",
+    "9-12": "HS",
+}
+
+
+def parse_grade(written: str) -> str | None:
+    text = " ".join(written.lower().split())
+    if (match := _GRADE.fullmatch(text)) and (year := int(match[1])) <= 12:
+        return "K" if year == 0 else "HS" if year > 8 else str(year)
+    return _NAMED_GRADES.get(text)
+
+
+def clean_row(raw: dict[str, Any]) -> dict[str, Any]:
+    """A row of `records.CLEANED` from one of `records.RAW`."""
+    place = {name: raw[name] for name in ("position", "location", "item_id", "metadata")}
+    kind, split = (raw["kind"] or "").lower().removesuffix("s"), raw["split"].strip().lower()
+    try:
+        if raw["problem"]:
+            raise UnusableText(raw["problem"])
+        text = usable_text(raw["text"])
+        if kind not in KINDS:
+            raise UnusableText(f'the kind "{raw["kind"] or ""}" is none of {", ".join(KINDS)}')
+        if split not in _SPLITS:
+            raise UnusableText(f'the split "{raw["split"]}" is none of {", ".join(SPLITS)}')
+    except UnusableText as error:
+        return place | {"reason": str(error), "raw_text": raw["text"]}
+    labels, grade = parse_labels(raw["standards"]), parse_grade(raw["grade"])
+    return place | {
+        "kind": kind,
+        "text": text,
+        "grade": grade,
+        "reference_codes": labels.codes,
+        "unusable_labels": labels.unusable,
+        "given_split": _SPLITS[split],
+        "family": family_of(text),
+        "content_key": digest(text, kind, grade),
+    }

@@ -1,0 +1,1 @@
+"""Splits, and the text that training draws on."""

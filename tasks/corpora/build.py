@@ -1,0 +1,48 @@
+"""The paper's seven corpora, as Parquet."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.files import atomic, digest
+from mathtag.core.project import Project
+from mathtag.warehouse.database import expose, fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.tables import preview
+
+CORPORA = {
+    "d": ["description"],
+    "t": ["title"],
+    "p": ["problem"],
+    "d+t": ["description", "title"],
+    "d+p": ["description", "problem"],
+    "t+p": ["title", "problem"],
+    "all": ["description", "title", "problem"],
+}
+
+
+def build_corpora(project: Project, draft: Manifest) -> Manifest:
+    learned_from = [name for source in draft.sources if source.train for name in source.items]
+    lake, folder = Lake(project), f"corpora/{digest(*draft.items, *draft.splits, *learned_from)}"
+    statistics = lake.path(f"{folder}/statistics.parquet")
+    if not statistics.exists():  # written last
+        rows = []
+        with preview(lake, draft) as connection:
+            for name, kinds in CORPORA.items():
+                corpus = lake.store_query(connection, f"{folder}/{name}.parquet", sql.read("lake/corpus"), kinds=kinds)
+                expose(connection, "corpus", [lake.path(corpus)])
+                rows += fetch(connection, sql.read("lake/corpus_statistics"), name=name)
+        with atomic(statistics) as temporary:
+            pq.write_table(pa.Table.from_pylist(rows, records.CORPUS_STATISTICS), temporary)
+    return draft.model_copy(update={"corpora": folder})
+
+
+def sample(lake: Lake, folder: str, corpus: str, query: str, **parameters: Any) -> list[dict[str, Any]]:
+    """Rows of one corpus, by a query in `sql/lake`."""
+    with lake.session() as connection:
+        expose(connection, "corpus", [lake.path(f"{folder}/{corpus}.parquet")])
+        return fetch(connection, sql.read(f"lake/{query}"), **parameters)

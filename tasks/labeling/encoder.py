@@ -1,0 +1,119 @@
+"""A Hugging Face encoder that turns text into one vector."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core.progress import Advance
+
+Pooling = Literal["mean", "cls"]
+Tokens = list[int]
+
+# Padded tokens in one forward pass, which bounds memory whatever the batch size.
+TOKENS_PER_PASS = {"cpu": 1024, "mps": 8192, "cuda": 16384}
+# No tokenizer makes fewer tokens than this of a text, so a huge cell need not be tokenized whole.
+MOST_CHARACTERS_PER_TOKEN = 20
+
+
+def choose_device(wanted: str = "auto") -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        return torch.device(next(name for name, there in present.items() if there))
+    if not present[wanted]:
+        raise InputError(f'train.device is "{wanted}", but PyTorch sees no such device. Set it to "auto".')
+    return torch.device(wanted)
+
+
+def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
+    """`from_pretrained` without remote code, and with an error that says what to do."""
+    try:
+        return loader.from_pretrained(name, trust_remote_code=False, **options)
+    except Exception as error:  # the hub client, its HTTP library and safetensors share no narrower base
+        action = "loaded" if Path(name).is_dir() else "downloaded"
+        raise MathtagError(
+            f'The encoder "{name}" could not be {action}: {first_line(error)}\n'
+            "Check the name and the connection to huggingface.co, or set train.encoder in mathtag.toml to a folder "
+            "with a copy of the model. Its weights must be safetensors."
+        ) from error
+
+
+def load_network(loader: Any, name: str, **options: Any) -> Any:
+    # Other weight formats are pickles.
+    return load_pretrained(loader, name, use_safetensors=True, dtype=torch.float32, **options)
+
+
+@dataclass
+class Encoder:
+    tokenizer: Any
+    network: Any
+    pooling: Pooling
+    max_length: int
+
+    @classmethod
+    def load(cls, name: str, pooling: Pooling, max_length: int, device: torch.device) -> Self:
+        network = load_network(AutoModel, name).to(device).eval()
+        tokenizer = load_pretrained(AutoTokenizer, name)
+        if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
+            raise MathtagError(
+                f'The encoder "{name}" has no tokenizer that can pad a batch. '
+                "Set train.encoder to a BERT-like encoder, with its tokenizer files."
+            )
+        positions = getattr(network.config, "max_position_embeddings", max_length)
+        return cls(tokenizer, network, pooling, min(max_length, tokenizer.model_max_length, positions))
+
+    def save(self, folder: Path) -> None:
+        self.network.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        if not texts:
+            return []
+        heads = [text[: self.max_length * MOST_CHARACTERS_PER_TOKEN] for text in texts]
+        return self.tokenizer(heads, truncation=True, max_length=self.max_length)["input_ids"]
+
+    def pad(self, rows: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Token ids and their attention mask."""
+        width = max(map(len, rows))
+        ids = [row + [self.tokenizer.pad_token_id] * (width - len(row)) for row in rows]
+        mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+        return torch.tensor(ids, device=self.device), torch.tensor(mask, device=self.device)
+
+    def pool(self, hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        if self.pooling == "cls":
+            return hidden[:, 0]
+        return (hidden * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
+
+    def forward(self, rows: Sequence[Tokens]) -> torch.Tensor:
+        ids, mask = self.pad(rows)
+        return self.pool(self.network(input_ids=ids, attention_mask=mask).last_hidden_state, mask)
+
+    def passes(self, rows: Sequence[Tokens], indexes: Sequence[int] | None = None) -> Iterator[list[int]]:
+        """Group rows of like length, so that little of a forward pass is padding."""
+        group: list[int] = []
+        for index in sorted(range(len(rows)) if indexes is None else indexes, key=lambda index: len(rows[index])):
+            if group and (len(group) + 1) * len(rows[index]) > TOKENS_PER_PASS[self.device.type]:
+                yield group
+                group = []
+            group.append(index)
+        if group:
+            yield group
+
+    @torch.no_grad()
+    def embed(self, rows: Sequence[Tokens], advance: Advance | None = None) -> torch.Tensor:
+        """A vector for each row, in the rows' order."""
+        self.network.eval()
+        vectors = torch.empty(len(rows), self.network.config.hidden_size, device=self.device)
+        for group in self.passes(rows):
+            vectors[group] = self.forward([rows[index] for index in group])
+            if advance:
+                advance(len(group))
+        return vectors

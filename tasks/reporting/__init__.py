@@ -1,0 +1,1 @@
+"""Summaries of a project, for people and for scripts."""

@@ -1,0 +1,72 @@
+"""The state of a project as plain data, which the command line prints or gives as JSON."""
+
+from typing import Any
+
+from mathtag.core.project import Project
+from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.published import open_warehouse
+from mathtag.warehouse.runs import last_run
+from mathtag.warehouse.tables import preview
+
+MOST_LISTED = 10
+
+
+def _content(connection: Connection) -> dict[str, Any]:
+    def commonest(what: str, table: str) -> list[dict[str, Any]]:
+        query = f"select {what}, count(*) as rows, min(location) as example from {table} group by all"
+        return fetch(connection, f"{query} order by rows desc, example limit {MOST_LISTED}")
+
+    def counts(table: str) -> dict[str, int]:
+        return dict(connection.execute(f"select origin, count(*) from {table} group by 1 order by 2 desc").fetchall())
+
+    return {
+        "standards": counts("standards"),
+        "prerequisites": counts("prerequisites"),
+        "sources": fetch(connection, "from sources"),
+        "rejects": commonest("split_part(reason, ': first seen', 1) as reason", "rejects"),
+        "unusable_labels": commonest("label, reason", "unusable_labels"),
+        "unusable_label_count": fetch(connection, "select count(*) as n from unusable_labels")[0]["n"],
+        "corpora": fetch(connection, "from corpora"),
+    }
+
+
+def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
+    with preview(Lake(project), draft) as connection:
+        return {"project": str(project.root), "published": draft.model_id is None, **_content(connection)}
+
+
+def project_summary(project: Project) -> dict[str, Any]:
+    """What the warehouse holds, and how the last run ended."""
+    lake = Lake(project)
+    lake.manifest()  # refuses a newer format
+    summary = {"project": str(project.root), "warehouse": None, "model": None, "last_run": last_run(lake)}
+    if not project.warehouse.exists():
+        return summary
+    with open_warehouse(project) as connection:
+        [info] = fetch(connection, "select run_id, model_id, review_below, alpha, threshold from warehouse_info")
+        [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
+        tested = "from evaluations where split = 'test' and model_id = $model_id"
+        return {
+            **summary,
+            **info,
+            **labels,
+            **_content(connection),
+            "warehouse": str(project.warehouse),
+            "unlearned_labels": _unlearned_labels(connection),
+            "model": info["model_id"] and read_card(project.models / info["model_id"]),
+            "evaluations": fetch(connection, tested, model_id=info["model_id"]),
+        }
+
+
+def _unlearned_labels(connection: Connection) -> int:
+    """How many more labeled training items there are than when the corpora were last built for a model."""
+    [counts] = fetch(
+        connection,
+        """select count(*) - coalesce((select train from corpora where corpus = 'all'), 0) as more
+        from items semi join (from sources where train) using (source)
+        where split = 'train' and len(reference_codes) > 0""",
+    )
+    return max(0, counts["more"])

@@ -1,0 +1,1 @@
+"""Reading users' files into raw shards."""

@@ -1,0 +1,1 @@
+"""Task-adaptive pre-training, fine-tuning and the linear blend."""

@@ -1,0 +1,64 @@
+"""What a classifier learns from: the user's corpora and the built-in data."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mathtag.tasks.corpora.build import CORPORA, sample
+from mathtag.tasks.taxonomy.load import Taxonomy
+from mathtag.tasks.training.examples import Example, starter_examples, texts_of, wording_examples
+from mathtag.tasks.training.presets import Recipe
+from mathtag.warehouse.lake import Lake
+
+# The built-in text pads a TAPT corpus that is smaller than this.
+FEWEST_TAPT_TEXTS = 5000
+
+
+@dataclass(frozen=True)
+class Corpora:
+    lake: Lake
+    folder: str
+
+    def labeled(self, corpus: str, split: str, most: int | None, seed: int) -> list[Example]:
+        rows = sample(self.lake, self.folder, corpus, "labeled_sample", split=split, most=most, seed=seed)
+        return [Example(row["text"], row["kind"], tuple(row["reference_codes"])) for row in rows]
+
+    def texts(self, corpus: str, recipe: Recipe) -> list[str]:
+        options = {"with_held_out": recipe.tapt_sees_held_out, "most": recipe.max_rows, "seed": recipe.seed}
+        return [row["text"] for row in sample(self.lake, self.folder, corpus, "text_sample", **options)]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    kinds: Sequence[str]
+    wording: list[Example]
+    starter: list[Example]
+    train: list[Example]
+    """The user's."""
+    validation: list[Example]
+    tapt_corpus: str
+    tapt_texts: list[str]
+
+    @property
+    def examples(self) -> list[Example]:
+        return self.wording + self.starter + self.train
+
+
+def classifier_names(recipe: Recipe) -> list[str]:
+    """A classifier is named after the corpus that it learns from."""
+    return ["d", "t", "p"] if recipe.classifier_per_kind else ["all"]
+
+
+def training_data(name: str, taxonomy: Taxonomy, corpora: Corpora | None, recipe: Recipe) -> TrainingData:
+    kinds, tapt_corpus = CORPORA[name], recipe.tapt_corpus or name
+    train, validation, texts = [], [], []
+    if corpora:
+        train = corpora.labeled(name, "train", recipe.max_rows, recipe.seed)
+        validation = corpora.labeled(name, "validation", recipe.max_rows and recipe.max_rows // 10, recipe.seed)
+        texts = corpora.texts(tapt_corpus, recipe) if recipe.tapt_steps else []
+    built_in = starter_examples()
+    padding = texts_of([example for example in built_in if example.kind in CORPORA[tapt_corpus]])
+    if not texts or (recipe.starter_examples and len(texts) < FEWEST_TAPT_TEXTS):
+        texts += random.Random(recipe.seed).sample(padding, min(len(padding), FEWEST_TAPT_TEXTS - len(texts)))
+    starter = [example for example in built_in if example.kind in kinds] if recipe.starter_examples or not train else []
+    return TrainingData(kinds, wording_examples(taxonomy), starter, train, validation, tapt_corpus, texts)

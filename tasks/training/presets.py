@@ -1,0 +1,99 @@
+"""The three presets, and how settings override them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from mathtag.core.settings import CorpusName, TrainSettings
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides how a model is trained. The defaults are the `standard` preset."""
+
+    preset: str = "standard"
+    encoder: str = MINILM
+    seed: int = 0
+    pooling: Literal["mean", "cls"] = "mean"
+    batch_size: int = 32
+    max_length: int = 256
+    """Tokens kept of a problem."""
+    short_length: int = 256
+    """Tokens kept by a classifier that sees no problems."""
+
+    tapt_corpus: CorpusName | None = "all"
+    """None: each classifier's own kind."""
+    tapt_steps: int = 300
+    tapt_length: int = 128
+    tapt_learning_rate: float = 5e-5
+    tapt_sees_held_out: bool = False
+    tapt_guard: bool = True
+    """Hold sentence vectors near the original ones, and undo a TAPT that harms them."""
+
+    classifier_per_kind: bool = False
+    frozen_encoder: bool = False
+    frozen_embeddings: bool = True
+    attention_dropout: bool = False
+    cosine_head: bool = True
+    epochs: int = 5
+    patience: int = 2
+    learning_rate: float = 1e-4
+    head_learning_rate: float = 1e-3
+    max_steps: int | None = None
+    max_tokens: int | None = 2_000_000
+    """Tokens that fine-tuning may see over all epochs. With `max_rows`, it bounds the time on any catalog."""
+    max_rows: int | None = 20_000
+    """Of the user's labeled rows, and of the TAPT corpus."""
+    starter_examples: bool = True
+    linear_blend: bool = True
+
+
+PRESETS = {
+    "standard": Recipe(),
+    "quick": Recipe(
+        preset="quick",
+        max_length=128,
+        tapt_steps=0,
+        frozen_encoder=True,
+        epochs=10,
+        max_tokens=None,
+        max_rows=5_000,
+    ),
+    "paper": Recipe(
+        preset="paper",
+        encoder="google-bert/bert-base-uncased",
+        pooling="cls",
+        max_length=512,
+        short_length=128,
+        tapt_corpus=None,
+        tapt_steps=100_000,
+        tapt_length=512,
+        tapt_learning_rate=2e-5,
+        tapt_sees_held_out=True,
+        tapt_guard=False,
+        classifier_per_kind=True,
+        frozen_embeddings=False,
+        attention_dropout=True,
+        cosine_head=False,
+        epochs=25,
+        patience=5,
+        learning_rate=2e-5,
+        head_learning_rate=2e-5,
+        max_tokens=None,
+        max_rows=None,
+        starter_examples=False,
+        linear_blend=False,
+    ),
+}
+
+
+def recipe_for(settings: TrainSettings) -> Recipe:
+    overrides = settings.model_dump(exclude_none=True, exclude={"device"})
+    if settings.max_length:
+        overrides["short_length"] = settings.max_length
+    if settings.epochs or settings.max_steps:
+        overrides["max_tokens"] = None  # the user has said how long to train
+    if settings.learning_rate and PRESETS[settings.preset].frozen_encoder:
+        overrides["head_learning_rate"] = settings.learning_rate
+    return replace(PRESETS[settings.preset], **overrides)

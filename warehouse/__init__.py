@@ -1,0 +1,1 @@
+"""The Parquet lake, and publishing it to DuckDB. Internal."""

@@ -1,0 +1,34 @@
+"""DuckDB connections."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect(path: Path | str = ":memory:", read_only: bool = False, **config: str) -> Connection:
+    """A connection that never downloads an extension or draws on stdout."""
+    connection = duckdb.connect(path, read_only=read_only, config={"autoinstall_known_extensions": False, **config})
+    connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+    return connection
+
+
+def expose(connection: Connection, view: str, files: Iterable[Path], schema: pa.Schema | None = None) -> None:
+    """Show Parquet files as a temporary view. With no files, the view is empty and has the given schema."""
+    # A project's folder may be named `2026[b]` or `year=2026`: neither is a pattern or a partition.
+    paths = [glob.escape(str(file)) for file in files]
+    if not paths and schema is not None:
+        connection.register(view, schema.empty_table())
+    else:
+        connection.register(view, connection.read_parquet(paths, hive_partitioning=False, union_by_name=True))
+
+
+def fetch(connection: Connection, query: str, **parameters: Any) -> list[dict[str, Any]]:
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

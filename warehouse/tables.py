@@ -1,0 +1,78 @@
+"""The warehouse's tables, as SQL over a manifest's files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.errors import MathtagError
+from mathtag.core.version import VERSION
+from mathtag.warehouse.database import Connection, expose
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
+
+# In the order that they are built.
+CONTENT_TABLES = (
+    "warehouse_info",
+    "standards",
+    "prerequisites",
+    "standard_similarity",
+    "sources",
+    "items",
+    "rejects",
+    "unusable_labels",
+    "predictions",
+    "texstr_scores",
+    "corpora",
+    "evaluations",
+)
+TABLES = (*CONTENT_TABLES, "models", "runs")
+VIEWS = ("labeled_items", "item_standards")
+
+_SOURCES = pa.schema({"source": pa.string(), "path": pa.string(), "train": pa.bool_(), "rows_read": pa.int64()})
+
+
+def expose_lake(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    """Give a connection the `lake_*` views that the SQL files read."""
+    files: dict[str, tuple[list[str], pa.Schema | None]] = {
+        "standards": ([f"{manifest.taxonomy}/standards.parquet"], None),
+        "prerequisites": ([f"{manifest.taxonomy}/prerequisites.parquet"], None),
+        "similarity": ([f"{manifest.taxonomy}/similarity.parquet"], None),
+        "items": (manifest.items, records.ITEMS),
+        "rejects": (manifest.rejects, records.REJECTS),
+        "splits": (manifest.splits, records.SPLIT_LEDGER),
+        "corpora": ([f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else [], records.CORPUS_STATISTICS),
+        "predictions": (manifest.predictions, records.PREDICTIONS),
+        "evaluations": (list(manifest.evaluations.values()), records.EVALUATIONS),
+    }
+    for view, (names, schema) in files.items():
+        paths = [lake.path(name) for name in names]
+        if missing := next((path for path in paths if not path.is_file()), None):
+            raise MathtagError(
+                f"{missing} is missing from the lake. Restore it from a backup, or move the lake away to start again."
+            )
+        expose(connection, f"lake_{view}", paths, schema)
+    sources = [{"source": source.name, **source.model_dump()} for source in manifest.sources]
+    connection.register("lake_sources", pa.Table.from_pylist(sources, _SOURCES))
+    settings = lake.project.settings
+    info = {
+        "format_version": [manifest.format_version],
+        "mathtag_version": [VERSION],
+        "run_id": pa.array([manifest.run_id], pa.string()),
+        "model_id": pa.array([manifest.model_id], pa.string()),
+        **{name: [value] for name, value in (settings.label.model_dump() | settings.texstr.model_dump()).items()},
+    }
+    connection.register("lake_info", pa.table(info))
+    connection.execute(f"create temp view lake_sides as {sql.read('lake/sides')}")
+
+
+@contextmanager
+def preview(lake: Lake, manifest: Manifest) -> Iterator[Connection]:
+    """A connection on which the tables that a manifest would publish are views."""
+    with lake.session() as connection:
+        expose_lake(connection, lake, manifest)
+        for table in CONTENT_TABLES:
+            connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
+        yield connection
