@@ -1,7 +1,6 @@
 """The command line. Commands import their work when they run, which keeps `--help` fast."""
 
 import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,12 +20,8 @@ app = typer.Typer(
 )
 
 
-class Kind(StrEnum):
-    description = "description"
-    title = "title"
-    problem = "problem"
-
-
+# As in `core.records`, which is too slow to import for --help.
+Kind = Literal["description", "title", "problem"]
 ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
 NewDir = Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder for the new project.")]
 TopK = Annotated[int | None, typer.Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
@@ -48,7 +43,7 @@ def _options(
 
 @app.command()
 def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
-    """Make a project from the built-in samples, and run every stage on it."""
+    """Run every stage on a new project of built-in samples."""
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
@@ -90,7 +85,7 @@ def ingest(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
 
 @app.command()
 def train(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
-    """Train a new model on the sources as they are now, and publish its labels."""
+    """Train a new model, and publish its labels."""
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
@@ -137,7 +132,7 @@ def label(
     columns = Columns(
         id=id_column or None, text=list(filter(None, text_column or [])) or None, kind=kind_column or None
     )
-    finder = ColumnFinder(columns, kind and kind.value, as_flags=True)
+    finder = ColumnFinder(columns, kind, as_flags=True)
     show(label_file(file, out, finder, Project.find(project), top_k), as_json, views.labeled_file)
 
 
@@ -145,7 +140,7 @@ def label(
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def suggest(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A problem, a video title or a lesson description.")],
-    kind: Annotated[Kind, typer.Option(help="What the text is.")] = Kind.problem,
+    kind: Annotated[Kind, typer.Option(help="What the text is.")] = "problem",
     top_k: TopK = None,
     project: ProjectDir = None,
     as_json: Json = False,
@@ -156,7 +151,7 @@ def suggest(
     from mathtag.core.project import Project
     from mathtag.tasks.labeling import direct
 
-    show(direct.suggest(text, kind.value, Project.find(project), top_k), as_json, views.suggestions)
+    show(direct.suggest(text, kind, Project.find(project), top_k), as_json, views.suggestions)
 
 
 @app.command()

@@ -94,9 +94,8 @@ def _content(summary: Result) -> None:
     if count := summary["unusable_label_count"]:
         say(f"Left out {count:,} label(s) that name no standard; the unusable_labels table has them all:")
         for label in summary["unusable_labels"][:MOST_SHOWN]:
-            say(
-                f'  "{_shortened(label["label"])}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})'
-            )
+            written = _shortened(label["label"])
+            say(f'  "{written}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})')
     say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
 
 

@@ -58,21 +58,21 @@ class TrainSettings(Section):
 
     preset: PresetName = "standard"
     encoder: Words | None = None
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     tapt_corpus: CorpusName | None = None
-    tapt_steps: int | None = Field(None, ge=0)
-    epochs: int | None = Field(None, ge=1)
-    max_steps: int | None = Field(None, ge=1)
-    batch_size: int | None = Field(None, ge=1)
-    learning_rate: float | None = Field(None, gt=0, lt=1)
-    max_length: int | None = Field(None, ge=8)
+    tapt_steps: int | None = Field(default=None, ge=0)
+    epochs: int | None = Field(default=None, ge=1)
+    max_steps: int | None = Field(default=None, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
+    learning_rate: float | None = Field(default=None, gt=0, lt=1)
+    max_length: int | None = Field(default=None, ge=8)
     starter_examples: bool | None = None
     linear_blend: bool | None = None
 
 
 class LabelSettings(Section):
-    top_k: int = Field(3, ge=1, le=STORED_RANKS)
+    top_k: int = Field(default=3, ge=1, le=STORED_RANKS)
     review_below: Share = 0.5
 
 

@@ -6,6 +6,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.sources.files import read_source
+from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import check_untouched
 from mathtag.warehouse.runs import open_run
@@ -14,7 +15,7 @@ from mathtag.warehouse.runs import open_run
 def launch(project: Project, command: Literal["run", "train", "ingest"]) -> dict[str, Any]:
     """Look for the usual mistakes first, so that they show at once and not after Prefect has started."""
     lake = Lake(project)
-    with open_run(lake, command):
+    with open_run(lake, command) as (_, manifest):
         if not project.settings.sources and command != "train":
             raise InputError(
                 f"{project.root / FILE_NAME} names no source.\n"
@@ -23,6 +24,8 @@ def launch(project: Project, command: Literal["run", "train", "ingest"]) -> dict
         for source in project.settings.sources:
             next(read_source(project, source))
         check_untouched(project)
+        if manifest.model_id and (model := project.models / manifest.model_id).exists():
+            read_card(model)  # refuses a newer format
 
         from mathtag.flows import pipeline, server
 

@@ -37,4 +37,4 @@ def prerequisites() -> list[tuple[str, str]]:
 
 
 def domain_names() -> dict[str, str]:
-    return {domain: name for domain, name in _rows(FOLDER / "domains.tsv")}
+    return {row[0]: row[1] for row in _rows(FOLDER / "domains.tsv")}

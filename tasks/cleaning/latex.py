@@ -52,9 +52,12 @@ _UNICODE = latex2text.get_default_latex_context_db()
 
 # A formula ends before the next opener, so that unclosed openers do not each search the rest of the text.
 _DELIMITED = re.compile(
-    r"\$\$((?:(?!\$\$).)+)\$\$|(?<!\\)\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:\\\\|(?!\\[\[\]]).)*+)\\\]", re.DOTALL
+    r"""(?<!\\) (?: \$\$ ((?:(?!\$\$).)+) \$\$
+                  | \\\( ((?:(?!\\[()]).)*) \\\)
+                  | \\\[ ((?:\\\\|(?!\\[\[\]]).)*+) \\\]
+                  | \$ (?P<dollars>(?:\\[^(\[]|[^$\\])++) \$ )""",
+    re.DOTALL | re.VERBOSE,
 )
-_DOLLARS = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])++)\$", re.DOTALL)
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _UNDELIMITED = re.compile(
     r"\\begin\{(\w+\*?)\}(?:(?!\\begin\{\1\}).)*?\\end\{\1\}"
@@ -68,21 +71,13 @@ def replace_latex(text: str) -> str:
     """Spell out each formula in the text. Prices and percent signs are left alone."""
     if not re.search(r"[\\$]|[_^]\{", text):
         return text
-    pieces, start = [], 0
-    for match in _DELIMITED.finditer(text):
-        pieces += [_replace_dollars(text[start : match.start()]), spell(match[match.lastindex or 0])]
-        start = match.end()
-    return "".join([*pieces, _replace_dollars(text[start:])])
-
-
-def _replace_dollars(text: str) -> str:
     pieces, start, search_from = [], 0, 0
-    while match := _DOLLARS.search(text, search_from):
-        if _is_formula(match[1], following=text[match.end() : match.end() + 2]):
-            pieces += [_replace_undelimited(text[start : match.start()]), spell(match[1])]
-            start = search_from = match.end()
-        else:
+    while match := _DELIMITED.search(text, search_from):
+        if match["dollars"] and not _is_formula(match["dollars"], following=text[match.end() : match.end() + 2]):
             search_from = match.end() - 1
+        else:
+            pieces += [_replace_undelimited(text[start : match.start()]), spell(match[match.lastindex or 0])]
+            start = search_from = match.end()
     return "".join([*pieces, _replace_undelimited(text[start:])])
 
 
@@ -96,7 +91,7 @@ def _is_formula(between: str, following: str) -> bool:
     if _PROSE.search(between):
         # With no space at either end, as in $length × width$, the second sign does not start a price.
         return not like_a_price and between == between.strip()
-    return not (like_a_price and between[-1].isspace() and re.match(r" \d", following))
+    return not (like_a_price and between[-1].isspace() and re.match(r" \d|\$", following))
 
 
 def _replace_undelimited(text: str) -> str:

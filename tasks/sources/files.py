@@ -38,19 +38,20 @@ def find_files(project: Project, source: Source) -> dict[str, Path]:
     """The source's files in the order of their names, each under the name that messages give it."""
     path = project.resolve(source.path)
     if path.is_dir():
-        inside = (path / name for name in glob.iglob("**", root_dir=path, recursive=True))
-        found = [file for file in inside if file.suffix.lower() in READERS]
-    elif path.exists():
-        found = [path]
+        found = [file for file in _matches("**", path) if file.suffix.lower() in READERS]
     else:
-        pattern = str(Path(source.path).expanduser())
-        found = [project.root / name for name in glob.iglob(pattern, root_dir=project.root, recursive=True)]
+        found = [path] if path.exists() else _matches(str(Path(source.path).expanduser()), project.root)
     stored = (project.lake, project.models)
     files = sorted(file for file in found if file.is_file() and not any(map(file.is_relative_to, stored)))
     if not files:
         cause = f"no {', '.join(READERS)} file in {path}" if path.is_dir() else f"no file at {path}"
         raise InputError(f'Source "{source.name}": {cause}.\nPut the file there, or mend the path in {FILE_NAME}.')
     return {_place(file, project.root): file for file in files}
+
+
+def _matches(pattern: str, root: Path) -> list[Path]:
+    # Unlike Path.glob, this takes absolute patterns and skips hidden files.
+    return [root / name for name in glob.iglob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
 
 
 def _place(file: Path, root: Path) -> str:

@@ -9,8 +9,13 @@ import torch
 from torch.nn import Dropout
 from transformers import get_linear_schedule_with_warmup
 
+from mathtag.core.environment import set_defaults
+
 BATCHES_SORTED_TOGETHER = 50
 WARMUP_SHARE = 0.1
+
+# oneDNN keeps a kernel for each shape of batch. At its default of 1,024, they take 1.5 GB and gain nothing.
+set_defaults({"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"})
 
 
 def epoch_batches(lengths: Sequence[int], batch_size: int, rng: random.Random) -> list[list[int]]:

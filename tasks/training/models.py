@@ -1,5 +1,6 @@
 """When a model is trained, and where it is kept: in a project, or in the user's cache."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -50,14 +51,14 @@ def train_for_project(project: Project, draft: Manifest) -> Manifest:
     from mathtag.tasks.training.train import train_model
 
     folder, taxonomy = project.models / new_id(), stored_taxonomy(lake, draft.taxonomy)
-    provenance = {"settings": chosen, "fingerprint": fingerprint, "corpora": draft.corpora, "run_id": draft.run_id}
+    provenance = {"settings": chosen, "fingerprint": fingerprint, "corpora_folder": draft.corpora, "run_id": draft.run_id}
     train_model(folder, recipe, taxonomy, Corpora(lake, draft.corpora), settings.device, **provenance)
     return draft.with_model(folder.name)
 
 
 def starter_model() -> Path:
     """The folder of a model that knows only the built-in data. It is trained on first use."""
-    recipe, cache = PRESETS["quick"], user_cache_path("mathtag")
+    recipe, cache = PRESETS["quick"], Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
     folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.summaries(), starter.examples())[:12]}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)

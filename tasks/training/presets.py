@@ -17,15 +17,14 @@ class Recipe:
     seed: int = 0
     pooling: Literal["mean", "cls"] = "mean"
     batch_size: int = 32
-    max_length: int = 256
-    """Tokens kept of a problem."""
-    short_length: int = 256
+    max_length: int = 128
+    """Tokens kept of a text."""
+    short_length: int = 128
     """Tokens kept by a classifier that sees no problems."""
 
     tapt_corpus: CorpusName | None = "all"
     """None: each classifier's own kind."""
     tapt_steps: int = 300
-    tapt_length: int = 128
     tapt_learning_rate: float = 5e-5
     tapt_sees_held_out: bool = False
     tapt_guard: bool = True
@@ -36,12 +35,12 @@ class Recipe:
     frozen_embeddings: bool = True
     attention_dropout: bool = False
     cosine_head: bool = True
-    epochs: int = 5
+    epochs: int = 4
     patience: int = 2
-    learning_rate: float = 1e-4
+    learning_rate: float = 5e-5
     head_learning_rate: float = 1e-3
     max_steps: int | None = None
-    max_tokens: int | None = 2_000_000
+    max_tokens: int | None = 1_200_000
     """Tokens that fine-tuning may see over all epochs. With `max_rows`, it bounds the time on any catalog."""
     max_rows: int | None = 20_000
     """Of the user's labeled rows, and of the TAPT corpus."""
@@ -53,7 +52,6 @@ PRESETS = {
     "standard": Recipe(),
     "quick": Recipe(
         preset="quick",
-        max_length=128,
         tapt_steps=0,
         frozen_encoder=True,
         epochs=10,
@@ -68,7 +66,6 @@ PRESETS = {
         short_length=128,
         tapt_corpus=None,
         tapt_steps=100_000,
-        tapt_length=512,
         tapt_learning_rate=2e-5,
         tapt_sees_held_out=True,
         tapt_guard=False,

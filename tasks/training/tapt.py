@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import torch
@@ -53,7 +53,7 @@ def adapt(
     if encoder.tokenizer.mask_token_id is None:
         raise InputError(f'The encoder "{recipe.encoder}" has no mask token for TAPT. Set train.tapt_steps = 0.')
     rng = random.Random(recipe.seed)
-    rows = replace(encoder, max_length=min(encoder.max_length, recipe.tapt_length)).tokenize(corpus)
+    rows = encoder.tokenize(corpus)
     rng.shuffle(rows)
     cut = min(MOST_HELD_OUT, int(len(rows) * HELD_OUT_SHARE))
     held_out, rows = rows[:cut], rows[cut:]

@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import mathtag
+
+HEAVY = ("duckdb", "numpy", "pandas", "prefect", "pyarrow", "pydantic", "torch")
+
+
+def modules_imported_by(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "mathtag", *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["label", "--help"]])
+def test_help_imports_nothing_heavy(arguments):
+    imported = modules_imported_by(*arguments)
+    assert "typer" in imported
+    assert not imported.intersection(HEAVY)
+
+
+@pytest.mark.parametrize("arguments", [["status"], ["query", "select 1"], ["suggest", "-3 + 5 = ?"]])
+def test_quick_looks_never_import_prefect(trained_root, arguments):
+    assert "prefect" not in modules_imported_by(*arguments, "--project", trained_root)
+
+
+def test_init_makes_a_project_and_never_overwrites_one(cli, tmp_path):
+    assert cli("init", tmp_path / "new", "--json").json == {"project": str(tmp_path / "new")}
+    assert "no warehouse yet" in cli("status", "--project", tmp_path / "new").out
+    assert "names no source" in cli("run", "--project", tmp_path / "new").err
+    for command in ("init", "demo"):
+        assert cli(command, tmp_path / "new").code == 2
+
+
+def test_an_error_is_short_unless_debug_and_json_with_json(cli, tmp_path):
+    plain = cli("status", "--project", tmp_path)
+    assert (plain.code, len(plain.err.splitlines()), "mathtag init" in plain.err) == (2, 2, True)
+    assert "Traceback" in cli("status", "--project", tmp_path, "--debug").err
+    assert json.loads(cli("status", "--project", tmp_path, "--json").out)["exit_code"] == 2
+
+
+def test_query_prints_text_as_text(trained, cli):
+    out = cli("query", "select '[bold]x[/bold] :smile:' || chr(27) || '[2J' as t", "--project", trained.root).out
+    assert out.splitlines()[-1] == "[bold]x[/bold] :smile: [2J"
+
+
+def test_query_as_json(trained, cli):
+    statement = (
+        "select item_id, metadata, 1.5 as x, 'nan'::double as x from items where item_id = 'p121' or item_id = 'v001'"
+    )
+    [row] = cli("query", statement, "--project", trained.root, "--json").json
+    assert (list(row["metadata"]), row["x"], row["x_4"]) == (["channel"], 1.5, None)
+    assert cli("query", "from items limit 0", "--project", trained.root, "--json").json == []
+    assert cli("query", "from runs", "--project", trained.root, "--json").json[0]["started_at"].endswith("+00:00")
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"), [("delete from items", "read-only"), ("from itemz", "itemz"), (" ", "empty")]
+)
+def test_a_bad_query_is_wrong_input(trained, cli, statement, message):
+    outcome = cli("query", statement, "--project", trained.root)
+    assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_the_python_api(trained):
+    assert sorted(mathtag.__all__) == ["MathtagError", "__version__", "query", "suggest"]
+    [(text, code)] = trained.rows("select text, predicted_code from labeled_items where item_id = 'v001'")
+    found = mathtag.suggest(text, kind="title", project=trained.root, top_k=5)
+    assert (list(found), list(found["rank"]), found["code"][0]) == (
+        ["rank", "code", "probability", "description"],
+        [1, 2, 3, 4, 5],
+        code,
+    )
+    assert list(
+        mathtag.query("select grade from standards where code = ?", ["K.G.A.1"], project=trained.root).grade
+    ) == ["K"]
+    with pytest.raises(mathtag.MathtagError, match='Did you mean "title"'):
+        mathtag.suggest(text, kind="titles", project=trained.root)

@@ -1,0 +1,57 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+from mathtag.core.codes import all_codes, cluster_of, domain_of, grade_of, parse_code, parse_labels
+
+with (Path(__file__).parents[1] / "cases/codes.csv").open() as file:
+    CASES = list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["written"])
+def test_codes_as_people_write_them(case):
+    labels = parse_labels(case["written"])
+    assert ";".join(labels.codes) == case["standards"]
+    assert ";".join(reason for _, reason in labels.unusable) == case["why_none"]
+
+
+@pytest.mark.parametrize(
+    ("written", "codes"),
+    [
+        ("['6.RP.A.1', '6.RP.A.2']", "6.RP.A.1 6.RP.A.2"),
+        ("6.RP.A.1 6.RP.A.2", "6.RP.A.1 6.RP.A.2"),
+        ("6.RP.A.1/6.RP.A.2", "6.RP.A.1 6.RP.A.2"),
+        ("6.RP.A.1 and 7.G.4", "6.RP.A.1 7.G.B.4"),
+        ("CCSS 8.EE.A.1", "8.EE.A.1"),
+        ("CCSS: 8.EE.A.1.", "8.EE.A.1"),
+        ("8 EE A 1", "8.EE.A.1"),
+        ("8EE1", "8.EE.A.1"),
+        ("8.EE.A1", "8.EE.A.1"),
+        ("HS.G-C.A.2", "HSG.C.A.2"),
+        ("G-C.2", "HSG.C.A.2"),
+        ("N-VM.B.4a (+)", "HSN.VM.B.4"),
+        ("S–MD.5", "HSS.MD.B.5"),
+        ("K.CC.1", "K.CC.A.1"),
+        ("CC.K.CC.1", "K.CC.A.1"),
+        ("https://www.thecorestandards.org/Math/Content/HSF/IF/C/7/a/", "HSF.IF.C.7"),
+        ("", ""),
+    ],
+)
+def test_more_spellings(written, codes):
+    assert parse_labels(written) == (tuple(codes.split()), ())
+
+
+def test_a_bad_label_does_not_cost_the_good_one_beside_it():
+    assert parse_labels("6.RP.A.1; MP.2") == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
+
+
+def test_every_code_means_itself_with_or_without_its_cluster():
+    for code in all_codes():
+        first, domain, _, number = code.split(".")
+        assert parse_code(code) == parse_code(f"{first}.{domain}.{number}".lower()) == code
+
+
+def test_parts_of_a_code():
+    assert [part("K.MD.A.1") for part in (grade_of, domain_of, cluster_of)] == ["K", "MD", "K.MD.A"]
+    assert [part("HSS.MD.A.1") for part in (grade_of, domain_of, cluster_of)] == ["HS", "HSS.MD", "HSS.MD.A"]

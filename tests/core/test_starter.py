@@ -1,0 +1,25 @@
+from collections import Counter
+
+import networkx as nx
+
+from mathtag.core import starter
+from mathtag.core.codes import GRADES, all_codes, domain_of, grade_of
+from mathtag.core.records import KINDS
+
+
+def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
+    assert len(set(starter.summaries().values())) == len(all_codes()) == 385
+    counts = Counter((example.code, example.kind) for example in starter.examples())
+    assert set(counts) == {(code, kind) for code in all_codes() for kind in KINDS}
+    assert min(counts.values()) >= 3
+
+
+def test_links_reach_every_standard_and_never_point_back():
+    graph = nx.DiGraph(starter.prerequisites())
+    assert set(graph) == set(all_codes())
+    assert nx.is_directed_acyclic_graph(graph)
+    assert all(GRADES.index(grade_of(earlier)) <= GRADES.index(grade_of(later)) for earlier, later in graph.edges)
+
+
+def test_every_domain_has_a_name():
+    assert set(starter.domain_names()) == set(map(domain_of, all_codes()))

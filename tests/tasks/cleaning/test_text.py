@@ -1,0 +1,123 @@
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mathtag.tasks.cleaning.rows import parse_grade
+from mathtag.tasks.cleaning.templates import family_of
+from mathtag.tasks.cleaning.text import UnusableText, clean_text, usable_text
+
+CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/cleaning.jsonl").read_bytes().splitlines()]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
+def test_reported_faults(case):
+    text = clean_text(case["input"])
+    assert re.search(case["must_match"], text)
+    assert not re.search(case.get("must_not_match", "(?!)"), text)
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        ("<p>If a<b and c>d, is x<y?</p><p>Why?</p>", "If a<b and c>d, is x<y? Why?"),
+        ("Is 0<p<1 if a<b>c?", "Is 0<p<1 if a<b>c?"),
+        ("Add the vectors <a, b> and <3, 4>", "Add the vectors <a, b> and <3, 4>"),
+        ("<p>One<o:p></o:p><!-- 7 --> two</p>", "One two"),
+        ("<ul><li>3<li>4</ul>", "3 4"),
+        ("2<sup>1</sup>/<sub>2</sub> cups", "2 1/2 cups"),
+        ("x<sup>n+1</sup>, the 3<sup>rd</sup>, 90<sup>o</sup>", "x^(n+1), the 3rd, 90°"),
+        ("2<sup>3</sup>4", "2^3 4"),
+        ("10⁻³ and a₁₂ and ³⁄₄", "10^(-3) and a_12 and 3/4"),
+        ("4&sup2; + 1&frac12;", "4^2 + 1 1/2"),
+        ("&amp;lt;p&amp;gt;x &amp;amp;lt; 3&amp;lt;/p&amp;gt;", "x < 3"),
+        ("<math><mfrac><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math>", "(x+1)/2"),
+        ("<math><mroot><mn>8</mn><mn>3</mn></mroot><mo>=</mo><msqrt><mn>4</mn></msqrt></math>", "root(3, 8)=sqrt(4)"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn><mn>3</mn></mfrac></math>", "1 2 3"),
+        ('<script type="math/tex">a<b</script>', "a<b"),
+        ('<img alt="a line of slope 2" src="a.png">', "[image] a line of slope 2"),
+        (r"$2\frac13 + \dfrac{x+1}{2x}$", "2 1/3 + (x+1)/(2x)"),
+        (r"$${3 \over 4} \times 90^\circ$$", "3/4 × 90°"),
+        (r"\(x^{10} + a_{n-1} \le 50% \text{ of } y\)", "x^10 + a_(n-1) ≤ 50% of y"),
+        (r"$m$$\overline{AB}$ = $m$$\overline{CD}$", "m AB = m CD"),
+        (r"$A^{\prime\prime}$", "A''"),
+        (r"\begin{cases} y = 2 \\ x = 3 \end{cases}", "y = 2 ; x = 3"),
+        (r"Add \frac{1}{2} and 2^{10}", "Add 1/2 and 2^10"),
+        (r"It costs $5, and $x$ is \(\frac12\) of $8.", "It costs $5, and x is 1/2 of $8."),
+        (r"Pay $\$4.50$ or \$3", "Pay $4.50 or $3"),
+        ("From $3-$5, or $2 + $4", "From $3-$5, or $2 + $4"),
+        (r"Open C:\Users\notes", r"Open C:\Users\notes"),
+        ("{{name}} has ${count} pens and $%v{price}", "# has # pens and $#"),
+        ("(a) 3 (b) 4 © 5", "(a) 3 (b) 4 © 5"),
+        ("<p>Add.</p><p>Copyright © 2020 Acme Inc. All rights reserved.</p>", "Add."),
+        ("1\x002", "1 2"),
+    ],
+)
+def test_the_math_is_kept(raw, text):
+    assert clean_text(raw) == text
+
+
+@pytest.mark.parametrize(
+    ("raw", "reason"),
+    [
+        (" \n", "empty text"),
+        ("<p>&nbsp;</p>", "no text left after cleaning"),
+        ('<img src="a.png">', "only an image"),
+        ("<span>" * 5000 + "5", "markup nested too deeply to read"),
+        ("$" + "{" * 5000 + r"\pi$", "markup nested too deeply to read"),
+    ],
+    ids=["blank", "empty markup", "image", "deep HTML", "deep LaTeX"],
+)
+def test_unusable_text_has_a_reason(raw, reason):
+    with pytest.raises(UnusableText, match=reason):
+        usable_text(raw)
+
+
+PIECES = (
+    r"< > </ <p> </p> <sup> <mfrac> <math> <tr> $ $$ \( \) \[ { } ^ _ \frac \sqrt \over \begin{array} \end{a} & ; \ %"
+)
+
+
+@given(st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3)).map("".join))
+def test_any_text_becomes_one_line(raw):
+    text = clean_text(raw)
+    assert text == " ".join(text.split())
+
+
+FORMS = [
+    "<p>{}</p><p>{}</p>",
+    "<table><tr><td>{}</td><td>{}</td></tr></table>",
+    "{}<sup>{}</sup>",
+    "<math><mfrac><mn>{}</mn><mn>{}</mn></mfrac></math>",
+    "<math><mn>{}</mn><mn>{}</mn></math>",
+    r"\(\frac{{{}}}{{{}}}\)",
+    r"\({}^{{{}}}\)",
+]
+
+
+@given(st.lists(st.tuples(st.sampled_from(FORMS), st.integers(0, 999), st.integers(0, 999)), max_size=6))
+def test_no_number_is_lost_or_joined_to_its_neighbor(parts):
+    text = clean_text("".join(form.format(*numbers) for form, *numbers in parts))
+    assert re.findall(r"\d+", text) == [str(number) for _, *numbers in parts for number in numbers]
+
+
+def test_variants_share_a_family_and_other_texts_do_not():
+    assert family_of("Add 3 and 4.5!") == family_of("add  1,200 and -7") == family_of("Add # and #")
+    assert family_of("Two-step equations") == family_of("two step equations")
+    assert len({family_of(text) for text in ("3 + 4", "3 - 4", "3 × 4", "Add 3 and 4", "Divide 3 and 4")}) == 5
+
+
+def test_grades():
+    written = ["K", "0", "4", "Grade 4", "4th", "04", "11", "High School", "13", "Algebra", ""]
+    assert list(map(parse_grade, written)) == ["K", "K", "4", "4", "4", "4", "HS", "HS", None, None, None]
+
+
+def test_real_html_tasks_keep_no_markup(shared_data):
+    with (shared_data / "unlabeled/html-tasks.csv").open(encoding="utf-8") as file:
+        texts = [usable_text(row["body"]) for row in csv.DictReader(file)]
+    assert len(texts) == 326
+    assert not [text for text in texts if re.search(r"</?(p|div|td|li|img|sup)\b|&\w+;|\\(frac|times|begin)", text)]

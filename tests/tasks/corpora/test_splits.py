@@ -1,0 +1,84 @@
+from itertools import product
+from string import ascii_lowercase
+
+import pandas as pd
+import pytest
+
+from mathtag.core.settings import TrainSettings
+from mathtag.tasks.corpora.build import CORPORA
+from mathtag.tasks.training.data import Corpora
+from mathtag.tasks.training.presets import recipe_for
+from mathtag.warehouse.lake import Lake
+
+WORDS = ["".join(letters) for letters in product(ascii_lowercase, repeat=3)][:3000]
+
+
+def sides(workspace):
+    return dict(workspace.rows("select item_id, split from items"))
+
+
+def corpora(workspace):
+    lake = Lake(workspace.project)
+    return Corpora(lake, lake.manifest().corpora)
+
+
+def test_shares_are_72_8_20_and_variants_stay_together_across_sources(empty, cli):
+    empty.add_source("a", [["text"], *([f"Add {n} {word}"] for word in WORDS for n in (1, 25))])
+    empty.add_source("b", [["text"], *([f"<p>ADD 7.5 {word}!</p>"] for word in WORDS)], kind="title")
+    assert cli("ingest", "--project", empty.root).code == 0
+    shares = dict(empty.rows("select split, count(*) / 9000 from items group by 1"))
+    assert shares == pytest.approx({"train": 0.72, "validation": 0.08, "test": 0.20}, abs=0.025)
+    per_word = "select count(distinct split) n from items group by regexp_extract(lower(text), ' ([a-z]{3})', 1)"
+    assert empty.rows(f"select max(n), count(*) from ({per_word})") == [(1, 3000)]
+
+
+def test_an_item_keeps_its_side_when_it_is_edited_or_comes_back(empty, cli):
+    empty.add_source("a", [["id", "text"], *([word, f"Add {word}"] for word in WORDS[:60])])
+    cli("ingest", "--project", empty.root)
+    first = sides(empty)
+    assert len(set(first.values())) == 3
+    for rows in ([["new", "Other"]], [[word, f"Edited {word}"] for word in WORDS[:60]]):
+        empty.write_csv("a.csv", [["id", "text"], *rows])
+        assert cli("ingest", "--project", empty.root).code == 0
+    assert sides(empty) == first
+
+
+def test_held_out_text_reaches_no_training_but_the_papers_tapt(empty, cli):
+    header = ["id", "text", "standards", "split"]
+    rows = [
+        ["t", "Secret 1", "K.CC.A.1", "test"],
+        ["v", "Hidden", "K.CC.A.1", "val"],
+        ["a", "Open", "K.CC.A.2", "train"],
+    ]
+    empty.add_source("a", [header, *rows, ["edited", "Other", "K.CC.A.3", "train"]])
+    empty.add_source("twins", [["id", "text"], ["twin", "secret 2"]])
+    empty.add_source("archive", [header, ["x", "Private", "K.CC.A.1", "train"]], extra="train = false")
+    cli("ingest", "--project", empty.root)
+    empty.write_csv("a.csv", [header, *rows, ["edited", "Secret 3", "K.CC.A.3", ""]])
+    assert cli("ingest", "--project", empty.root).code == 0
+
+    assert sides(empty) == {
+        "t": "test",
+        "v": "validation",
+        "a": "train",
+        "edited": "train",
+        "twin": "test",
+        "x": "train",
+    }
+    assert corpora(empty).labeled("all", "train", None, 0) == [("Open", "problem", ("K.CC.A.2",))]
+    assert corpora(empty).texts("all", recipe_for(TrainSettings())) == ["Open"]
+    papers = corpora(empty).texts("p", recipe_for(TrainSettings(preset="paper")))
+    assert sorted(papers) == ["Hidden", "Open", "Secret 1", "Secret 3", "secret 2"]
+
+
+def test_the_seven_corpora_and_their_statistics(trained):
+    folder = trained.root / "lake" / corpora(trained).folder
+    statistics = {name: rest for name, *rest in trained.rows("select corpus, labels, texts, tokens, test from corpora")}
+    assert list(statistics) == ["d", "t", "p", "d+t", "d+p", "t+p", "all"]
+    for name, kinds in CORPORA.items():
+        with (folder / f"{name}.parquet").open("rb") as file:
+            corpus = pd.read_parquet(file)
+        assert set(corpus["kind"]) == set(kinds)
+        tested = (corpus["split"] == "test") & (corpus["reference_codes"].map(len) > 0)
+        words = corpus["text"].str.split().map(len).sum()
+        assert statistics[name] == [corpus["reference_codes"].explode().nunique(), len(corpus), words, tested.sum()]

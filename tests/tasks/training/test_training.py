@@ -1,0 +1,138 @@
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from mathtag.core.errors import InputError
+from mathtag.core.settings import TrainSettings
+from mathtag.tasks.labeling.encoder import Encoder, choose_device
+from mathtag.tasks.labeling.model import Model
+from mathtag.tasks.taxonomy.load import builtin_taxonomy
+from mathtag.tasks.training.blend import DEFAULT_BLEND, fit_blend
+from mathtag.tasks.training.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
+from mathtag.tasks.training.finetune import finetune, head_from_wording, planned_steps
+from mathtag.tasks.training.loop import epoch_batches, snapshot
+from mathtag.tasks.training.masking import mask_tokens
+from mathtag.tasks.training.presets import MINILM, PRESETS, recipe_for
+from mathtag.tasks.training.tapt import adapt
+from mathtag.tasks.training.train import train_model
+
+WORDING, EXAMPLES = wording_examples(builtin_taxonomy()), starter_examples()
+
+
+def load(name):
+    torch.manual_seed(0)
+    return Encoder.load(str(name), "mean", 64, torch.device("cpu"))
+
+
+def same_weights(first, second):
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_masking_follows_bert(tiny_encoder):
+    tokenizer = load(tiny_encoder).tokenizer
+    ids = torch.tensor([[tokenizer.cls_token_id, *[50] * 100, tokenizer.sep_token_id, tokenizer.pad_token_id]] * 500)
+    masked, chosen = mask_tokens(ids, tokenizer, torch.Generator().manual_seed(0))
+    assert not chosen[:, [0, -2, -1]].any()
+    assert torch.equal(masked[~chosen], ids[~chosen])
+    assert chosen.sum() / 50_000 == pytest.approx(0.15, abs=0.01)
+    shares = [float((masked[chosen] == token).float().mean()) for token in (tokenizer.mask_token_id, 50)]
+    assert shares == pytest.approx([0.8, 0.1], abs=0.02)
+
+
+def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
+    before = snapshot(encoder.network)
+    report = adapt(encoder, texts_of(titles), WORDING, titles[::5], replace(PRESETS["standard"], tapt_steps=40))
+    assert report.head_warm_up_steps > 0
+    assert report.mlm_accuracy_after > report.mlm_accuracy_before
+    assert report.kept
+    assert not same_weights(before, snapshot(encoder.network))
+
+
+def test_a_tapt_that_harms_the_encoder_is_undone():
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::10]
+    before = snapshot(encoder.network)
+    recipe = replace(PRESETS["standard"], tapt_steps=5, tapt_learning_rate=0.02)
+    report = adapt(encoder, texts_of(titles), WORDING, titles, recipe)
+    assert report.probe_after < report.probe_before / 2
+    assert not report.kept
+    assert same_weights(before, snapshot(encoder.network))
+
+
+@pytest.mark.parametrize("cosine", [True, False])
+def test_an_untrained_head_knows_standards_by_their_wording(cosine):
+    encoder, rows = load(MINILM), EXAMPLES[::20]
+    scores = head_from_wording(encoder, WORDING, cosine)(encoder.embed(encoder.tokenize(texts_of(rows))))
+    assert (best_ranks(scores.detach().numpy(), label_matrix(rows)) <= 3).mean() > 0.5
+
+
+def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
+    encoder, validation = load(tiny_encoder), WORDING[:100]
+    misleading = [
+        example._replace(codes=other.codes) for example, other in zip(validation, WORDING[100:], strict=False)
+    ]
+    head = head_from_wording(encoder, WORDING, cosine=True)
+    recipe = replace(PRESETS["standard"], epochs=40, learning_rate=0.01, head_learning_rate=0.01, patience=2)
+    report = finetune(encoder, head, misleading, validation, recipe)
+    assert report.epochs == report.kept_epoch + 2 < 40
+    scores = head(encoder.embed(encoder.tokenize(texts_of(validation)))).detach().numpy()
+    assert (1 / best_ranks(scores, label_matrix(validation))).mean() == pytest.approx(max(report.validation_mrr))
+    assert report.validation_mrr[-1] < max(report.validation_mrr)
+
+
+def test_the_standard_preset_caps_its_work_unless_told_otherwise():
+    rows = [[0] * 250] * 20_000
+    standard = recipe_for(TrainSettings())
+    assert planned_steps(rows, standard) * 32 * 250 == pytest.approx(standard.max_tokens, rel=0.01)
+    assert planned_steps(rows, recipe_for(TrainSettings(epochs=2))) == 1250
+    assert planned_steps(rows, recipe_for(TrainSettings(max_steps=7))) == 7
+
+
+def test_an_epoch_has_every_row_once_with_little_padding():
+    lengths = random.Random(0).choices(range(1, 200), k=3200)
+    batches = epoch_batches(lengths, 32, random.Random(0))
+    assert sorted(row for batch in batches for row in batch) == list(range(3200))
+    assert sum(max(lengths[row] for row in batch) * len(batch) for batch in batches) < 1.05 * sum(lengths)
+
+
+def test_validation_decides_whether_the_linear_model_is_blended_in():
+    rng = np.random.default_rng(0)
+    labels = np.eye(20, dtype=bool)[rng.integers(20, size=400)]
+    neural, noise = labels + rng.normal(size=labels.shape), rng.normal(size=labels.shape)
+    assert fit_blend(neural, noise - labels, labels).linear == 0
+    assert fit_blend(neural, noise + 2 * labels, labels).linear > 1
+    assert fit_blend(neural[:0], noise[:0], labels[:0]) == DEFAULT_BLEND
+
+
+def test_a_seed_repeats_a_model_and_another_seed_does_not(tiny_encoder, tmp_path):
+    def weights(name, seed):
+        settings = TrainSettings(encoder=str(tiny_encoder), seed=seed, tapt_steps=5, max_steps=10, linear_blend=False)
+        train_model(tmp_path / name, recipe_for(settings), builtin_taxonomy(), None, "cpu")
+        return [(tmp_path / name / "all" / file).read_bytes() for file in ("model.safetensors", "head.safetensors")]
+
+    assert weights("a", 1) == weights("b", 1) != weights("c", 2)
+
+
+def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path):
+    settings = TrainSettings(preset="paper", encoder=str(tiny_encoder), tapt_steps=3, max_steps=3)
+    train_model(folder := tmp_path / "model", recipe_for(settings), builtin_taxonomy(), None, "cpu")
+    classifiers = Model(folder).classifiers
+    lengths = {kind: classifier.encoder.max_length for kind, classifier in classifiers.items()}
+    assert lengths == {"description": 128, "title": 128, "problem": 512}
+    card = json.loads((folder / "card.json").read_text())
+    assert [report["tapt"]["corpus"] for report in card["classifiers"].values()] == ["d", "t", "p"]
+    assert "TAPT read the validation and test texts too" in (folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
+def test_the_best_device_present_is_chosen(monkeypatch, cuda, mps, chosen):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert choose_device().type == chosen
+    if not cuda:
+        with pytest.raises(InputError, match="no such device"):
+            choose_device("cuda")

@@ -1,0 +1,63 @@
+import ast
+import os
+import re
+import shutil
+import site
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+LAYERS = ["app", "flows", "tasks", "warehouse", "sql", "core"]
+
+
+def source_files(repository):
+    paths = (path for layer in LAYERS for path in (repository / layer).rglob("*"))
+    return [path.relative_to(repository) for path in paths if path.is_file() and "__pycache__" not in path.parts]
+
+
+def test_imports_point_down_and_only_flows_know_prefect(repository):
+    for path in (path for path in source_files(repository) if path.suffix == ".py"):
+        for node in ast.walk(ast.parse((repository / path).read_text(encoding="utf-8"))):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            for alias in node.names:
+                package, layer, *_ = f"{getattr(node, 'module', '')}.{alias.name}.".lstrip(".").split(".")
+                assert package != "prefect" or path.parts[0] == "flows", path
+                if package == "mathtag":
+                    assert LAYERS.index(layer if layer in LAYERS else "app") >= LAYERS.index(path.parts[0]), path
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    for path in [*source_files(repository), "pyproject.toml", "README.md", "LICENSE"]:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(repository / path, folder / path)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", folder], check=True, capture_output=True
+    )
+    return next(folder.glob("dist/*.whl"))
+
+
+def test_the_wheel_has_every_source_file(repository, wheel):
+    expected = {f"mathtag/{path.as_posix().removeprefix('app/')}" for path in source_files(repository)}
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("mathtag/")} == expected
+
+
+def test_the_demo_runs_cleanly_from_the_wheel(wheel, tmp_path):
+    zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
+    # Without site (-S), the editable install of the checkout is out of sight.
+    paths = os.pathsep.join([str(tmp_path / "installed"), *site.getsitepackages()])
+    environment = {
+        name: value for name, value in os.environ.items() if "VERBOSITY" not in name and "PREFECT" not in name
+    }
+    environment |= {"PYTHONPATH": paths, "PREFECT_HOME": str(tmp_path / "prefect")}
+    command = [sys.executable, "-S", "-m", "mathtag", "demo", "demo"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert not re.search("traceback|warning|error", done.stdout + done.stderr, re.IGNORECASE)
+    assert len(done.stderr.splitlines()) < 20
+    for part in ("held-out MLM accuracy", "Acc@3", "TEXSTR", "Try next"):
+        assert part in done.stdout

@@ -1,0 +1,130 @@
+import json
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from mathtag import sql
+from mathtag.core.errors import AuditError
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.publish import audit
+from mathtag.warehouse.tables import TABLES, VIEWS
+
+DAMAGE = {
+    "items_complete": "update items set split = null where item_id = 'v001'",
+    "items_labeled": "delete from predictions where item_id = 'v001'",
+    "known_codes": "update predictions set code = '9.XX.A.1' where item_id = 'v001'",
+    "probabilities": "update predictions set probability = 'nan' where item_id = 'v001'",
+    "rows_accounted_for": "update sources set rows_read = rows_read + 1",
+    "unique_keys": "insert into items from items limit 1",
+    "whole_taxonomy": "delete from standard_similarity where code = 'K.CC.A.1'",
+}
+
+# What programs depend on. Columns may be added, never renamed or removed.
+INTERFACE = {
+    "standards": "code grade domain cluster description origin",
+    "prerequisites": "from_code to_code origin",
+    "standard_similarity": "reference_code code semantic structural is_subsequent",
+    "items": "source item_id kind text reference_codes split",
+    "rejects": "source item_id location reason",
+    "predictions": "source item_id rank code probability model_id run_id",
+    "texstr_scores": "source item_id rank code reference_code semantic structural texstr is_subsequent",
+    "labeled_items": "source item_id kind text code label_origin predicted_code probability needs_review "
+    "runner_up_texstr",
+    "item_standards": "source item_id code label_origin",
+}
+
+
+def test_tables_have_their_promised_columns_and_the_docs_name_them_all(trained, repository):
+    assert (sorted(TABLES), sorted(VIEWS)) == (sql.names("tables"), sql.names("views"))
+    manual = (repository / "docs/tables.md").read_text(encoding="utf-8").splitlines()
+    for table in (*TABLES, *VIEWS):
+        columns = {name for name, *_ in trained.rows(f"describe {table}")}
+        assert columns >= set(INTERFACE.get(table, "").split())
+        [entry] = [line for line in manual if line.startswith(f"| `{table}`")]
+        assert columns == set(entry.split("|")[3].strip(" `").split(", "))
+
+
+@pytest.mark.parametrize("name", sql.names("audits"))
+def test_each_audit_catches_its_damage(trained, name):
+    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+        audit(connection)
+        connection.execute(DAMAGE[name])
+        with pytest.raises(AuditError, match=f"The audit {name} found"):
+            audit(connection)
+
+
+def test_a_failed_audit_stops_the_publish(trained, cli):
+    manifest = json.loads((path := trained.root / "lake/manifest.json").read_text())
+    path.write_text(json.dumps(manifest | {"predictions": manifest["predictions"] * 2}))
+    before = trained.published()
+    outcome = cli("run", "--project", trained.root)
+    assert (outcome.code, "The audit unique_keys found" in outcome.err) == (3, True)
+    assert trained.published() == before
+
+
+@pytest.mark.parametrize(
+    "work", ["create table mine as select 1", "create view mine as select 1", "alter table items add column mine text"]
+)
+def test_someones_work_in_the_warehouse_is_not_erased(trained, cli, work):
+    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+        connection.execute(work)
+    before = trained.published()
+    outcome = cli("run", "--project", trained.root)
+    assert (outcome.code, "ATTACH" in outcome.err) == (3, True)
+    assert trained.published() == before
+
+    (trained.root / "warehouse.duckdb").rename(trained.root / "mine.duckdb")
+    assert cli("run", "--project", trained.root).code == 0
+
+
+def test_a_leftover_wal_stops_the_publish(trained, cli):
+    (trained.root / "warehouse.duckdb.wal").write_bytes(b"work")
+    assert cli("run", "--project", trained.root).code == 3
+    assert (trained.root / "warehouse.duckdb.wal").read_bytes() == b"work"
+
+
+def test_a_reader_neither_blocks_a_publish_nor_loses_its_view(trained, cli):
+    script = (
+        "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input();"
+        "print(db.sql('select count(*) from labeled_items').fetchone()[0])"
+    )
+    command = [sys.executable, "-c", script, trained.root / "warehouse.duckdb"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as reader:
+        reader.stdout.readline()
+        trained.add_source("new", [["text"], ["Add 2"]])
+        assert cli("run", "--project", trained.root).code == 0
+        assert reader.communicate("\n")[0].strip() == "390"
+    assert trained.rows("select count(*) from labeled_items") == [(391,)]
+
+
+def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained, tmp_path):
+    copy = (trained.root / "warehouse.duckdb").rename(tmp_path / "copy.duckdb")
+    trained.root.rename(tmp_path / "gone")
+    with duckdb.connect() as connection:
+        connection.execute(f"attach '{copy}' as labels (read_only)")
+        assert connection.sql("select count(*) from labels.item_standards").fetchone()[0] >= 390
+        [(tags,)] = connection.sql("select tags from duckdb_databases() where database_name = 'labels'").fetchall()
+    assert tags["storage_version"].startswith("v1.2")
+
+
+@pytest.mark.parametrize("stamped", ["manifest", "model", "warehouse"])
+def test_a_newer_format_is_refused(trained, cli, stamped):
+    if stamped == "warehouse":
+        with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+            connection.execute("update warehouse_info set format_version = 2")
+    else:
+        name = "lake/manifest.json" if stamped == "manifest" else next(trained.root.glob("models/*/card.json"))
+        trained.edit('"format_version": 1', '"format_version": 2', name)
+    before = trained.published()
+    for command in ("run", "train", "status"):
+        outcome = cli(command, "--project", trained.root)
+        assert (outcome.code, "format version 2" in outcome.err, "Upgrade mathtag" in outcome.err) == (2, True, True)
+    assert trained.published() == before
+
+
+def test_a_second_writer_is_refused(trained, cli):
+    with Lake(trained.project).writing():
+        outcome = cli("run", "--project", trained.root)
+    assert (outcome.code, "Another run is writing" in outcome.err) == (1, True)
