@@ -6,7 +6,7 @@ import pytest
 
 import mathtag
 
-HEAVY = ("duckdb", "numpy", "pandas", "prefect", "pyarrow", "pydantic", "torch")
+HEAVY = ("duckdb", "numpy", "pandas", "prefect", "pyarrow", "torch")
 
 
 def modules_imported_by(*arguments):

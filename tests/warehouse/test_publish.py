@@ -88,7 +88,7 @@ def test_a_leftover_wal_stops_the_publish(trained, cli):
 def test_a_reader_neither_blocks_a_publish_nor_loses_its_view(trained, cli):
     script = (
         "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input();"
-        "print(db.sql('select count(*) from labeled_items').fetchone()[0])"
+        "print(db.sql('select count(*) from labeled_items').fetchall()[0][0])"
     )
     command = [sys.executable, "-c", script, trained.root / "warehouse.duckdb"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as reader:
@@ -104,7 +104,7 @@ def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained,
     trained.root.rename(tmp_path / "gone")
     with duckdb.connect() as connection:
         connection.execute(f"attach '{copy}' as labels (read_only)")
-        assert connection.sql("select count(*) from labels.item_standards").fetchone()[0] >= 390
+        assert connection.sql("select count(*) from labels.item_standards").fetchall()[0][0] >= 390
         [(tags,)] = connection.sql("select tags from duckdb_databases() where database_name = 'labels'").fetchall()
     assert tags["storage_version"].startswith("v1.2")
 
