@@ -1,5 +1,6 @@
 """What all commands share: results on stdout, errors as a line or two on stderr, and exit codes."""
 
+import io
 import json
 import os
 import signal
@@ -42,6 +43,8 @@ def run_command(app: typer.Typer) -> None:
     if not debug:
         set_defaults(QUIET_LIBRARIES)
         warnings.simplefilter("ignore")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks π should still show the rest
     # Unwind on SIGTERM too, so that the run is recorded and Prefect's temporary server is stopped.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:

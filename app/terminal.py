@@ -37,4 +37,4 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with console.capture() as capture:
         console.print(drawn)
     for line in capture.get().splitlines():
-        print(line.rstrip().encode(console.encoding, "replace").decode(console.encoding))
+        print(line.rstrip())

@@ -81,25 +81,29 @@ def parse_code(written: str) -> str:
     return code
 
 
-def _parse_part(part: str) -> list[str]:
-    """One code, or several with only spaces or slashes between them. Both also occur inside a code."""
+def _outcome(written: str) -> str | NotAStandard:
     try:
-        return [parse_code(part)]
-    except NotAStandard as whole:
-        try:
-            return [parse_code(word) for word in re.split(r"[\s/]+", part)]
-        except NotAStandard:
-            raise whole from None
+        return parse_code(written)
+    except NotAStandard as error:
+        return error
+
+
+def _outcomes(part: str) -> dict[str, str | NotAStandard]:
+    """Spaces and slashes occur inside a code, and also between codes."""
+    if isinstance(whole := _outcome(part), NotAStandard):
+        words = {word: _outcome(word) for word in re.split(r"[\s/]+", part) if re.search(r"\d", word)}
+        if any(isinstance(outcome, str) for outcome in words.values()):
+            return words  # words without a digit are a caption, as in "8.EE.A.1: exponents"
+    return {part: whole}
 
 
 @lru_cache(maxsize=4096)
 def parse_labels(written: str) -> Labels:
     """The standards in a cell that holds any number of codes, in order and without repeats."""
-    codes: list[str] = []
-    unusable = []
+    found: dict[str, str | NotAStandard] = {}
     for part in filter(None, map(str.strip, _SEPARATOR.split(written))):
-        try:
-            codes += _parse_part(part)
-        except NotAStandard as error:
-            unusable.append((part, str(error)))
-    return Labels(tuple(dict.fromkeys(codes)), tuple(unusable))
+        found |= _outcomes(part)
+    return Labels(
+        tuple(dict.fromkeys(outcome for outcome in found.values() if isinstance(outcome, str))),
+        tuple((label, str(outcome)) for label, outcome in found.items() if isinstance(outcome, NotAStandard)),
+    )

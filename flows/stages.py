@@ -27,7 +27,9 @@ def ingest(project: Project, draft: Manifest) -> Manifest:
         sources.append(steps.sort_out(project, state, cleaned))
     rows = sum(source.rows_read for source in sources)
     progress.note(f"Read {rows:,} rows from {len(sources)} source{'' if len(sources) == 1 else 's'}.")
-    return steps.assign_splits(project, draft.model_copy(update={"taxonomy": taxonomy, "sources": sources}))
+    draft = draft.model_copy(update={"taxonomy": taxonomy, "sources": sources})
+    steps.check_labels(project, draft)
+    return steps.assign_splits(project, draft)
 
 
 @flow(name="mathtag-train", persist_result=False)

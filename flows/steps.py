@@ -10,7 +10,7 @@ from prefect.client.schemas.objects import State
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.tasks.cleaning import shards as cleaning
-from mathtag.tasks.corpora import build, splits
+from mathtag.tasks.corpora import build, echoes, splits
 from mathtag.tasks.labeling import shards as labeling
 from mathtag.tasks.scoring import evaluation
 from mathtag.tasks.sources import raw
@@ -43,6 +43,7 @@ read_source = _step(raw.store_raw, "read source", task_run_name="read {source.na
 clean_shard = _step(cleaning.clean_shard, "clean shard")
 sort_out = _step(cleaning.sort_out, "merge repeats", task_run_name="merge repeats of {source.name}")
 assign_splits = _step(splits.assign_splits, "assign splits")
+check_labels = _step(echoes.warn_of_echoes, "check new labels")
 build_corpora = _step(build.build_corpora, "build corpora")
 train_model = _step(models.train_for_project, "train model")
 plan_labeling = _step(labeling.plan_labeling, "find unlabeled texts")

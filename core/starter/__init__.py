@@ -38,3 +38,9 @@ def prerequisites() -> list[tuple[str, str]]:
 
 def domain_names() -> dict[str, str]:
     return {row[0]: row[1] for row in _rows(FOLDER / "domains.tsv")}
+
+
+@cache
+def first_names() -> frozenset[str]:
+    """Names that word problems swap between variants of one template."""
+    return frozenset(name for [name] in _rows(FOLDER / "first-names.tsv"))

@@ -1,8 +1,10 @@
 """Finding LaTeX in running text, and spelling it as plain math."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from pylatexenc import latex2text, latexwalker, macrospec
 
@@ -32,17 +34,39 @@ _SYMBOLS = {
 }
 _FUNCTIONS = "sin|cos|tan|sec|csc|cot|arcsin|arccos|arctan|log|exp|lim|min|max|mod|ln"
 _WRAPPERS = (
-    "text|textbf|textit|textrm|mbox|mathrm|mathbf|mathit|mathbb|boldsymbol|operatorname|overline|underline|bar|vec"
-    "|hat|widehat|overrightarrow|overleftrightarrow|overbrace|underbrace|boxed|fbox|cancel"
+    "text|textbf|textit|textrm|mbox|mathrm|mathbf|mathit|mathbb|boldsymbol|operatorname|vec"
+    "|hat|widehat|overrightarrow|overleftrightarrow|overbrace|underbrace"
 )
+
+
+def _apart(*parts: str) -> str:
+    return notation.GAP.join(["", *parts, ""])
+
+
+class _Layout(NamedTuple):
+    arguments: str
+    """In pylatexenc's notation."""
+    spell: Callable[..., str]
+
+
+_LAYOUTS = {
+    **dict.fromkeys(_FRACTIONS, _Layout("{{", notation.fraction)),
+    **dict.fromkeys(["overline", "bar"], _Layout("{", notation.overlined)),
+    **dict.fromkeys(["underline", "boxed", "fbox"], _Layout("{", notation.marked)),
+    **dict.fromkeys(["cancel", "bcancel", "xcancel", "sout"], _Layout("{", _apart)),
+    **dict.fromkeys(["overset", "underset", "stackrel"], _Layout("{{", _apart)),
+    "sqrt": _Layout("[{", lambda index, radicand: notation.root(radicand, index)),
+    "binom": _Layout("{{", lambda n, k: _apart(f"C({n}, {k})")),
+    "textcolor": _Layout("{{", lambda color, text: text),
+    "rule": _Layout("[{{", lambda *sizes: notation.marked("")),
+}
 
 _SYNTAX = macrospec.LatexContextDb()
 _SYNTAX.add_context_category(
     "math",
     macros=[
-        *(macrospec.MacroSpec(name, "{{") for name in (*_FRACTIONS, "binom", "textcolor")),
+        *(macrospec.MacroSpec(name, arguments) for name, (arguments, _) in _LAYOUTS.items()),
         *(macrospec.MacroSpec(name, "*{") for name in _SPACERS),
-        macrospec.MacroSpec("sqrt", "[{"),
     ],
     environments=[macrospec.EnvironmentSpec(name, "{") for name in ("array", "tabular")],
 )
@@ -60,7 +84,7 @@ _DELIMITED = re.compile(
 )
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _UNDELIMITED = re.compile(
-    r"\\begin\{(\w+\*?)\}(?:(?!\\begin\{\1\}).)*?\\end\{\1\}"
+    r"\\begin\{(\w+\*?)\}(?:(?!\\begin\{\1\}).){0,5000}?\\end\{\1\}"
     rf"|\\(?P<name>[a-zA-Z]{{2,}})(?:\[\w{{1,3}}\])?(?:{_GROUP})*+|\\[$%]|(?<=[\w)])[_^]{_GROUP}",
     re.DOTALL,
 )
@@ -84,7 +108,9 @@ def replace_latex(text: str) -> str:
 def _is_formula(between: str, following: str) -> bool:
     """Whether two dollar signs enclose a formula, rather than each starting a price."""
     like_a_price = re.match(r" ?[\d.#_]", between) is not None
-    if like_a_price and (re.match(r"[\d#]|\.\d|__", following) or re.search(r"[,.;?]\s+$", between)):
+    if like_a_price and (
+        re.match(r"[\d#]|\.\d|__", following) or re.search(r"(?:[,.;?]\s+|[-+=×÷]\s*)$", between[-9:])
+    ):
         return False
     if re.search(r"\\[a-zA-Z$]", between):
         return True
@@ -98,7 +124,7 @@ def _replace_undelimited(text: str) -> str:
     def replace(match: re.Match[str]) -> str:
         name = match["name"]
         # An unknown name is more likely a Windows path or a typo than LaTeX.
-        known = not name or name in (*_FRACTIONS, "sqrt") or _symbol(name) is not None
+        known = not name or name in _LAYOUTS or _symbol(name) is not None
         return spell(match[0]) if known else match[0]
 
     return _UNDELIMITED.sub(replace, text)
@@ -122,8 +148,10 @@ def _sequence(nodes: list[Any]) -> str:
         if getattr(node, "macroname", None) == "over":
             return notation.fraction(_sequence(nodes[:index]), _sequence(nodes[index + 1 :]))
     pieces = [""]
-    for node in nodes:
+    for before, node in pairwise([None, *nodes]):
         text = _node(node)
+        if isinstance(before, latexwalker.LatexGroupNode) and isinstance(node, latexwalker.LatexGroupNode):
+            text = notation.GAP + text  # the arguments of a macro that is unknown here
         previous = pieces[-1].rstrip()
         if previous.endswith(("^", "_")) and not previous.endswith("__") and not hasattr(node, "chars"):
             pieces[-1] = previous[:-1]
@@ -143,16 +171,10 @@ def _node(node: Any) -> str:
 
 def _macro(node: Any) -> str:
     name = node.macroname
-    arguments = [_node(argument) for argument in getattr(node.nodeargd, "argnlist", [])]
-    first, second = [*arguments, "", ""][:2]
-    if name in _FRACTIONS:
-        return notation.fraction(first, second)
-    if name == "sqrt":
-        return notation.root(second, first)
-    if name == "binom":
-        return f"{notation.GAP}C({first}, {second})"
-    if name == "textcolor":
-        return second
+    if name in _LAYOUTS:
+        wanted, spell_layout = _LAYOUTS[name]
+        given = [_node(argument) for argument in getattr(node.nodeargd, "argnlist", [])]
+        return spell_layout(*given, *[""] * (len(wanted) - len(given)))
     if name == "_":
         return notation.BLANK
     symbol = _symbol(name)

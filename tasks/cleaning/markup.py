@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement, PreformattedString
@@ -38,6 +39,7 @@ _TAG = re.compile(
 _END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _WIRIS = str.maketrans("«»¨§", '<>"&')
+_TYPESET = re.compile(r"(?<!\S)(?:katex|mathjax(?:_(?:preview|display|chtml|svg|svg_display))?)(?!\S)")
 _ESCAPE_LEVELS = 3
 
 
@@ -77,16 +79,44 @@ def _render(node: PageElement) -> str:
         visible = isinstance(node, NavigableString) and not isinstance(node, PreformattedString)
         return str(node) if visible else ""
     name = node.name.rpartition(":")[2]
-    classes = node.get_attribute_list("class")
-    # KaTeX and MathJax put a second, visual copy beside each formula.
-    if name in _HIDDEN or not {"katex-html", "MathJax_Preview"}.isdisjoint(classes):
+    style = str(node.get("style") or "").lower().replace(" ", "")
+    classes = " ".join(filter(None, node.get_attribute_list("class"))).lower()
+    if name in _HIDDEN or "display:none" in style:
         return notation.GAP
-    if special := _SPECIAL.get(name):
+    if _TYPESET.search(classes):
+        return _typeset(node)
+    if special := _SPECIAL.get(name) or _styled_as(style, classes):
         return special(node)
     if name in _BLANKS:
         is_choice = node.get("type") in ("radio", "checkbox", "hidden", "submit", "button")
         return f" {'' if is_choice else notation.BLANK} {_children(node)}"
-    return f"\n{_children(node)}\n" if name in _BLOCKS else _children(node)
+    return f"\n{_children(node)}\n" if name in _BLOCKS or "display:block" in style else _children(node)
+
+
+def _styled_as(style: str, classes: str) -> Callable[[Tag], str] | None:
+    """Word processors and hand-made pages build math from styled spans."""
+    if "vertical-align:super" in style:
+        return _sup
+    if "vertical-align:sub" in style:
+        return _sub
+    if re.search(r"\b(?:num|numerator)\b", classes):
+        return lambda tag: notation.GAP + _children(tag)
+    return _denominator if re.search(r"\b(?:den|denom|denominator)\b", classes) else None
+
+
+def _denominator(tag: Tag) -> str:
+    has_slash = tag.previous_sibling is not None and tag.previous_sibling.text.strip().endswith(("/", "⁄"))
+    return f"{'' if has_slash else '/'}{notation.grouped(_children(tag))}{notation.GAP}"
+
+
+def _typeset(tag: Tag) -> str:
+    """KaTeX and MathJax keep a formula two or three times. Its drawn copy is the last resort."""
+    for following in islice((node for node in tag.next_siblings if isinstance(node, Tag) or node.text.strip()), 2):
+        if not isinstance(following, Tag):
+            break
+        if _is_formula_script(following):
+            return ""
+    return _render(mathml) if (mathml := tag.find("math")) else _children(tag)
 
 
 def _image(tag: Tag) -> str:
@@ -95,18 +125,23 @@ def _image(tag: Tag) -> str:
     if formula := tag.get("data-latex") or tag.get("data-equation-content"):
         return latex.spell(str(formula))
     alt = str(tag.get("alt") or "").strip()
-    is_file_name = re.fullmatch(r"[\w.-]*|NO ALT", alt)
+    is_file_name = re.fullmatch(
+        r"|NO ALT|image|(?=[^_]*_)\S*|.*\.(?:png|jpe?g|gif|svg|webp)", alt, re.IGNORECASE | re.DOTALL
+    )
     return f" {IMAGE} " if is_file_name else f" {IMAGE} {alt} "
 
 
+def _is_formula_script(tag: Tag) -> bool:
+    return tag.name == "script" and str(tag.get("type", "")).startswith("math/tex")
+
+
 def _script(tag: Tag) -> str:
-    is_formula = str(tag.get("type", "")).startswith("math/tex")
-    return latex.spell(html.unescape(tag.string or "")) if is_formula else notation.GAP
+    return latex.spell(html.unescape(tag.string or "")) if _is_formula_script(tag) else notation.GAP
 
 
 def _row(tag: Tag) -> str:
-    cells = [text for child in tag.children if (text := _render(child).strip())]
-    return f"\n{' | '.join(cells)};\n" if cells else "\n"
+    cells = [cell.strip() for cell in _operands(tag)]
+    return f"\n{' | '.join(cells)};\n" if any(cells) else "\n"
 
 
 def _is_fraction_top(tag: PageElement | None) -> bool:
@@ -144,12 +179,12 @@ def _layout(spell: Callable[..., str], count: int) -> Callable[[Tag], str]:
 
 
 def _fenced(tag: Tag) -> str:
-    return f"{tag.get('open', '(')}{', '.join(_operands(tag))}{tag.get('close', ')')}"
+    separator = str(tag.get("separators", ",")).strip()[:1]
+    return f"{tag.get('open', '(')}{(separator and f'{separator} ').join(_operands(tag))}{tag.get('close', ')')}"
 
 
-def _number(tag: Tag) -> str:
-    before = tag.find_previous_sibling()
-    return (notation.GAP if before is not None and before.name == tag.name else "") + _children(tag).strip()
+def _accented(base: str, accent: str) -> str:
+    return notation.overlined(base) if accent.strip() in ("¯", "‾", "―", "_", "-") else f"{base}{notation.GAP}{accent}"
 
 
 _SPECIAL: dict[str, Callable[[Tag], str]] = {
@@ -165,12 +200,14 @@ _SPECIAL: dict[str, Callable[[Tag], str]] = {
     "math": lambda tag: f"{notation.GAP}{''.join(_operands(tag))}{notation.GAP}",
     "mrow": lambda tag: f"{notation.GAP}{''.join(_operands(tag))}",
     "mspace": lambda tag: f" {_children(tag)}",
-    "mn": _number,
+    "mn": lambda tag: notation.GAP + _children(tag).strip(),
+    "mover": _layout(_accented, 2),
+    "u": lambda tag: notation.marked(_children(tag)) if tag.text else _children(tag),
     "mfenced": _fenced,
     "msqrt": lambda tag: notation.root("".join(_operands(tag))),
     "mroot": _layout(notation.root, 2),
     "mfrac": _layout(notation.fraction, 2),
-    "msup": _layout(lambda base, power: base + notation.superscript(power), 2),
+    "msup": _layout(notation.power, 2),
     "msub": _layout(lambda base, index: base + notation.subscript(index), 2),
     "msubsup": _layout(lambda base, index, power: base + notation.subscript(index) + notation.superscript(power), 3),
     "munderover": _layout(lambda base, low, high: base + notation.subscript(low) + notation.superscript(high), 3),

@@ -9,7 +9,7 @@ GAP = "\ue000"
 BLANK = "___"
 
 _ATOM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\w|\([^()]*\)|sqrt\([^()]*\)|[#?□]")
-_NEEDED_GAP = re.compile(f"(?<=[\\w)]){GAP}+(?=[\\w(])")
+_NEEDED_GAP = re.compile(f"(?<=[\\w)÷]){GAP}+(?=[\\w(÷])")
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣⁱ⁽⁾"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋ₙₓ₍₎"
 _UNICODE_MATH = re.compile(
@@ -35,6 +35,22 @@ def superscript(text: str) -> str:
     if not bare.strip("′' ") or bare in ("st", "nd", "rd", "th", "®", "™"):
         return bare.replace("′", "'").replace(" ", "")
     return f"^{grouped(text)}{GAP}"
+
+
+def power(base: str, exponent: str) -> str:
+    compound = re.search(r"\w\s*[-+−/×·]", close_gaps(base)) and not close_gaps(base).rstrip().endswith(")")
+    return (GAP + grouped(base) if compound else base) + superscript(exponent)
+
+
+def overlined(text: str) -> str:
+    """A bar over digits makes a decimal repeat. Over letters it only names a segment."""
+    digits = close_gaps(text).strip()
+    return f"{digits * 3}..." if digits.isdecimal() else f"{GAP}{text}{GAP}"
+
+
+def marked(text: str) -> str:
+    """A box or an underline: around nothing, it is a blank to fill in."""
+    return text if close_gaps(text).strip() else f" {BLANK} "
 
 
 def subscript(text: str) -> str:

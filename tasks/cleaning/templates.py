@@ -2,6 +2,7 @@
 
 import re
 
+from mathtag.core import starter
 from mathtag.core.files import digest
 
 VARIABLE = "#"
@@ -17,8 +18,10 @@ _FOOTER = re.compile(
     r"|^[ \t]{0,9}(?:Copyright ©?|©) ?(?:19|20)\d\d\b[^\n.?]{0,80}\.?(?: All rights reserved\.?)?[ \t]*+$",
     re.IGNORECASE | re.MULTILINE,
 )
-_NUMBER = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,]\d+)*")
-_WORD_OR_OPERATOR = re.compile(r"[^\W_]+|[#+*/×÷·^=<>≤≥%]|(?<![a-z])-(?![a-z]{2})")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# Without the minus sign, which is also a hyphen and part of a number.
+_WORD_OR_OPERATOR = re.compile(r"[^\W_]+|[#+*/×÷·^=<>≤≥%]")
+_PRONOUNS = frozenset(["he", "she", "him", "his", "her", "hers"])
 
 
 def replace_variables(text: str) -> str:
@@ -32,5 +35,6 @@ def remove_boilerplate(text: str) -> str:
 
 
 def family_of(text: str) -> str:
-    """A key shared by texts that differ only in numbers, case, spacing or punctuation."""
-    return digest("".join(_WORD_OR_OPERATOR.findall(_NUMBER.sub(VARIABLE, text.casefold()))))
+    """A key shared by texts that differ only in numbers, common first names, case, spacing or punctuation."""
+    words, names = _WORD_OR_OPERATOR.findall(_NUMBER.sub(VARIABLE, text.casefold())), starter.first_names()
+    return digest("".join(VARIABLE if word in names or word in _PRONOUNS else word for word in words))

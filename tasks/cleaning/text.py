@@ -19,7 +19,7 @@ class UnusableText(ValueError):
 
 
 def clean_text(raw: str) -> str:
-    text = _CONTROL.sub(" ", raw if raw.isascii() else ftfy.fix_text(raw, _REPAIR))
+    text = _CONTROL.sub(" ", raw if raw.isascii() and "\x1b" not in raw else ftfy.fix_text(raw, _REPAIR))
     try:
         text = latex.replace_latex(templates.replace_variables(markup.strip_markup(text)))
     except RecursionError:

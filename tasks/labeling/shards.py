@@ -1,7 +1,5 @@
 """Labeling a project's items, a shard at a time."""
 
-from typing import Any
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -20,7 +18,7 @@ def plan_labeling(project: Project, draft: Manifest) -> list[str]:
     """Shards of the texts that the draft's model has not labeled."""
     lake = Lake(project)
     with preview(lake, draft) as connection:
-        batches: Any = connection.execute(sql.read("lake/unlabeled")).to_arrow_reader(SHARD_ROWS)
+        batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(SHARD_ROWS)
         shards = [lake.store("work", pa.Table.from_batches([batch])) for batch in batches if len(batch)]
     return shards
 

@@ -13,14 +13,15 @@ _TEXT_NAMES = {
     "problem": ("problem_body", "problem_text", "body", "problem", "question_text", "question", "prompt", "content"),
 }
 _ID_NAMES = {
-    "description": ("objective_id", "description_id", "lesson_id"),
+    "description": ("objective_id", "description_id"),
     "title": ("video_id", "title_id"),
     "problem": ("problem_id", "question_id", "task_id"),
 }
-_LABEL_NAMES = (
-    *("standards", "standard", "reference_codes", "standard_codes", "standard_code"),
-    *("ccss", "ccss_codes", "ccss_code", "codes", "code", "labels", "label"),
+# Matched against `_plain` names. The vague ones count only where there is no clear one.
+_CLEAR_LABELS = re.compile(
+    r"(?:(?:ccssm?|commoncore)(?:standards?|codes?)?|standards?|(?:standard|reference)codes?)\d*"
 )
+_VAGUE_LABELS = re.compile(r"codes?|labels?")
 _MOST_NAMES_SHOWN = 12
 
 
@@ -46,6 +47,10 @@ class Layout:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _matching(names: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(_plain(name))]
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class ColumnFinder:
         layout = Layout(
             text=text,
             id=one("id", ["id", "item_id", *_ID_NAMES.get(self.kind or "", any_id), "content_id", "uid", "uuid"]),
-            standards=pick("standards", _LABEL_NAMES),
+            standards=pick("standards", []) or _matching(names, _CLEAR_LABELS) or _matching(names, _VAGUE_LABELS),
             kind=one("kind", [] if self.kind else ["kind"]),
             grade=one("grade", ["grade", "grade_level"]),
             split=one("split", ["split"]),

@@ -33,7 +33,7 @@ def _rows(path: Path, place: str) -> Iterator[Row]:
                 continue
             location = f"{place}:{number}"
             try:
-                values = _DECODER.decode(line)
+                values = _DECODER.decode(line.removesuffix(","))
             except (ValueError, RecursionError):
                 yield Row(location, {}, "not valid JSON", line)
             else:

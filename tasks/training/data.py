@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mathtag.tasks.cleaning.templates import family_of
 from mathtag.tasks.corpora.build import CORPORA, sample
 from mathtag.tasks.taxonomy.load import Taxonomy
 from mathtag.tasks.training.examples import Example, starter_examples, texts_of, wording_examples
@@ -22,6 +23,13 @@ class Corpora:
     def labeled(self, corpus: str, split: str, most: int | None, seed: int) -> list[Example]:
         rows = sample(self.lake, self.folder, corpus, "labeled_sample", split=split, most=most, seed=seed)
         return [Example(row["text"], row["kind"], tuple(row["reference_codes"])) for row in rows]
+
+    def without_held_out(self, examples: list[Example]) -> list[Example]:
+        families = [family_of(example.text) for example in examples]
+        held_out = {
+            row["family"] for row in sample(self.lake, self.folder, "all", "held_out_families", families=families)
+        }
+        return [example for example, family in zip(examples, families, strict=True) if family not in held_out]
 
     def texts(self, corpus: str, recipe: Recipe) -> list[str]:
         options = {"with_held_out": recipe.tapt_sees_held_out, "most": recipe.max_rows, "seed": recipe.seed}
@@ -56,7 +64,8 @@ def training_data(name: str, taxonomy: Taxonomy, corpora: Corpora | None, recipe
         train = corpora.labeled(name, "train", recipe.max_rows, recipe.seed)
         validation = corpora.labeled(name, "validation", recipe.max_rows and recipe.max_rows // 10, recipe.seed)
         texts = corpora.texts(tapt_corpus, recipe) if recipe.tapt_steps else []
-    built_in = starter_examples()
+    # A common title may be both a built-in example and one of the user's test rows.
+    built_in = corpora.without_held_out(starter_examples()) if corpora else starter_examples()
     padding = texts_of([example for example in built_in if example.kind in CORPORA[tapt_corpus]])
     if not texts or (recipe.starter_examples and len(texts) < FEWEST_TAPT_TEXTS):
         texts += random.Random(recipe.seed).sample(padding, min(len(padding), FEWEST_TAPT_TEXTS - len(texts)))

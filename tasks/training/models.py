@@ -31,8 +31,12 @@ def _chosen_settings(project: Project) -> dict[str, Any]:
 def reason_to_train(project: Project, manifest: Manifest) -> str | None:
     if not manifest.model_id:
         return "there is no model yet"
-    if read_card(project.models / manifest.model_id)["settings"] != _chosen_settings(project):
+    card = read_card(project.models / manifest.model_id)
+    if card["settings"] != _chosen_settings(project):
         return "the [train] settings have changed"
+    for source in project.settings.sources:
+        if not source.train and source.name in card["sources"]:
+            return f'the model learned from "{source.name}", which now has train = false'
     return None
 
 
@@ -51,7 +55,13 @@ def train_for_project(project: Project, draft: Manifest) -> Manifest:
     from mathtag.tasks.training.train import train_model
 
     folder, taxonomy = project.models / new_id(), stored_taxonomy(lake, draft.taxonomy)
-    provenance = {"settings": chosen, "fingerprint": fingerprint, "corpora_folder": draft.corpora, "run_id": draft.run_id}
+    provenance = {
+        "settings": chosen,
+        "sources": [source.name for source in draft.sources if source.train],
+        "fingerprint": fingerprint,
+        "corpora_folder": draft.corpora,
+        "run_id": draft.run_id,
+    }
     train_model(folder, recipe, taxonomy, Corpora(lake, draft.corpora), settings.device, **provenance)
     return draft.with_model(folder.name)
 

@@ -26,6 +26,7 @@ def test_codes_as_people_write_them(case):
         ("CCSS 8.EE.A.1", "8.EE.A.1"),
         ("CCSS: 8.EE.A.1.", "8.EE.A.1"),
         ("8 EE A 1", "8.EE.A.1"),
+        ("8.EE.A.1: Integer exponents", "8.EE.A.1"),
         ("8EE1", "8.EE.A.1"),
         ("8.EE.A1", "8.EE.A.1"),
         ("HS.G-C.A.2", "HSG.C.A.2"),
@@ -43,7 +44,8 @@ def test_more_spellings(written, codes):
 
 
 def test_a_bad_label_does_not_cost_the_good_one_beside_it():
-    assert parse_labels("6.RP.A.1; MP.2") == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
+    for written in ("6.RP.A.1; MP.2", "6.RP.A.1 MP.2"):
+        assert parse_labels(written) == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
 
 
 def test_every_code_means_itself_with_or_without_its_cluster():

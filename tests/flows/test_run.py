@@ -176,3 +176,19 @@ def test_a_deleted_model_is_a_clear_error(trained, cli):
     for command in (["run"], ["evaluate"], ["suggest", "Add 2"]):
         outcome = cli(*command, "--project", trained.root)
         assert (outcome.code, "is missing or damaged" in outcome.err) == (1, True)
+
+
+def test_a_source_that_becomes_train_false_is_unlearned(empty, cli, tiny_encoder):
+    empty.append(f"[train]\npreset = 'quick'\nencoder = '{tiny_encoder}'\nlinear_blend = false\nepochs = 1")
+    empty.add_source("a", [["text", "standards", "split"], ["Halve 8", "3.OA.A.2", "train"]])
+    assert run(cli, empty).json["model"]["classifiers"]["all"]["examples"]["user"] == 1
+    empty.append("train = false")
+    assert run(cli, empty).json["model"]["classifiers"]["all"]["examples"]["user"] == 0
+
+
+@pytest.mark.parametrize(("label", "warned"), [("predicted_code", True), ("'K.CC.A.1'", False)])
+def test_predictions_fed_back_as_labels_get_a_warning(trained, cli, label, warned):
+    rows = trained.rows(f"select text, {label} from labeled_items where kind = 'title' and label_origin = 'prediction'")
+    trained.add_source("back", [["text", "standards"], *rows], kind="title")
+    outcome = run(cli, trained, "ingest")
+    assert (outcome.code, "repeat mathtag's own predictions" in outcome.err) == (0, warned)

@@ -55,6 +55,23 @@ def test_reported_faults(case):
         ("(a) 3 (b) 4 © 5", "(a) 3 (b) 4 © 5"),
         ("<p>Add.</p><p>Copyright © 2020 Acme Inc. All rights reserved.</p>", "Add."),
         ("1\x002", "1 2"),
+        ("\x1b[32mAdd\x1b[0m 2", "Add 2"),
+        ('<math><mn>8</mn><menclose notation="longdiv"><mn>96</mn></menclose></math>', "8 96"),
+        ("<math><mn>2</mn><mo>&#x2062;</mo><msup><mn>3</mn><mn>2</mn></msup><mi>x</mi></math>", "2 3^2 x"),
+        ("<math><msup><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></msup></math>", "(x+1)^2"),
+        ('<math><mfenced separators=""><mi>x</mi><mo>+</mo><mn>1</mn></mfenced></math>', "(x+1)"),
+        ("<math><mn>0.</mn><mover><mn>3</mn><mo>¯</mo></mover></math>", "0.333..."),
+        (r"$0.1\overline{6}$ or $3\underline{4}5$", "0.1666... or 345"),
+        (r"$\dfrac{\cancel{6}3}{4} + \overset{1}{4}5 + \foo{1}{2}$", "(6 3)/4 + 1 4 5 + 1 2"),
+        (r"$\frac{3}{4}\div\frac{1}{2}$", "3/4 ÷ 1/2"),
+        (r"$3+\boxed{}=\rule{2cm}{1pt}$ and <u>&nbsp;</u>", "3+ ___ = ___ and ___"),
+        ('1<span class="num">3</span><span class="den">4</span>', "1 3/4"),
+        ('3<span style="vertical-align: super">2</span><span style="display:none">9</span>', "3^2"),
+        ('<span class="MathJax">12<math><mn>7</mn></math></span><script type="math/tex">\\frac12</script>', "1/2"),
+        ('<span class="katex"><span><math><mn>7</mn></math></span><span class="katex-html">7</span></span>', "7"),
+        ("$12.50 + $3.25 = $ ___", "$12.50 + $3.25 = $ ___"),
+        ('<img alt="3.5"> + <img alt="fig_2">', "[image] 3.5 + [image]"),
+        ("<table><tr><td>1</td><td></td><td>3</td></tr></table>", "1 | | 3;"),
     ],
 )
 def test_the_math_is_kept(raw, text):
@@ -107,6 +124,8 @@ def test_no_number_is_lost_or_joined_to_its_neighbor(parts):
 
 def test_variants_share_a_family_and_other_texts_do_not():
     assert family_of("Add 3 and 4.5!") == family_of("add  1,200 and -7") == family_of("Add # and #")
+    assert family_of("Solve x-3=5") == family_of("Solve x - 3 = 5")
+    assert family_of("Tom has 3 pens. He sells 1.") == family_of("sue has 4 pens. she sells 2")
     assert family_of("Two-step equations") == family_of("two step equations")
     assert len({family_of(text) for text in ("3 + 4", "3 - 4", "3 × 4", "Add 3 and 4", "Divide 3 and 4")}) == 5
 

@@ -6,7 +6,9 @@ import pytest
 
 from mathtag.core.settings import TrainSettings
 from mathtag.tasks.corpora.build import CORPORA
-from mathtag.tasks.training.data import Corpora
+from mathtag.tasks.taxonomy.load import builtin_taxonomy
+from mathtag.tasks.training.data import Corpora, training_data
+from mathtag.tasks.training.examples import starter_examples
 from mathtag.tasks.training.presets import recipe_for
 from mathtag.warehouse.lake import Lake
 
@@ -82,3 +84,11 @@ def test_the_seven_corpora_and_their_statistics(trained):
         tested = (corpus["split"] == "test") & (corpus["reference_codes"].map(len) > 0)
         words = corpus["text"].str.split().map(len).sum()
         assert statistics[name] == [corpus["reference_codes"].explode().nunique(), len(corpus), words, tested.sum()]
+
+
+def test_a_built_in_example_that_is_a_users_test_row_is_not_learned(empty, cli):
+    first, second = starter_examples()[:2]
+    empty.add_source("a", [["text", "split"], [first.text.upper(), "test"], [second.text, "train"]])
+    assert cli("ingest", "--project", empty.root).code == 0
+    data = training_data("all", builtin_taxonomy(), corpora(empty), recipe_for(TrainSettings()))
+    assert (first in data.examples, first.text in data.tapt_texts, second in data.examples) == (False, False, True)

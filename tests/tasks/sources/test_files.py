@@ -81,8 +81,24 @@ def test_a_broken_row_costs_only_itself(tmp_path):
     ]
 
 
+def test_a_broken_cell_of_several_lines_is_one_reject(tmp_path):
+    broken, fine = read(tmp_path, 'id,text,unit\n1,"One\nsay "hi" 2,3\nthree",u\n2,fine,u\n')
+    assert (broken["text"], bool(broken["problem"])) == ('1,"One\nsay "hi" 2,3\nthree",u', True)
+    assert (fine["location"], fine["text"]) == ("in.csv:5", "fine")
+
+
+def test_one_column_keeps_its_commas_and_no_row_is_taken_for_the_header(tmp_path):
+    texts = ["Find the mean of 12, 150", "Read it, problem, code", "Add 5"]
+    assert [record["text"] for record in read(tmp_path, "\n".join(["question", *texts]))] == texts
+
+
+def test_every_column_of_standards_is_read_and_a_vague_one_only_alone(tmp_path):
+    assert read(tmp_path, "text,Common Core Standard,standard_2,code\na,A,B,C\n")[0]["standards"] == "A;B"
+    assert read(tmp_path, "text,code,code_1\na,A,B\n")[0]["standards"] == "A"
+
+
 def test_broken_json_lines_are_rows_too(tmp_path):
-    records = read(tmp_path, '{"text": "a"}\n{"text": \n[1]\n', "in.jsonl")
+    records = read(tmp_path, '{"text": "a"},\n{"text": \n[1]\n', "in.jsonl")
     assert [record["problem"] for record in records] == [None, "not valid JSON", "not a JSON object"]
 
 
@@ -104,6 +120,7 @@ def test_a_huge_cell(tmp_path):
     [
         ("Key,Stem,Notes\n1,a,b\n", {}, 'no text column among "Key", "Stem", "Notes".\n.*columns.text = "Stem"'),
         ("Stem,kind\nAdd,problem\n", {}, 'no text column among "Stem", "kind"'),
+        ("Name\nAdding\nRatios | Summary\nArea\nVolume | Part 1\n", {}, 'no text column among "Name"'),
         ("title,summary\na,b\n", {}, "several columns could be the text"),
         ("id,text\n1,a\n", {"standards": "CCSS"}, 'no column "CCSS" among "id", "text"'),
         ("id,text\n1,a\n", {"kind": None}, "no kind is set"),

@@ -1,0 +1,24 @@
+"""Noticing reference labels that are the model's own predictions, fed back."""
+
+from mathtag import sql
+from mathtag.core import progress, records
+from mathtag.core.project import Project
+from mathtag.warehouse.database import expose, fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.tables import preview
+
+# No model agrees with independent labels this often.
+FEWEST_LABELS, SUSPECT_SHARE = 20, 0.95
+
+
+def warn_of_echoes(project: Project, draft: Manifest) -> None:
+    lake = Lake(project)
+    with preview(lake, draft) as connection:
+        expose(connection, "published_items", map(lake.path, lake.manifest().items), records.ITEMS)
+        [counts] = fetch(connection, sql.read("lake/echoes"))
+    if counts["gained"] >= FEWEST_LABELS and counts["echoed"] >= SUSPECT_SHARE * counts["gained"]:
+        progress.note(
+            f"Warning: {counts['echoed']:,} of {counts['gained']:,} new reference labels repeat mathtag's own "
+            "predictions. If nobody checked them, remove that column: they would inflate accuracy and teach nothing."
+        )
