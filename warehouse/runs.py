@@ -58,9 +58,10 @@ def open_run(lake: Lake, command: str) -> Iterator[tuple[Run, Manifest]]:
         try:
             yield run, manifest.model_copy(update={"run_id": run.run_id})
         except BaseException as error:
-            outcome = "failed" if isinstance(error, Exception) else "interrupted"
+            if isinstance(error, Exception):
+                record = run.record("blocked" if isinstance(error, AuditError) else "failed", error=first_line(error))
+            else:
+                record = run.record("interrupted", error="stopped by a signal")
             with suppress(OSError):  # on a full disk, the first error is the one to show
-                enter(
-                    lake, run.record("blocked" if isinstance(error, AuditError) else outcome, error=first_line(error))
-                )
+                enter(lake, record)
             raise

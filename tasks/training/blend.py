@@ -15,8 +15,9 @@ from mathtag.tasks.labeling.linear import MOST_CHARACTERS, LinearModel, new_vect
 from mathtag.tasks.training.examples import Example, label_matrix
 
 MOST_TERMS = 20_000
-# The blend that stands without validation rows, and how firmly: its weight is that of a few rows.
-DEFAULT_BLEND = Blend(neural=0.5, linear=2.0)
+# The blend that stands without validation rows, near what the public data's training and validation rows choose.
+# Its pull is that of a few rows.
+DEFAULT_BLEND = Blend(neural=0.7, linear=2.6)
 _PULL = np.array([20.0, 1.0])
 
 

@@ -55,6 +55,7 @@ def test_reported_faults(case):
         ("(a) 3 (b) 4 © 5", "(a) 3 (b) 4 © 5"),
         ("<p>Add.</p><p>Copyright © 2020 Acme Inc. All rights reserved.</p>", "Add."),
         ("1\x002", "1 2"),
+        ("$7 +$ ? $= 11$", "7 + ? = 11"),
         ("\x1b[32mAdd\x1b[0m 2", "Add 2"),
         ('<math><mn>8</mn><menclose notation="longdiv"><mn>96</mn></menclose></math>', "8 96"),
         ("<math><mn>2</mn><mo>&#x2062;</mo><msup><mn>3</mn><mn>2</mn></msup><mi>x</mi></math>", "2 3^2 x"),
