@@ -134,9 +134,10 @@ def _accuracy(result: Result) -> None:
     if recovered := overall.get("misses_recovered"):
         say(
             f"TEXSTR (alpha {result['alpha']}, over {result['threshold']}) finds {recovered['value']:.0%} of the "
-            f"{recovered['n']:,} misses near their reference; a random wrong label: "
-            f"{overall['misses_recovered_by_chance']['value']:.0%}. This is not accuracy."
+            f"{recovered['n']:,} misses near their reference."
         )
+        chance = overall["misses_recovered_by_chance"]["value"]
+        say(f"A random wrong label is that near {chance:.0%} of the time. This is not accuracy.")
 
 
 def _accuracy_table(title: str, kinds: dict[str, dict[str, Result]], suffix: str) -> None:

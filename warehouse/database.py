@@ -11,10 +11,17 @@ import pyarrow as pa
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect(path: Path | str = ":memory:", read_only: bool = False, **config: str) -> Connection:
+def connect(path: Path | str = ":memory:", **config: str) -> Connection:
     """A connection that never downloads an extension or draws on stdout."""
-    connection = duckdb.connect(path, read_only=read_only, config={"autoinstall_known_extensions": False, **config})
+    connection = duckdb.connect(path, config={"autoinstall_known_extensions": False, **config})
     connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+    return connection
+
+
+def connect_read_only(path: Path) -> Connection:
+    """Attaches the file, since DuckDB refuses a process a second connection to it with other settings."""
+    connection, literal = connect(), str(path).replace("'", "''")
+    connection.execute(f"attach '{literal}' as warehouse (type duckdb, read_only); use warehouse")
     return connection
 
 

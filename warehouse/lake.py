@@ -68,9 +68,7 @@ class Lake:
         spill_into = self.root if self.root.is_dir() else self.project.root
         with (
             scratch(spill_into) as spill,
-            connect(
-                database, read_only=False, memory_limit=MEMORY_LIMIT, temp_directory=str(spill), **config
-            ) as connection,
+            connect(database, memory_limit=MEMORY_LIMIT, temp_directory=str(spill), **config) as connection,
         ):
             yield connection
 

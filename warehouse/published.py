@@ -10,7 +10,7 @@ import duckdb
 from mathtag import sql
 from mathtag.core.errors import AuditError, InputError, MathtagError, first_line
 from mathtag.core.project import Project, check_format
-from mathtag.warehouse.database import Connection, connect, fetch
+from mathtag.warehouse.database import Connection, connect_read_only, fetch
 
 _KEEP_YOUR_WORK = (
     "Move the file, with its .wal if there is one, to another name such as mine.duckdb, and run again. "
@@ -25,9 +25,9 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
     if not path.exists():
         raise InputError(f"{project.root} has no warehouse yet. Build it with `mathtag run`.")
     try:
-        connection = connect(path, read_only=True)
+        connection = connect_read_only(path)
     except duckdb.Error as error:
-        if isinstance(error, duckdb.ConnectionException) or "Could not set lock" in str(error):
+        if "Could not set lock" in str(error):
             raise MathtagError(
                 f"{path} is open for writing in another connection. Close it, and connect read-only next time."
             ) from error

@@ -108,9 +108,7 @@ def replace_latex(text: str) -> str:
 def _is_formula(between: str, following: str) -> bool:
     """Whether two dollar signs enclose a formula, rather than each starting a price."""
     like_a_price = re.match(r" ?[\d.#_]", between) is not None
-    if like_a_price and (
-        re.match(r"[\d#]|\.\d|__", following) or re.search(r"[-+=×÷,.;?]\s+$", between[-9:])
-    ):
+    if like_a_price and (re.match(r"[\d#]|\.\d|__", following) or re.search(r"[-+=×÷,.;?]\s+$", between[-9:])):
         return False
     if re.search(r"\\[a-zA-Z$]", between):
         return True

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 import mathtag
@@ -81,3 +82,8 @@ def test_the_python_api(trained):
     ) == ["K"]
     with pytest.raises(mathtag.MathtagError, match='Did you mean "title"'):
         mathtag.suggest(text, kind="titles", project=trained.root)
+
+
+def test_query_works_beside_a_connection_of_the_users_own(trained):
+    with duckdb.connect(trained.root / "warehouse.duckdb", read_only=True):
+        assert trained.rows("select count(*) from labeled_items") == [(390,)]
