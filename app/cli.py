@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from mathtag.core.version import VERSION
-from mathtag.shell import Debug, Json, run_command, show
+from mathtag.shell import Debug, Json, run_command, show, show_run
 
 app = typer.Typer(
     name="mathtag",
@@ -20,8 +20,9 @@ app = typer.Typer(
 )
 
 
-# As in `core.records`, which is too slow to import for --help.
+# As in `core`, which is too slow to import for --help.
 Kind = Literal["description", "title", "problem"]
+SourceType = Literal["file", "assistments", "youtube"]
 ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
 NewDir = Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder for the new project.")]
 TopK = Annotated[int | None, typer.Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
@@ -50,7 +51,7 @@ def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = Fals
 
     folder = folder or project or Path("demo")
     summary = launch(Project.create_demo(folder), "run")
-    show(summary, as_json, lambda summary: views.demo(summary, shlex.quote(str(folder))))
+    show_run(summary, as_json, lambda summary: views.demo(summary, shlex.quote(str(folder))))
 
 
 @app.command()
@@ -70,7 +71,7 @@ def run(project: ProjectDir = None, as_json: Json = False, debug: Debug = False)
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
 
-    show(launch(Project.open(project), "run"), as_json, views.status)
+    show_run(launch(Project.open(project), "run"), as_json, views.status)
 
 
 @app.command()
@@ -80,7 +81,7 @@ def ingest(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
 
-    show(launch(Project.open(project), "ingest"), as_json, views.ingest)
+    show_run(launch(Project.open(project), "ingest"), as_json, views.ingest)
 
 
 @app.command()
@@ -90,7 +91,7 @@ def train(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fals
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
 
-    show(launch(Project.open(project), "train"), as_json, views.status)
+    show_run(launch(Project.open(project), "train"), as_json, views.status)
 
 
 @app.command()
@@ -110,13 +111,15 @@ def evaluate(
 
 @app.command()
 def label(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, JSON Lines or Parquet file.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv, .jsonl or .parquet file to write.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or patterns to read.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.")],
     kind: Annotated[Kind | None, typer.Option(help="What the texts are; default: a kind column.")] = None,
-    source_type: Annotated[Literal["file"], typer.Option("--type", help="The source's type.")] = "file",
+    source_type: Annotated[SourceType, typer.Option("--type", help="The source's type.")] = "file",
     id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
     text_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A text column; may repeat.")] = None,
     kind_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of kinds.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet, or a JSON list.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding; default: detected.")] = None,
     top_k: TopK = None,
     project: ProjectDir = None,
     as_json: Json = False,
@@ -125,15 +128,12 @@ def label(
     """Label a file's rows, into another file. Needs no project."""
     from mathtag import views
     from mathtag.core.project import Project
-    from mathtag.core.settings import Columns
-    from mathtag.tasks.labeling.direct import label_file
-    from mathtag.tasks.sources.columns import ColumnFinder
+    from mathtag.core.settings import source_from_flags
+    from mathtag.tasks.labeling.direct import label_files
 
-    columns = Columns(
-        id=id_column or None, text=list(filter(None, text_column or [])) or None, kind=kind_column or None
-    )
-    finder = ColumnFinder(columns, kind, as_flags=True)
-    show(label_file(file, out, finder, Project.find(project), top_k), as_json, views.labeled_file)
+    columns = {"id": id_column, "text": list(filter(None, text_column or [])), "kind": kind_column}
+    source = source_from_flags(columns, type=source_type, kind=kind, sheet=sheet, encoding=encoding)
+    show(label_files(files, source, out, Project.find(project), top_k), as_json, views.labeled_file)
 
 
 # A problem may well start with a minus sign.

@@ -15,7 +15,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.errors import SOURCE_FAILED, MathtagError, first_line
 
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 # Declared on each command for its help; `run_command` reads it, since errors pass out of the command.
@@ -36,6 +36,12 @@ def show(result: dict[str, Any], wants_json: bool, view: Callable[[dict[str, Any
         print(as_json(result, indent=2))
     else:
         view(result)
+
+
+def show_run(summary: dict[str, Any], wants_json: bool, view: Callable[[dict[str, Any]], None]) -> None:
+    show(summary, wants_json, view)
+    if any(source["status"] == "failed" for source in summary["sources"]):
+        raise typer.Exit(SOURCE_FAILED)
 
 
 def run_command(app: typer.Typer) -> None:

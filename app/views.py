@@ -1,6 +1,7 @@
 """How each command's result looks to a person."""
 
 import shlex
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def status(summary: Result) -> None:
 
 def demo(summary: Result, folder: str) -> None:
     status(summary)
-    say("The samples and their labels are model-written, and easier than real content.")
+    say("The samples, their labels and the standards pages are model-written, and easier than real content.")
     say()
     say("Try next:", bold=True)
     say(f'  mathtag suggest "Find the slope through (1, 2) and (3, 8)" --project {folder}')
@@ -50,6 +51,14 @@ def demo(summary: Result, folder: str) -> None:
 
 def ingest(summary: Result) -> None:
     _content(summary)
+    say(f"The items fall into {summary['families']:,} template families.")
+    if phrases := summary["leftover_phrases"]:
+        say()
+        rows = [
+            [row["source"], f"{row['families']:,}", f"{row['share']:.1%}", _shortened(row["phrase"])] for row in phrases
+        ]
+        table(["source", "families", "share", "frequent phrase"], rows)
+        say("If one is boilerplate and says nothing about the math, add it to cleaning.phrases in mathtag.toml.")
     say()
     columns = ["corpus", "labels", "texts", "tokens", "train", "validation", "test"]
     table(columns, [[row["corpus"], *(f"{row[name]:,}" for name in columns[1:])] for row in summary["corpora"]])
@@ -72,6 +81,11 @@ def labeled_file(result: Result) -> None:
     )
     if result["rejected"]:
         say(f"{result['rejected']:,} could not be labeled; the reject_reason column says why.")
+    if clash := result["first_clash"]:
+        say(
+            f'{result["clashing_ids"]:,} id(s) have more than one text, such as "{_shortened(clash["id"])}" at '
+            f"{' and '.join(clash['locations'])}. Each of those rows has its own labels."
+        )
 
 
 def suggestions(result: Result) -> None:
@@ -89,6 +103,8 @@ def _content(summary: Result) -> None:
     columns = ["rows_read", "items", "repeats", "rejects", "labeled"]
     rows = [[source["source"], *(f"{source[name]:,}" for name in columns)] for source in summary["sources"]]
     table(["source", "rows read", "items", "repeats", "rejects", "with reference labels"], rows)
+    for source in summary["sources"]:
+        _source_notes(source)
     for reject in summary["rejects"][:MOST_SHOWN]:
         say(f"Rejected {reject['rows']:,}: {reject['reason']} (see {reject['example']})")
     if count := summary["unusable_label_count"]:
@@ -97,6 +113,17 @@ def _content(summary: Result) -> None:
             written = _shortened(label["label"])
             say(f'  "{written}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})')
     say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
+
+
+def _source_notes(source: Result) -> None:
+    name = source["source"]
+    if source["message"]:
+        state = "failed, and keeps its last good rows" if source["status"] == "failed" else "is not whole yet"
+        say(f'Source "{name}" {state if source["rows_read"] else "has no rows"}. {source["message"]}')
+    if source["rows_read"] and source["expires_at"] and source["expires_at"] < datetime.now(UTC):
+        say(f'Source "{name}" has YouTube data that is too old to keep. `mathtag run` refreshes or removes it.')
+    if source["with_images"]:
+        say(f'{source["with_images"]:,} item(s) of "{name}" depend on an image, which the model cannot see.')
 
 
 def _origins(counts: dict[str, int]) -> str:
@@ -109,6 +136,8 @@ def _model(summary: Result) -> None:
     card = summary["model"]
     learned = sum(report["examples"]["user"] for report in card["classifiers"].values())
     data = f"{learned:,} of your labeled items" if learned else "the built-in data alone"
+    if weak := sum(report["examples"]["weak"] for report in card["classifiers"].values()):
+        data = f"{data if learned else 'the built-in data'} and {weak:,} weakly labeled videos"
     say(f"Model {card['model_id']}: {card['recipe']['preset']} preset, trained on {data}.")
     for report in card["classifiers"].values():
         if report["tapt"]:

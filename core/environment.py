@@ -1,6 +1,8 @@
-"""Environment defaults that libraries read when they are first imported."""
+"""Environment variables, and the defaults that libraries read when they are first imported."""
 
 import os
+
+YOUTUBE_KEY = "YOUTUBE_API_KEY"
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",

@@ -22,6 +22,14 @@ class AuditError(MathtagError):
     exit_code = 3
 
 
+class UnusableText(ValueError):
+    """A row cannot be labeled. The message is its reason in `rejects`."""
+
+
+# The exit code of a run that published, though a source failed and kept its last good rows.
+SOURCE_FAILED = 4
+
+
 def did_you_mean(written: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest of the choices, or all of them."""
     choices = list(choices)

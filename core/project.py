@@ -1,10 +1,12 @@
 """A user's project folder, and the format version of what is stored in it."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from mathtag.core.environment import YOUTUBE_KEY
 from mathtag.core.errors import InputError
 from mathtag.core.settings import FILE_NAME, Settings, load_settings
 
@@ -12,6 +14,14 @@ FORMAT_VERSION = 1
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 SAMPLES = Path(__file__).with_name("samples")
+_DEMO_SEARCH = """
+# Added because YOUTUBE_API_KEY was set. It costs one search.
+[[sources]]
+name = "youtube-search"
+type = "youtube"
+searches = ["adding fractions with unlike denominators"]
+train = false
+"""
 
 
 def check_format(version: object, place: Path) -> None:
@@ -56,16 +66,14 @@ class Project:
     @classmethod
     def create_demo(cls, folder: Path) -> Self:
         """A project of the built-in samples. An earlier demo in the folder is taken up as it is."""
-        settings = folder / FILE_NAME
-        if settings.is_file() and settings.read_bytes() == (SAMPLES / FILE_NAME).read_bytes():
-            return cls.open(folder)
-        _make_folder(folder)
-        if any(folder.iterdir()):
-            raise InputError(f"{folder} is not empty. Give the demo a new folder.")
-        _make_folder(folder / "content")
-        for sample in [*SAMPLES.glob("*.csv"), *SAMPLES.glob("*.jsonl")]:
-            shutil.copyfile(sample, folder / "content" / sample.name)
-        shutil.copyfile(SAMPLES / FILE_NAME, settings)
+        settings, sample = folder / FILE_NAME, (SAMPLES / FILE_NAME).read_bytes()
+        if not (settings.is_file() and settings.read_bytes().removesuffix(_DEMO_SEARCH.encode()) == sample):
+            _make_folder(folder)
+            if any(folder.iterdir()):
+                raise InputError(f"{folder} is not empty. Give the demo a new folder.")
+            not_content = shutil.ignore_patterns("__*", FILE_NAME)
+            shutil.copytree(SAMPLES, folder / "content", ignore=not_content, copy_function=shutil.copyfile)
+        settings.write_bytes(sample + (_DEMO_SEARCH.encode() if os.environ.get(YOUTUBE_KEY) else b""))
         return cls.open(folder)
 
     @property

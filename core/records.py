@@ -23,8 +23,10 @@ RAW = pa.schema(
         "kind": _TEXT,
         "text": _TEXT,
         "standards": _TEXT,
+        "weak_standards": _TEXT,
         "grade": _TEXT,
         "split": _TEXT,
+        "channel": _TEXT,
         "metadata": _TEXT,
         "problem": _TEXT,
     }
@@ -39,7 +41,9 @@ CLEANED = pa.schema(
         "kind": _TEXT,
         "text": _TEXT,
         "grade": _TEXT,
+        "depends_on_image": pa.bool_(),
         "reference_codes": _TEXTS,
+        "weak_codes": _TEXTS,
         "unusable_labels": pa.list_(pa.struct({"label": _TEXT, "reason": _TEXT})),
         "given_split": _TEXT,
         "family": _TEXT,
@@ -62,8 +66,10 @@ REJECTS = pa.schema([("source", _TEXT), *map(CLEANED.field, ("item_id", "positio
 
 CORPUS_STATISTICS = pa.schema({"corpus": _TEXT} | dict.fromkeys(["labels", "texts", "tokens", *SPLITS], pa.int64()))
 
-# The side that an item took when it was first seen with a text of this family.
-SPLIT_LEDGER = pa.schema({"source": _TEXT, "item_id": _TEXT, "family": _TEXT, "split": _TEXT, "generation": pa.int32()})
+# The side that an item took when it was first seen with a text of this family. `expires`: its id is API data.
+SPLIT_LEDGER = pa.schema(
+    dict.fromkeys(["source", "item_id", "family", "split"], _TEXT) | {"generation": pa.int32(), "expires": pa.bool_()}
+)
 
 # One model's candidates for one (cleaned text, kind, grade), best first.
 PREDICTIONS = pa.schema(

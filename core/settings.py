@@ -1,10 +1,12 @@
 """`mathtag.toml`: its shape, and errors that name the setting to mend."""
 
+import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.records import STORED_RANKS, Kind
@@ -15,7 +17,34 @@ BUILTIN = "builtin"
 PresetName = Literal["quick", "standard", "paper"]
 CorpusName = Literal["d", "t", "p", "d+t", "d+p", "t+p", "all"]
 Share = Annotated[float, Field(ge=0, le=1)]
+SourceType = Literal["file", "assistments", "youtube"]
 Words = Annotated[str, Field(min_length=1)]
+OneOrSeveral = Annotated[list[Words], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+YOUTUBE_LISTINGS = ("channels", "playlists", "videos", "searches", "search_standards")
+_ONLY_FOR = {"skills": "assistments", **dict.fromkeys([*YOUTUBE_LISTINGS, "search_results"], "youtube")}
+
+
+def _checked_pattern(written: str) -> str:
+    try:
+        matches_nothing = re.fullmatch(written, "")
+    except re.error as error:
+        raise ValueError(f"the pattern {written!r} is no regular expression: {error}. Mend it") from None
+    if matches_nothing:
+        raise ValueError(f"the pattern {written!r} matches an empty text. Make it need at least one character")
+    return written
+
+
+def _checked_encoding(written: str) -> str:
+    try:
+        b"a".decode(written, "replace")
+    except LookupError:
+        raise ValueError(f'there is no encoding "{written}". Use a name such as "utf-8" or "cp1250"') from None
+    return codecs.lookup(written).name
+
+
+Pattern = Annotated[str, AfterValidator(_checked_pattern)]
+Phrase = Annotated[str, Field(pattern=r"\S")]
 
 
 class Section(BaseModel):
@@ -25,32 +54,74 @@ class Section(BaseModel):
 class TaxonomySettings(Section):
     standards: Words = BUILTIN
     graph: Words = BUILTIN
+    pause_seconds: float = Field(default=1, ge=0, le=600)
+    timeout_seconds: float = Field(default=30, gt=0, le=3600)
+    recheck_days: float = Field(default=0, ge=0)
 
 
 class Columns(Section):
     """The columns of a source, where their usual names do not find them."""
 
     id: Words | None = None
-    text: Annotated[list[Words], Field(min_length=1)] | None = None
-    standards: Annotated[list[Words], Field(min_length=1)] | None = None
+    text: OneOrSeveral | None = None
+    standards: OneOrSeveral | None = None
     kind: Words | None = None
     grade: Words | None = None
     split: Words | None = None
 
-    @field_validator("text", "standards", mode="before")
-    @classmethod
-    def _one_or_several(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
-
 
 class Source(Section):
     name: Words
-    type: Literal["file"] = "file"
-    path: Words
+    type: SourceType = "file"
+    path: Words | None = None
     kind: Kind | None = None
     mode: Literal["all"] = "all"
     train: bool = True
     columns: Columns = Columns()
+    encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
+    sheet: Words | None = None
+    skills: Words | None = None
+    channels: OneOrSeveral = []
+    playlists: OneOrSeveral = []
+    videos: OneOrSeveral = []
+    searches: OneOrSeveral = []
+    search_standards: OneOrSeveral = []
+    search_results: int = Field(default=50, ge=1, le=500)
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        for setting, owner in _ONLY_FOR.items():
+            if setting in self.model_fields_set and self.type != owner and getattr(self, setting) != _default(setting):
+                raise ValueError(f'{setting} is a setting of type = "{owner}". Set that type, or remove it')
+        if self.type == "youtube" and not (self.path or any(getattr(self, name) for name in YOUTUBE_LISTINGS)):
+            raise ValueError(f"it names nothing to read. Add a path, or one of: {', '.join(YOUTUBE_LISTINGS)}")
+        if self.type != "youtube" and not self.path:
+            raise ValueError('path is missing. Add it: path = "..."')
+        return self
+
+    @property
+    def usual_kind(self) -> Kind | None:
+        """The kind that is set, else the one that its type has."""
+        of_type: dict[str, Kind] = {"assistments": "problem", "youtube": "title"}
+        return self.kind or (None if self.columns.kind else of_type.get(self.type))
+
+
+def _default(setting: str) -> object:
+    return Source.model_fields[setting].default
+
+
+class YouTubeSettings(Section):
+    refresh_days: int = Field(default=14, ge=0, le=25)
+    daily_units: int = Field(default=10_000, ge=0)
+    daily_searches: int = Field(default=100, ge=0)
+
+
+class CleaningSettings(Section):
+    phrases: list[Phrase] = []
+    channels: list[Phrase] = []
+    patterns: list[Pattern] = []
+    variables: list[Pattern] = []
+    builtin_rules: bool = True
 
 
 class TrainSettings(Section):
@@ -67,6 +138,7 @@ class TrainSettings(Section):
     batch_size: int | None = Field(default=None, ge=1)
     learning_rate: float | None = Field(default=None, gt=0, lt=1)
     max_length: int | None = Field(default=None, ge=8)
+    family_cap: int | None = Field(default=None, ge=1)
     starter_examples: bool | None = None
     linear_blend: bool | None = None
 
@@ -84,6 +156,8 @@ class TexstrSettings(Section):
 class Settings(Section):
     taxonomy: TaxonomySettings = TaxonomySettings()
     sources: list[Source] = []
+    youtube: YouTubeSettings = YouTubeSettings()
+    cleaning: CleaningSettings = CleaningSettings()
     train: TrainSettings = TrainSettings()
     label: LabelSettings = LabelSettings()
     texstr: TexstrSettings = TexstrSettings()
@@ -114,15 +188,26 @@ def load_settings(path: Path) -> Settings:
         raise InputError("\n".join(f"{path}: {_explain(dict(fault))}" for fault in faults)) from None
 
 
+def source_from_flags(columns: dict[str, Any], **flags: Any) -> Source:
+    """How to read files that a command names. Empty flags count as unset."""
+    written, told = ({name: value for name, value in group.items() if value} for group in (flags, columns))
+    try:
+        return Source(name="flags", path=".", columns=Columns(**told), **written)
+    except ValidationError as error:
+        raise InputError(f"--{_explain(dict(error.errors()[0]))}") from None
+
+
 def _explain(fault: dict[str, Any]) -> str:
     location = fault["loc"]
     name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if fault["type"] == "extra_forbidden" and re.fullmatch(r"(?:\w+_)?key", location[-1]):
+        return f"there is no setting {name}. Remove it, and put the key in the environment, as YOUTUBE_API_KEY."
     if fault["type"] == "extra_forbidden":
         return f"there is no setting {name}. {did_you_mean(location[-1], _section_at(location[:-1]).model_fields)}"
     if fault["type"] == "missing":
         return f'{name} is missing. Add it: {location[-1]} = "..."'
     if fault["type"] == "value_error":
-        return f"{fault['ctx']['error']}."
+        return f"{name and f'{name}: '}{fault['ctx']['error']}."
     if location == ("sources",):
         return "sources must be a list. Head each source with [[sources]], in double brackets."
     if fault["type"] == "model_type":

@@ -5,9 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import State
 
-from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.tasks.cleaning import shards as cleaning
 from mathtag.tasks.corpora import build, echoes, splits
@@ -33,12 +31,7 @@ def _taxonomy(project: Project) -> str:
     return store_taxonomy(Lake(project), load_taxonomy(project))
 
 
-def _may_pass(task: Any, task_run: Any, state: State[Any]) -> bool:
-    """A download may work next time. Bad input will not."""
-    return not isinstance(state.result(raise_on_failure=False), InputError)
-
-
-taxonomy = _step(_taxonomy, "load taxonomy", retries=2, retry_delay_seconds=2, retry_condition_fn=_may_pass)
+taxonomy = _step(_taxonomy, "load taxonomy")
 read_source = _step(raw.store_raw, "read source", task_run_name="read {source.name}")
 clean_shard = _step(cleaning.clean_shard, "clean shard")
 sort_out = _step(cleaning.sort_out, "merge repeats", task_run_name="merge repeats of {source.name}")

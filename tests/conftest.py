@@ -27,7 +27,8 @@ settings.load_profile("seeded")
 _HOME = TemporaryDirectory(prefix="mathtag-tests-", ignore_cleanup_errors=True)
 os.environ["PREFECT_HOME"] = f"{_HOME.name}/prefect"
 os.environ["MATHTAG_CACHE_DIR"] = f"{_HOME.name}/cache"
-os.environ.pop("PREFECT_API_URL", None)
+for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY"):
+    os.environ.pop(variable, None)
 set_defaults(QUIET_LIBRARIES)
 
 ROOT = Path(__file__).parents[1]

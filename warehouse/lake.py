@@ -72,11 +72,11 @@ class Lake:
         ):
             yield connection
 
-    def store(self, folder: str, table: pa.Table) -> str:
+    def store(self, folder: str, table: pa.Table, prefix: str = "") -> str:
         """Write a shard under the hash of its content, and return its name."""
         with scratch(self.path(folder)) as temporary:
             pq.write_table(table, temporary, compression="zstd")
-            name = f"{folder}/{file_digest(temporary)}.parquet"
+            name = f"{folder}/{prefix}{file_digest(temporary)}.parquet"
             if not self.path(name).exists():
                 settle(temporary, self.path(name))
         return name

@@ -31,7 +31,11 @@ CONTENT_TABLES = (
 TABLES = (*CONTENT_TABLES, "models", "runs")
 VIEWS = ("labeled_items", "item_standards")
 
-_SOURCES = pa.schema({"source": pa.string(), "path": pa.string(), "train": pa.bool_(), "rows_read": pa.int64()})
+_SOURCES = pa.schema(
+    dict.fromkeys(["source", "type", "path", "status", "message"], pa.string())
+    | dict.fromkeys(["rows_read", "quota_units", "search_calls"], pa.int64())
+    | {"train": pa.bool_(), "expires_at": pa.float64()}
+)
 
 
 def expose_lake(connection: Connection, lake: Lake, manifest: Manifest) -> None:

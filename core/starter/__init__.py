@@ -44,3 +44,8 @@ def domain_names() -> dict[str, str]:
 def first_names() -> frozenset[str]:
     """Names that word problems swap between variants of one template."""
     return frozenset(name for [name] in _rows(FOLDER / "first-names.tsv"))
+
+
+def frame_words() -> list[str]:
+    """The words of math and of grammar, which a template does not swap. An edit changes families."""
+    return (FOLDER / "frame-words.txt").read_text(encoding="utf-8").split()

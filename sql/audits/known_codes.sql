@@ -3,7 +3,7 @@ select code
 from (
     select code from predictions
     union
-    select unnest(reference_codes) from items
+    select unnest(reference_codes || weak_codes) from items
     union
     select unnest([from_code, to_code]) from prerequisites
 )

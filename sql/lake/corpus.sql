@@ -1,8 +1,18 @@
--- One row per item of the given kinds that may be learned from.
--- An edit can make a training item the twin of a held-out one. Both keep their sides, and the training item is
--- withheld, unless the user put it in `train`.
+-- One row per text of the given kinds that may be learned from: the items, and the standards' ingested wording,
+-- which has no source. An edit can make a training item the twin of a held-out one. Both keep their sides, and the
+-- training item is withheld, unless the user put it in `train`.
 with held_out as (
     select distinct family from items where split != 'train'
+),
+
+texts as (
+    select source, item_id, kind, text, reference_codes, weak_codes, family, split, split_is_given
+    from items
+    where source in (select source from lake_sources where train)
+    union all
+    select null, code, 'description', description, [code], [], family, 'train', false
+    from lake_standards
+    where origin != 'builtin'
 )
 
 select
@@ -11,8 +21,9 @@ select
     kind,
     text,
     reference_codes,
+    weak_codes,
     family,
     split,
     split = 'train' and not split_is_given and family in (from held_out) as withheld
-from items
-where list_contains($kinds, kind) and source in (select source from lake_sources where train)
+from texts
+where list_contains($kinds, kind)

@@ -22,10 +22,12 @@ select
     kind,
     text,
     grade,
+    depends_on_image,
     coalesce(
         list_filter(merged.codes, lambda code, place: list_position(merged.codes, code) = place),
         cleaned.reference_codes
     ) as reference_codes,
+    weak_codes,
     coalesce(merged.unusable_labels, cleaned.unusable_labels) as unusable_labels,
     coalesce(merged.given_split, cleaned.given_split) as given_split,
     family,

@@ -1,5 +1,6 @@
 -- One row per item whose side or family the split ledger lacks. The side is the first there is of:
--- the user's own, the item's earlier one, its family's, and a 72/8/20 draw from the family's hash.
+-- the user's own, the item's earlier one, `train` if it has weak labels, its family's, and a 72/8/20 draw from the
+-- family's hash.
 with claims as (
     select family, given_split as split, 1 as strength
     from lake_items
@@ -28,6 +29,7 @@ placed as (
         coalesce(
             given_split,
             lake_sides.split,
+            case when len(weak_codes) > 0 then 'train' end,
             families.split,
             case when draw < 72 then 'train' when draw < 80 then 'validation' else 'test' end
         ) as side,
@@ -38,6 +40,12 @@ placed as (
     left join families on lake_items.family = families.family
 )
 
-select source, item_id, family, side as split, cast($generation as integer) as generation
+select
+    source,
+    item_id,
+    family,
+    side as split,
+    cast((select coalesce(max(generation) + 1, 0) from lake_splits) as integer) as generation,
+    source in (select source from lake_sources where expires_at is not null) as expires
 from placed
 where known_side is distinct from side or known_family is distinct from family

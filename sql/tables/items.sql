@@ -1,11 +1,13 @@
--- One row per piece of content, with its cleaned text.
+-- One row per piece of content, with its cleaned text. Weak labels stand only where they may train.
 select
     source,
     item_id,
     kind,
     text,
     grade,
+    depends_on_image,
     reference_codes,
+    case when split = 'train' and len(reference_codes) = 0 then weak_codes else [] end as weak_codes,
     split,
     given_split is not null as split_is_given,
     lake_items.family,

@@ -14,6 +14,7 @@ select
     best.probability,
     coalesce(best.probability < warehouse_info.review_below, true) as needs_review,
     standard_similarity.texstr as runner_up_texstr,
+    items.depends_on_image,
     best.model_id,
     best.run_id
 from items

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from pylatexenc import latex2text, latexwalker, macrospec
 
+from mathtag.core import limits
+from mathtag.core.errors import UnusableText
 from mathtag.tasks.cleaning import notation
 
 _FRACTIONS = ("frac", "dfrac", "tfrac", "cfrac", "sfrac", "nicefrac")
@@ -131,6 +133,9 @@ def _replace_undelimited(text: str) -> str:
 @lru_cache(maxsize=4096)
 def spell(formula: str) -> str:
     """One formula, without its delimiters, as plain math."""
+    steps = (1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", formula))
+    if max(accumulate(steps), default=0) > limits.NESTING:
+        raise UnusableText(limits.TOO_DEEP)
     # On the web a bare % means percent; LaTeX would drop the rest of the line as a comment.
     escaped = re.sub(r"(?<!\\)%", r"\\%", formula)
     escaped = re.sub(r"\\(?:left|right)\.|\\[hv]skip\s*[\d.]+\s*\w\w|(?<=\\\\)\[[\d.]+\w\w\]", "", escaped)

@@ -8,6 +8,8 @@ from itertools import islice
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement, PreformattedString
 
+from mathtag.core import limits
+from mathtag.core.errors import UnusableText
 from mathtag.tasks.cleaning import latex, notation
 
 IMAGE = "[image]"
@@ -41,6 +43,23 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _WIRIS = str.maketrans("«»¨§", '<>"&')
 _TYPESET = re.compile(r"(?<!\S)(?:katex|mathjax(?:_(?:preview|display|chtml|svg|svg_display))?)(?!\S)")
 _ESCAPE_LEVELS = 3
+_BADGE = re.compile(r"creativecommons\.org|licensebuttons\.net")
+
+
+class _LimitedSoup(BeautifulSoup):
+    """Stops parsing at the first tag past a limit."""
+
+    # The document, and the html, body and div around the text.
+    WRAPPERS = 4
+    opened = 0
+
+    def pushTag(self, tag: Tag) -> None:
+        super().pushTag(tag)
+        self.opened += 1
+        if len(self.tagStack) > limits.NESTING + self.WRAPPERS:
+            raise UnusableText(limits.TOO_DEEP)
+        if self.opened > limits.TAGS + self.WRAPPERS:
+            raise UnusableText(f"more than {limits.TAGS:,} tags")
 
 
 def strip_markup(text: str) -> str:
@@ -48,7 +67,7 @@ def strip_markup(text: str) -> str:
     for _ in range(_ESCAPE_LEVELS):
         guarded = _guard_inequalities(text) if "<" in text else ""
         if "<" in guarded:
-            text = _children(BeautifulSoup(f"<div>{guarded}", "lxml", huge_tree=True))
+            text = _children(_LimitedSoup(f"<div>{guarded}", "lxml", huge_tree=True))
         elif _ENTITY.search(text):
             text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
         else:
@@ -124,6 +143,9 @@ def _image(tag: Tag) -> str:
         return strip_markup(str(mathml).translate(_WIRIS))
     if formula := tag.get("data-latex") or tag.get("data-equation-content"):
         return latex.spell(str(formula))
+    is_spacer = {tag.get("width"), tag.get("height")} & {"0", "1"}
+    if is_spacer or tag.get("role") == "presentation" or _BADGE.search(str(tag.get("src"))):
+        return " "
     alt = str(tag.get("alt") or "").strip()
     is_file_name = re.fullmatch(
         r"|NO ALT|image|(?=[^_]*_)\S*|.*\.(?:png|jpe?g|gif|svg|webp)", alt, re.IGNORECASE | re.DOTALL

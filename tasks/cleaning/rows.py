@@ -4,10 +4,13 @@ import re
 from typing import Any
 
 from mathtag.core.codes import parse_labels
+from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
 from mathtag.core.records import KINDS, SPLITS
-from mathtag.tasks.cleaning.templates import family_of
-from mathtag.tasks.cleaning.text import UnusableText, usable_text
+from mathtag.tasks.cleaning.boilerplate import Rules
+from mathtag.tasks.cleaning.families import family_of
+from mathtag.tasks.cleaning.markup import IMAGE
+from mathtag.tasks.cleaning.text import usable_text
 
 _SPLITS = {
     **{split: split for split in SPLITS},
@@ -35,14 +38,14 @@ def parse_grade(written: str) -> str | None:
     return _NAMED_GRADES.get(text)
 
 
-def clean_row(raw: dict[str, Any]) -> dict[str, Any]:
+def clean_row(raw: dict[str, Any], rules: Rules) -> dict[str, Any]:
     """A row of `records.CLEANED` from one of `records.RAW`."""
     place = {name: raw[name] for name in ("position", "location", "item_id", "metadata")}
     kind, split = (raw["kind"] or "").lower().removesuffix("s"), raw["split"].strip().lower()
     try:
         if raw["problem"]:
             raise UnusableText(raw["problem"])
-        text = usable_text(raw["text"])
+        text = usable_text(raw["text"], kind, rules, raw["channel"])
         if kind not in KINDS:
             raise UnusableText(f'the kind "{raw["kind"] or ""}" is none of {", ".join(KINDS)}')
         if split not in _SPLITS:
@@ -54,7 +57,9 @@ def clean_row(raw: dict[str, Any]) -> dict[str, Any]:
         "kind": kind,
         "text": text,
         "grade": grade,
+        "depends_on_image": IMAGE in text,
         "reference_codes": labels.codes,
+        "weak_codes": parse_labels(raw["weak_standards"]).codes,
         "unusable_labels": labels.unusable,
         "given_split": _SPLITS[split],
         "family": family_of(text),

@@ -4,7 +4,10 @@ import re
 
 import ftfy
 
-from mathtag.tasks.cleaning import latex, markup, notation, templates
+from mathtag.core import limits
+from mathtag.core.errors import UnusableText
+from mathtag.tasks.cleaning import latex, markup, notation
+from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules
 
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
 CLEANER_VERSION = 1
@@ -12,29 +15,28 @@ CLEANER_VERSION = 1
 _REPAIR = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060-\u2064\ufeff]")
+# An embedded image is most of its cell, and no later step need read it.
+_EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
 
 
-class UnusableText(ValueError):
-    """The text cannot be labeled. The message says why."""
-
-
-def clean_text(raw: str) -> str:
-    text = _CONTROL.sub(" ", raw if raw.isascii() and "\x1b" not in raw else ftfy.fix_text(raw, _REPAIR))
+def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
+    text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
+    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else ftfy.fix_text(text, _REPAIR))
     try:
-        text = latex.replace_latex(templates.replace_variables(markup.strip_markup(text)))
-    except RecursionError:
-        raise UnusableText("markup nested too deeply to read") from None
-    text = templates.remove_boilerplate(text)
+        text = latex.replace_latex(rules.replace_variables(markup.strip_markup(text)))
+    except RecursionError:  # LaTeX can nest without braces, as in \sqrt\sqrt\sqrt
+        raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
-        text = notation.spell_unicode(_INVISIBLE.sub("", ftfy.fixes.uncurl_quotes(text)))
-    return " ".join(notation.close_gaps(text).split())
+        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", ftfy.fixes.uncurl_quotes(text))))
+    lines = "\n".join([" ".join(words) for line in text.splitlines() if (words := line.split())])
+    return " ".join(rules.remove_boilerplate(lines).split())
 
 
-def usable_text(raw: str) -> str:
+def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, channel: str = "") -> str:
     """The cleaned text, provided that something is left to label."""
     if not raw.strip():
         raise UnusableText("empty text")
-    text = clean_text(raw)
+    text = clean_text(raw, rules)
     if not re.search(r"[^\W_]", text.lower().replace(markup.IMAGE, "")):
         raise UnusableText("only an image" if markup.IMAGE in text.lower() else "no text left after cleaning")
-    return text
+    return rules.trim_title(text, channel) if kind == "title" else text

@@ -11,7 +11,7 @@ from mathtag.core.files import atomic, digest
 from mathtag.core.project import Project
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest import Manifest, prefix_after
 from mathtag.warehouse.tables import preview
 
 CORPORA = {
@@ -27,7 +27,8 @@ CORPORA = {
 
 def build_corpora(project: Project, draft: Manifest) -> Manifest:
     learned_from = [name for source in draft.sources if source.train for name in source.items]
-    lake, folder = Lake(project), f"corpora/{digest(*draft.items, *draft.splits, *learned_from)}"
+    key = digest(draft.taxonomy, *draft.items, *draft.splits, *learned_from)
+    lake, folder = Lake(project), f"corpora/{prefix_after(*learned_from)}{key}"
     statistics = lake.path(f"{folder}/statistics.parquet")
     if not statistics.exists():  # written last
         rows = []

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mathtag import sql
 from mathtag.core.project import Project
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, fetch
@@ -12,6 +13,7 @@ from mathtag.warehouse.runs import last_run
 from mathtag.warehouse.tables import preview
 
 MOST_LISTED = 10
+FAMILIES_SAMPLED = 20_000
 
 
 def _content(connection: Connection) -> dict[str, Any]:
@@ -35,7 +37,10 @@ def _content(connection: Connection) -> dict[str, Any]:
 
 def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
     with preview(Lake(project), draft) as connection:
-        return {"project": str(project.root), "published": draft.model_id is None, **_content(connection)}
+        phrases = fetch(connection, sql.read("lake/leftover_phrases"), sample=FAMILIES_SAMPLED, most=MOST_LISTED)
+        [families] = fetch(connection, "select count(distinct family) as families from lake_items")
+        facts = {"project": str(project.root), "published": draft.model_id is None, "leftover_phrases": phrases}
+        return facts | families | _content(connection)
 
 
 def project_summary(project: Project) -> dict[str, Any]:
@@ -49,24 +54,23 @@ def project_summary(project: Project) -> dict[str, Any]:
         [info] = fetch(connection, "select run_id, model_id, review_below, alpha, threshold from warehouse_info")
         [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
         tested = "from evaluations where split = 'test' and model_id = $model_id"
+        card = read_card(project.models / info["model_id"]) if info["model_id"] else None
         return {
             **summary,
             **info,
             **labels,
             **_content(connection),
             "warehouse": str(project.warehouse),
-            "unlearned_labels": _unlearned_labels(connection),
-            "model": info["model_id"] and read_card(project.models / info["model_id"]),
+            "unlearned_labels": _unlearned_labels(connection, card),
+            "model": card,
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
         }
 
 
-def _unlearned_labels(connection: Connection) -> int:
-    """How many more labeled training items there are than when the corpora were last built for a model."""
-    [counts] = fetch(
-        connection,
-        """select count(*) - coalesce((select train from corpora where corpus = 'all'), 0) as more
-        from items semi join (from sources where train) using (source)
-        where split = 'train' and len(reference_codes) > 0""",
+def _unlearned_labels(connection: Connection, card: dict[str, Any] | None) -> int:
+    """How many more labeled training items there are than when the model was trained."""
+    return (
+        max(0, fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"] - card["labeled_rows"])
+        if card
+        else 0
     )
-    return max(0, counts["more"])

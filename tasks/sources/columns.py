@@ -4,53 +4,47 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mathtag.core.errors import InputError
 from mathtag.core.settings import Columns
+from mathtag.tasks.sources.formats.table import ColumnError, Layout, listed
 
 _TEXT_NAMES = {
-    "description": ("description", "objective", "learning_objective", "summary"),
-    "title": ("title", "video_title"),
-    "problem": ("problem_body", "problem_text", "body", "problem", "question_text", "question", "prompt", "content"),
+    "description": ("description", "objective", "learning_objective", "lesson_description", "summary"),
+    "title": ("title", "video_title", "video_name"),
+    "problem": (
+        *("problem_body", "problem_text", "body", "problem", "problem_statement"),
+        *("question_text", "question", "prompt", "content"),
+    ),
 }
 _ID_NAMES = {
-    "description": ("objective_id", "description_id"),
-    "title": ("video_id", "title_id"),
+    "description": ("objective_id", "description_id", "lesson_id"),
+    "title": ("video_id", "youtube_id", "title_id"),
     "problem": ("problem_id", "question_id", "task_id"),
 }
-# Matched against `_plain` names. The vague ones count only where there is no clear one.
+# Matched against `plain` names. The vague ones count only where there is no clear one.
 _CLEAR_LABELS = re.compile(
-    r"(?:(?:ccssm?|commoncore)(?:standards?|codes?)?|standards?|(?:standard|reference)codes?)\d*"
+    r"(?:(?:ccssm?|commoncore)(?:standards?|codes?)?|standards?|(?:standard|reference|node|(?:problem)?skill)codes?)\d*"
 )
 _VAGUE_LABELS = re.compile(r"codes?|labels?")
-_MOST_NAMES_SHOWN = 12
 
 
-class ColumnError(InputError):
-    """A column that is needed is not there."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A file's columns, by the job they do."""
-
-    text: list[str]
-    id: str | None
-    standards: list[str]
-    kind: str | None
-    grade: str | None
-    split: str | None
-
-    def interpreted(self) -> set[str]:
-        """The columns that do not travel as metadata. The grade does, since not every spelling of one is read."""
-        return {name for name in (*self.text, *self.standards, self.id, self.kind, self.split) if name}
-
-
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _matching(names: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
-    return [name for name in names if pattern.fullmatch(_plain(name))]
+def present(names: Sequence[str], usual: Sequence[str]) -> list[str]:
+    """The names that spell a usual one, in the order of the usual ones. `Title (required)` spells `title`."""
+    found: list[str] = []
+    for spelling in (plain, lambda name: plain(re.sub(r"(?<=.)\([^()]*\)\W*$", "", name))):
+        spelled = [spelling(name) for name in names]
+        found += [
+            name for wanted in map(plain, usual) for name, its in zip(names, spelled, strict=True) if its == wanted
+        ]
+    return list(dict.fromkeys(found))
+
+
+def label_columns(names: Sequence[str]) -> list[str]:
+    clear = [name for name in names if _CLEAR_LABELS.fullmatch(plain(name))]
+    return clear or [name for name in names if _VAGUE_LABELS.fullmatch(plain(name))]
 
 
 @dataclass(frozen=True)
@@ -61,49 +55,55 @@ class ColumnFinder:
     """Whether columns are named by command-line flags, which changes the remedy in errors."""
 
     def find(self, names: Sequence[str], place: str) -> Layout:
-        by_plain = {_plain(name): name for name in reversed(names)}
-        shown = ", ".join(f'"{name[:40]}"' for name in names[:_MOST_NAMES_SHOWN])
-        shown += ", ..." if len(names) > _MOST_NAMES_SHOWN else ""
-
-        def present(usual: Sequence[str]) -> list[str]:
-            return [by_plain[_plain(name)] for name in usual if _plain(name) in by_plain]
-
         def pick(job: str, usual: Sequence[str]) -> list[str]:
-            told = getattr(self.columns, job) or []
-            found = []
-            for name in [told] if isinstance(told, str) else told:
-                if name not in names and not present([name]):
-                    raise ColumnError(f'{place}: no column "{name}" among {shown}.\n{self._remedy(job, names)}')
-                found.append(name if name in names else present([name])[0])
-            return found or present(usual)[:1]
+            return self._told(job, names, place) or present(names, usual)[:1]
 
-        def one(job: str, usual: Sequence[str]) -> str | None:
-            return next(iter(pick(job, usual)), None)
-
-        any_text = present([name for group in _TEXT_NAMES.values() for name in group])
-        any_id = [name for group in _ID_NAMES.values() for name in group]
-        text = pick("text", ["text", *_TEXT_NAMES.get(self.kind or "", ())]) or any_text
-        if not text or (text is any_text and len(text) > 1):
-            cause = "several columns could be the text" if text else "no text column"
-            raise ColumnError(f"{place}: {cause} among {shown}.\n{self._remedy('text', text or names)}")
+        text = self._told("text", names, place) or self._usual_text(names, place)
+        ids = _ID_NAMES.get(self.kind or "") or [name for group in _ID_NAMES.values() for name in group]
+        # YouTube Studio's exports head the video's id so.
+        studio = ["content", "video"] if plain(text[0]) == "videotitle" else []
         layout = Layout(
-            text=text,
-            id=one("id", ["id", "item_id", *_ID_NAMES.get(self.kind or "", any_id), "content_id", "uid", "uuid"]),
-            standards=pick("standards", []) or _matching(names, _CLEAR_LABELS) or _matching(names, _VAGUE_LABELS),
-            kind=one("kind", [] if self.kind else ["kind"]),
-            grade=one("grade", ["grade", "grade_level"]),
-            split=one("split", ["split"]),
+            {
+                "text": text,
+                "id": pick("id", ["id", "item_id", *ids, "content_id", "uid", "uuid", *studio]),
+                "standards": self._told("standards", names, place) or label_columns(names),
+                "kind": pick("kind", [] if self.kind else ["kind"]),
+                "grade": pick("grade", ["grade", "grade_level"]),
+                "split": pick("split", ["split"]),
+                "channel": present(names, ["channel", "channel_title", "channel_name"])[:1],
+            }
         )
-        if not (self.kind or layout.kind):
+        if not (self.kind or layout["kind"]):
             example = "--kind problem" if self.as_flags else 'kind = "problem" to the source in mathtag.toml'
             raise ColumnError(
-                f"{place}: no kind is set, and there is no kind column among {shown}.\n"
+                f"{place}: no kind is set, and there is no kind column among {listed(names)}.\n"
                 f"Add {example} (or title, or description)."
             )
         return layout
 
+    def _told(self, job: str, names: Sequence[str], place: str) -> list[str]:
+        told, found = getattr(self.columns, job) or [], []
+        for name in [told] if isinstance(told, str) else told:
+            if not (spellings := [name] if name in names else present(names, [name])):
+                raise ColumnError(f'{place}: no column "{name}" among {listed(names)}.\n{self._remedy(job, names)}')
+            found.append(spellings[0])
+        return found
+
+    def _usual_text(self, names: Sequence[str], place: str) -> list[str]:
+        """The first of this kind's usual names; else another kind's, if only one is there."""
+        own = next(
+            filter(None, (present(names, [name]) for name in ("text", *_TEXT_NAMES.get(self.kind or "", ())))), []
+        )
+        found = own or present(names, [name for group in _TEXT_NAMES.values() for name in group])
+        if own and own[-1].rstrip().endswith(")"):
+            found = [name for name in own if not name.rstrip().endswith(")")] or own
+        if len(found) != 1:
+            cause = "several columns could be the text" if found else "no text column"
+            raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{self._remedy('text', found or names)}")
+        return found
+
     def _remedy(self, job: str, names: Sequence[str]) -> str:
-        example = next((name for name in names if not re.search(r"(id|key)$", _plain(name))), "NAME")[:40]
+        example = next((name for name in names if not re.search(r"(id|key)$", plain(name))), "NAME")[:40]
         example = example if job == "text" else "NAME"
         if self.as_flags:
             return f'Name it with a flag, for example: --{job}-column "{example}"'

@@ -22,8 +22,7 @@ def read_links(content: bytes, place: str) -> list[tuple[str, str]]:
     links = sorted((earlier, later) for earlier, later in pairs if earlier and later and earlier != later)
     if not links:
         raise InputError(
-            f"{place}: no prerequisite links found; this is not a whole copy of the Coherence Map's data.js.\n"
-            'Point taxonomy.graph at that file, or set it to "builtin".'
+            f"{place}: no prerequisite links found; this is not a whole copy of the Coherence Map's data.js."
         )
     return links
 

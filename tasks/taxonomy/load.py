@@ -1,24 +1,22 @@
 """The taxonomy in force: the built-in one, with whatever official files replace."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-import httpx
-
-from mathtag.core import starter
-from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core import progress, starter
 from mathtag.core.project import Project
-from mathtag.core.settings import BUILTIN, FILE_NAME
-from mathtag.tasks.taxonomy import coherence_map, official_xml
-
-TIMEOUT_SECONDS = 30
+from mathtag.core.settings import BUILTIN
+from mathtag.tasks.taxonomy.places import read_graph, read_standards
 
 
 class Standard(NamedTuple):
     code: str
     description: str
     origin: str
+    statement: str
+    examples: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 class Link(NamedTuple):
@@ -40,7 +38,7 @@ class Taxonomy:
 
 def builtin_taxonomy() -> Taxonomy:
     return Taxonomy(
-        [Standard(code, summary, BUILTIN) for code, summary in starter.summaries().items()],
+        [Standard(code, summary, BUILTIN, summary) for code, summary in starter.summaries().items()],
         [Link(*pair, BUILTIN) for pair in starter.prerequisites()],
     )
 
@@ -49,25 +47,14 @@ def load_taxonomy(project: Project) -> Taxonomy:
     settings, builtin = project.settings.taxonomy, builtin_taxonomy()
     standards, links = builtin.standards, builtin.links
     if settings.standards != BUILTIN:
-        official = official_xml.read_wording(_fetch(project, "standards", settings.standards), settings.standards)
+        origin, wording = read_standards(project)
         standards = [
-            Standard(old.code, official[old.code], official_xml.ORIGIN) if old.code in official else old
+            Standard(old.code, origin=origin, **wording[old.code]._asdict()) if old.code in wording else old
             for old in standards
         ]
+        if lacking := len(standards) - len(wording):
+            progress.note(f"{settings.standards} has {len(wording)} standards. {lacking} keep their built-in summary.")
     if settings.graph != BUILTIN:
-        pairs = coherence_map.read_links(_fetch(project, "graph", settings.graph), settings.graph)
-        links = [Link(*pair, coherence_map.ORIGIN) for pair in pairs]
+        origin, pairs = read_graph(project)
+        links = [Link(*pair, origin) for pair in pairs]
     return Taxonomy(standards, links)
-
-
-def _fetch(project: Project, setting: str, place: str) -> bytes:
-    remedy = f'Mend taxonomy.{setting} in {FILE_NAME}, or set it to "{BUILTIN}".'
-    if place.startswith(("http://", "https://")):
-        try:
-            return httpx.get(place, timeout=TIMEOUT_SECONDS, follow_redirects=True).raise_for_status().content
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise MathtagError(f"{place} could not be fetched: {first_line(error)}.\n{remedy}") from error
-    path: Path = project.resolve(place)
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.\n{remedy}")
-    return path.read_bytes()

@@ -1,10 +1,13 @@
 """A taxonomy in the lake, with its TEXSTR similarities, which are computed once."""
 
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core import codes, progress, starter
 from mathtag.core.files import atomic, digest
+from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.taxonomy.load import Link, Standard, Taxonomy
 from mathtag.warehouse.lake import Lake
 
@@ -28,7 +31,7 @@ def store_taxonomy(lake: Lake, taxonomy: Taxonomy) -> str:
 
 
 def stored_taxonomy(lake: Lake, name: str) -> Taxonomy:
-    def rows(table: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
+    def rows(table: str, columns: tuple[str, ...]) -> list[dict[str, Any]]:
         return pq.ParquetFile(lake.path(f"{name}/{table}.parquet")).read(list(columns)).to_pylist()
 
     return Taxonomy(
@@ -47,7 +50,9 @@ def _standards_table(taxonomy: Taxonomy) -> pa.Table:
             "domain_name": domain_names[codes.domain_of(standard.code)],
             "cluster": codes.cluster_of(standard.code),
             "position": position,
+            "family": family_of(standard.description),
         }
         for position, standard in enumerate(taxonomy.standards, 1)
     ]
-    return pa.Table.from_pylist(rows)
+    types = {"position": pa.int64(), **dict.fromkeys(["examples", "notes"], pa.list_(pa.string()))}
+    return pa.Table.from_pylist(rows, pa.schema({name: types.get(name, pa.string()) for name in rows[0]}))

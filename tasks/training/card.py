@@ -37,8 +37,8 @@ def _classifier_lines(report: dict[str, Any]) -> list[str]:
     lines = [
         f"## Classifier for: {', '.join(report['kinds'])}",
         "",
-        f"- Examples: {examples['user']:,} of the project's, {examples['starter']:,} built in, "
-        f"and {examples['wording']:,} wordings of standards.",
+        f"- Examples: {examples['user']:,} of the project's, {examples['weak']:,} weakly labeled by searches, "
+        f"{examples['starter']:,} built in, and {examples['wording']:,} wordings of standards.",
     ]
     if tapt:
         lines += [

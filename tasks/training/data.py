@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mathtag.tasks.cleaning.templates import family_of
+from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.corpora.build import CORPORA, sample
 from mathtag.tasks.taxonomy.load import Taxonomy
 from mathtag.tasks.training.examples import Example, starter_examples, texts_of, wording_examples
@@ -20,9 +20,12 @@ class Corpora:
     lake: Lake
     folder: str
 
-    def labeled(self, corpus: str, split: str, most: int | None, seed: int) -> list[Example]:
-        rows = sample(self.lake, self.folder, corpus, "labeled_sample", split=split, most=most, seed=seed)
-        return [Example(row["text"], row["kind"], tuple(row["reference_codes"])) for row in rows]
+    def labeled(
+        self, corpus: str, split: str, most: int | None, seed: int, cap: int | None = None, weak: bool = False
+    ) -> list[Example]:
+        options = {"split": split, "most": most, "seed": seed, "cap": cap, "weak": weak}
+        rows = sample(self.lake, self.folder, corpus, "labeled_sample", **options)
+        return [Example(row["text"], row["kind"], tuple(row["codes"])) for row in rows]
 
     def without_held_out(self, examples: list[Example]) -> list[Example]:
         families = [family_of(example.text) for example in examples]
@@ -33,7 +36,8 @@ class Corpora:
 
     def texts(self, corpus: str, recipe: Recipe) -> list[str]:
         options = {"with_held_out": recipe.tapt_sees_held_out, "most": recipe.max_rows, "seed": recipe.seed}
-        return [row["text"] for row in sample(self.lake, self.folder, corpus, "text_sample", **options)]
+        rows = sample(self.lake, self.folder, corpus, "text_sample", cap=recipe.family_cap, **options)
+        return [row["text"] for row in rows]
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,12 @@ class TrainingData:
     validation: list[Example]
     tapt_corpus: str
     tapt_texts: list[str]
+    weak: Sequence[Example] = ()
+    """Videos under the standards whose searches found them."""
 
     @property
     def examples(self) -> list[Example]:
-        return self.wording + self.starter + self.train
+        return [*self.wording, *self.starter, *self.train, *self.weak]
 
 
 def classifier_names(recipe: Recipe) -> list[str]:
@@ -59,9 +65,11 @@ def classifier_names(recipe: Recipe) -> list[str]:
 
 def training_data(name: str, taxonomy: Taxonomy, corpora: Corpora | None, recipe: Recipe) -> TrainingData:
     kinds, tapt_corpus = CORPORA[name], recipe.tapt_corpus or name
-    train, validation, texts = [], [], []
+    train, weak, validation, texts = [], [], [], []
     if corpora:
-        train = corpora.labeled(name, "train", recipe.max_rows, recipe.seed)
+        train = corpora.labeled(name, "train", recipe.max_rows, recipe.seed, recipe.family_cap)
+        room = recipe.max_rows and recipe.max_rows - len(train)
+        weak = corpora.labeled(name, "train", room, recipe.seed, recipe.family_cap, weak=True)
         validation = corpora.labeled(name, "validation", recipe.max_rows and recipe.max_rows // 10, recipe.seed)
         texts = corpora.texts(tapt_corpus, recipe) if recipe.tapt_steps else []
     # A common title may be both a built-in example and one of the user's test rows.
@@ -70,4 +78,4 @@ def training_data(name: str, taxonomy: Taxonomy, corpora: Corpora | None, recipe
     if not texts or (recipe.starter_examples and len(texts) < FEWEST_TAPT_TEXTS):
         texts += random.Random(recipe.seed).sample(padding, min(len(padding), FEWEST_TAPT_TEXTS - len(texts)))
     starter = [example for example in built_in if example.kind in kinds] if recipe.starter_examples or not train else []
-    return TrainingData(kinds, wording_examples(taxonomy), starter, train, validation, tapt_corpus, texts)
+    return TrainingData(kinds, wording_examples(taxonomy), starter, train, validation, tapt_corpus, texts, weak)

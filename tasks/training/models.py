@@ -8,6 +8,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from mathtag import sql
 from mathtag.core import progress, starter
 from mathtag.core.files import digest
 from mathtag.core.project import Project
@@ -17,9 +18,11 @@ from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora
 from mathtag.tasks.training.presets import PRESETS, recipe_for
 from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.runs import new_id
+from mathtag.warehouse.tables import preview
 
 # `train_model` is imported where it is called: it brings torch, which a run with nothing to do never needs.
 
@@ -55,9 +58,12 @@ def train_for_project(project: Project, draft: Manifest) -> Manifest:
     from mathtag.tasks.training.train import train_model
 
     folder, taxonomy = project.models / new_id(), stored_taxonomy(lake, draft.taxonomy)
+    with preview(lake, draft) as connection:
+        labeled_rows = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
     provenance = {
         "settings": chosen,
         "sources": [source.name for source in draft.sources if source.train],
+        "labeled_rows": labeled_rows,
         "fingerprint": fingerprint,
         "corpora_folder": draft.corpora,
         "run_id": draft.run_id,

@@ -44,6 +44,8 @@ class Recipe:
     """Tokens that fine-tuning may see over all epochs. With `max_rows`, it bounds the time on any catalog."""
     max_rows: int | None = 20_000
     """Of the user's labeled rows, and of the TAPT corpus."""
+    family_cap: int | None = 10
+    """Variants of one template that TAPT reads, and that fine-tuning sees with the same labels."""
     starter_examples: bool = True
     linear_blend: bool = True
 

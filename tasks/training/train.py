@@ -16,7 +16,7 @@ from mathtag.core.codes import all_codes
 from mathtag.core.files import atomic, write_json
 from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
-from mathtag.tasks.cleaning.templates import family_of
+from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.labeling.classifier import Classifier
 from mathtag.tasks.labeling.encoder import Encoder, choose_device
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
@@ -82,9 +82,10 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
     validation = {kind: _blend_for(classifier, data, kind) for kind in data.kinds}
     if not any(blend.linear for blend in classifier.blends.values()):
         classifier.linear = None
+    examples = {"user": data.train, "weak": data.weak, "starter": data.starter, "wording": data.wording}
     return classifier, {
         "kinds": list(data.kinds),
-        "examples": {"user": len(data.train), "starter": len(data.starter), "wording": len(data.wording)},
+        "examples": {name: len(rows) for name, rows in examples.items()},
         "tapt": tapt,
         "finetuning": asdict(tuned),
         "blends": {kind: blend._asdict() for kind, blend in classifier.blends.items()},

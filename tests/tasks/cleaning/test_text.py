@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.cleaning.rows import parse_grade
-from mathtag.tasks.cleaning.templates import family_of
 from mathtag.tasks.cleaning.text import UnusableText, clean_text, usable_text
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/cleaning.jsonl").read_bytes().splitlines()]

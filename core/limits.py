@@ -1,0 +1,19 @@
+"""Limits on input, far above real content. docs/content.md states them."""
+
+# A row past one of these is rejected.
+CELL_CHARACTERS = 20_000_000
+NESTING = 100
+TAGS = 200_000
+
+# A file past one of these is refused.
+LINE_CHARACTERS = 100_000_000
+EXPANSION = 200
+ALWAYS_UNPACKED_BYTES = 250_000_000
+DOWNLOAD_BYTES = 100_000_000
+
+TOO_DEEP = f"nested more than {NESTING} levels deep"
+
+
+def unpacked_bytes(packed: int) -> int:
+    """The most that a compressed file may hold. It is a ratio, so that an honest archive may have any size."""
+    return max(ALWAYS_UNPACKED_BYTES, packed * EXPANSION)

@@ -1,0 +1,34 @@
+"""Trying a request again when its failure may pass."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import tenacity
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 60.0
+
+T = TypeVar("T")
+
+
+class Transient(Exception):
+    """A timeout, a server's fault or a rate limit."""
+
+    def __init__(self, cause: str, retry_after: str | None = None) -> None:
+        super().__init__(cause)
+        self.asked_wait = int(retry_after) if retry_after and retry_after.isdecimal() else 0
+
+
+def with_retries(request: Callable[[], T]) -> T:
+    """Wait twice as long after each failure, or as long as the server asks. The last `Transient` is raised."""
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        asked = getattr(state.outcome and state.outcome.exception(), "asked_wait", 0)
+        return max(asked, FIRST_WAIT_SECONDS * 2 ** (state.attempt_number - 1))
+
+    def may_pass(error: BaseException) -> bool:
+        return isinstance(error, Transient) and error.asked_wait <= LONGEST_WAIT_SECONDS
+
+    stop, retry = tenacity.stop_after_attempt(ATTEMPTS), tenacity.retry_if_exception(may_pass)
+    return tenacity.Retrying(stop=stop, wait=wait, retry=retry, reraise=True)(request)

@@ -1,0 +1,132 @@
+"""What a platform adds to content, which a model would memorize: the built-in rules, and the user's."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mathtag.core.files import digest
+from mathtag.core.settings import CleaningSettings
+
+VARIABLE = "#"
+
+_VARIABLE = re.compile(r"%v\{[^{}]{1,80}\}|\$\{[A-Za-z_][\w.]{2,60}\}(?!\$)")
+_MUSTACHE = re.compile(r"\{\{ ?[A-Za-z_][\w.]{0,60} ?\}\}")
+
+_PUBLISHER = (
+    r"(?:Engage ?NY|Eureka Math|Great Minds|Illustrative Mathematics|Open ?Up ?Resources|Utah Middle School Math)"
+)
+_FOOTERS = (
+    rf"(?:(?:Modified|Adapted|Copied|Taken)(?: for free)? from\s{{1,9}}|(?:{_PUBLISHER}\s{{0,9}})?©\s?){_PUBLISHER}"
+    rf"(?:[\s.,|©]{{0,9}}(?:{_PUBLISHER}|org|Disclaimer|Full Attribution|All rights reserved)\b)*+\.?",
+    r"^ ?(?:Copyright ©?|©) ?(?:19|20)\d\d\b[^\n.?]{0,80}\.?(?: All rights reserved\.?)? ?$",
+    r"\bAll rights reserved\b\.?",
+    r"\b(?:This work is )?licensed under (?:a |the )?(?:Creative Commons|CC[ -]BY)(?:[^\n.]|\.\d){0,90}\.?",
+)
+# A sentence with a digit in it is left alone, as is "Write your answer as a fraction", which is about the math.
+_REST = r"[^\n.?!:\d]{0,120}+(?:[.!:]|$)"
+_INSTRUCTIONS = (
+    r"\bChoose (?:[1-4]|one|two|three) answers?:",
+    r"\(?\b(?:Choose|Select|Check|Mark) all(?: (?:the )?(?:answers|options|choices|of those))? that apply\b[.:]?\)?",
+    r"\b(?:Choose|Select) the (?:best|correct) (?:answers?|options?|choices?)(?: below)?[.:]",
+    r"(?:^|(?<=[.?!:)] ))(?:Please )?(?:Type|Enter|Submit|Input|Upload) "
+    r"(?:in )?your (?:final )?(?:answer|response|work)s?"
+    rf"(?: (?:in|into|below|here|as|without|using|with)\b{_REST}|[.:])",
+    rf"\bDo not (?:include|type|enter) (?:the |any |a )?(?:units?|labels?|spaces|commas|[$%] signs?){_REST}",
+    rf"\bUse (?:the )?[\"']?[\^*/][\"']? (?:symbol |key )?(?:for|to (?:type|enter|show|indicate)){_REST}",
+    r"\bShow (?:all )?(?:of )?your work[.!]",
+    r"\(?\b(?:Note: )?(?:The )?(?:figures?|diagrams?|angles|images?) (?:is |are )?"
+    r"not (?:necessarily )?drawn to scale\.?\)?",
+)
+_CHANNELS = (
+    *("Khan Academy", "Math with Mr. J", "Math Antics", "Mashup Math", "Don't Memorise", "FuseSchool", "Numberock"),
+    *("Scratch Garden", "Jack Hartmann", "Eddie Woo", "The Organic Chemistry Tutor", "Corbettmaths", "LearnZillion"),
+    *("Virtual Nerd", "Education Galaxy", "PBSMathClub", "LOTSA MATH", "Periwinkle", "Mathispower4u", "Mathceraptops"),
+    *("Mario's Math Tutoring", "Homeschool Pop", "TED-Ed", "YouTube", "Common Core Standard", "Common Core Standards"),
+)
+_SITE_OR_HASHTAGS = re.compile(r"(?: ?\| ?| [-–—] )[\w.-]{1,40}\.(?:com|org|net)$|(?: #[A-Za-z]\w{2,30}){1,9}$", re.I)
+_IN_BRACKETS = re.compile(r" ?[(\[]([^()\[\]]+)[)\]]$")
+_REMOVED = "\0"
+# The separator or the brackets that set off what was removed go with it.
+_LEFT_BEHIND = re.compile(r"\( ?\0 ?\)|\[ ?\0 ?\]| [-–—•|] \0(?= [-–—•|] |$)|^\0 [-–—•|] |\0")
+_SEPARATOR = re.compile(r"( ?\|+ ?| [-–—•·] )")
+_LONGEST_TITLE = 500
+
+
+def _phrase(written: str) -> str:
+    """Whole words, whatever the spacing or the kind of apostrophe."""
+    text = written.strip().replace("’", "'")
+    words = r"\s".join(map(re.escape, text.split()))
+    return (r"(?<!\w)" if text[0].isalnum() else "") + words + (r"(?!\w)[.:!]?" if text[-1].isalnum() else "")
+
+
+def _compiled(patterns: Iterable[str]) -> tuple[re.Pattern[str], ...]:
+    return tuple(re.compile(pattern, re.IGNORECASE | re.MULTILINE) for pattern in patterns)
+
+
+def _name(channel: str) -> str:
+    return re.sub(r"[\W_]+", "", channel.casefold())
+
+
+_BUILT_IN = _compiled(["|".join([*_FOOTERS, *_INSTRUCTIONS])])
+# Far cheaper than the rules, and nearly every text fails it.
+_MAY_HAVE_BOILERPLATE = re.compile(r"©|from|right|licen|answer|option|choice|apply|your|not |use ")
+
+
+@dataclass(frozen=True)
+class Rules:
+    key: str
+    """Names these rules, in the names of cleaned shards."""
+    built_in: bool
+    variables: tuple[re.Pattern[str], ...]
+    removals: tuple[re.Pattern[str], ...]
+    channels: frozenset[str]
+
+    def replace_variables(self, text: str) -> str:
+        """Runs before LaTeX is read, since `%v{x}` and `${x}` look like it."""
+        for pattern in (*self.variables, *([_VARIABLE] if self.built_in else [])):
+            text = pattern.sub(VARIABLE, text)
+        return text
+
+    def remove_boilerplate(self, text: str) -> str:
+        """Runs on lines of plain text, after LaTeX is read: `{{x}}` is a variable only outside a formula."""
+        removals = self.removals
+        if self.built_in:
+            text = _MUSTACHE.sub(VARIABLE, text)
+            removals += _BUILT_IN if _MAY_HAVE_BOILERPLATE.search(text.lower()) else ()
+        for pattern in removals:
+            text = pattern.sub(_REMOVED, text)
+        return _LEFT_BEHIND.sub(" ", text) if _REMOVED in text else text
+
+    def trim_title(self, title: str, channel: str) -> str:
+        """Drop the parts of a title that name a known channel or the row's own, unless nothing else is there."""
+        if len(title) > _LONGEST_TITLE:
+            return title
+        names = self.channels | {_name(channel)} - {""} if self.built_in and channel else self.channels
+        text = _SITE_OR_HASHTAGS.sub("", title) if self.built_in else title
+        text = _IN_BRACKETS.sub(lambda end: "" if _name(end[1]) in names else end[0], text)
+        first, *rest = _SEPARATOR.split(text)
+        kept = [
+            piece for pair in zip(rest[::2], rest[1::2], strict=True) if _name(pair[1]) not in names for piece in pair
+        ]
+        text = "".join(kept[1:] if _name(first) in names else [first, *kept])
+        return text if _name(text) else title
+
+
+def rules_for(settings: CleaningSettings) -> Rules:
+    return _rules(settings.model_dump_json())
+
+
+@lru_cache(maxsize=8)
+def _rules(written: str) -> Rules:
+    settings = CleaningSettings.model_validate_json(written)
+    return Rules(
+        key=digest(written),
+        built_in=settings.builtin_rules,
+        variables=tuple(map(re.compile, settings.variables)),
+        removals=_compiled([*map(_phrase, sorted(settings.phrases, key=len, reverse=True)), *settings.patterns]),
+        channels=frozenset(map(_name, [*settings.channels, *(_CHANNELS if settings.builtin_rules else ())])) - {""},
+    )
+
+
+DEFAULT_RULES = rules_for(CleaningSettings())

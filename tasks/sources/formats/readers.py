@@ -1,0 +1,59 @@
+"""Choosing a reader by what a file holds, since names are often wrong, and only then by its ending."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from mathtag.core.errors import InputError
+from mathtag.tasks.sources.formats.delimited import read_delimited
+from mathtag.tasks.sources.formats.json_document import read_json_document
+from mathtag.tasks.sources.formats.json_lines import DECODER, read_json_lines
+from mathtag.tasks.sources.formats.parquet import read_parquet
+from mathtag.tasks.sources.formats.stream import InputFile
+from mathtag.tasks.sources.formats.table import Finder, Layout, Row, Table
+
+Reader = Callable[[InputFile, Finder], Iterable[Table]]
+
+FORMATS = "CSV, TSV, Excel, JSON, JSON Lines or Parquet"
+_JSON_LINES = (".jsonl", ".ndjson")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".json", *_JSON_LINES, ".parquet", *_WORKBOOKS)
+
+_PEEK_CHARACTERS = 2**20
+_STARTS_AS_JSON = re.compile(r'\[\s*\{|\{\s*"')
+
+
+def rows_in(file: InputFile, finder: Finder) -> Iterator[tuple[Row, Layout]]:
+    try:
+        for table in _reader(file)(file, finder):
+            for row in table.rows:
+                yield row, table.layout
+    except OSError as error:
+        raise InputError(f"{file.place} cannot be read: {error.strerror}. Check its path and permissions.") from error
+
+
+def _reader(file: InputFile) -> Reader:
+    signature = file.start(4)
+    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from mathtag.tasks.sources.formats.excel import read_excel  # slow to import, and seldom needed
+
+        return read_excel
+    if signature == b"PAR1" or file.ending == ".parquet":
+        return read_parquet
+    with file.text() as text:
+        start = text.read(_PEEK_CHARACTERS).lstrip("\ufeff").lstrip()
+    is_binary = start.count("\0") > 10 or start.startswith("%PDF")
+    if is_binary or re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
+        raise InputError(f"{file.place}: mathtag does not read this kind of file. Save it as {FORMATS}.")
+    if file.ending in (".json", *_JSON_LINES) or _STARTS_AS_JSON.match(start):
+        return read_json_lines if _is_json_lines(start, file.ending) else read_json_document
+    return read_delimited
+
+
+def _is_json_lines(start: str, ending: str) -> bool:
+    if ending in _JSON_LINES:
+        return not re.match(r"\[\s*\{|\{\s*[\r\n]", start)
+    first, _, rest = start.partition("\n")
+    try:
+        return bool(rest.strip()) and isinstance(DECODER.decode(first.strip().removesuffix(",")), dict)
+    except (ValueError, RecursionError):
+        return False

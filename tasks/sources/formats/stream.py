@@ -1,0 +1,126 @@
+"""A user's file as bytes or text, whatever its compression and encoding."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, cast
+
+from mathtag.core import limits
+from mathtag.core.errors import InputError
+
+_CHUNK_BYTES = 2**20
+# UTF-32's marks start like UTF-16's, so they come first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# What Excel saves as CSV on Windows, as "CSV (Macintosh)" and as "CSV (MS-DOS)".
+_LEGACY = ("cp1252", "mac_roman", "cp850")
+# General detectors take a short Western file for Baltic or Chinese. These are what English math text has.
+_EXPECTED = frozenset("’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ")
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
+
+
+def _register_fallback(encoding: str) -> None:
+    def decode(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeDecodeError)
+        return error.object[error.start : error.end].decode(encoding, "replace"), error.end
+
+    codecs.register_error(f"mathtag-{encoding}", decode)
+
+
+for _encoding in _LEGACY:
+    _register_fallback(_encoding)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    place: str
+    """Its name in messages."""
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def ending(self) -> str:
+        return ending_of(self.path)
+
+    def binary(self) -> IO[bytes]:
+        return cast(IO[bytes], gzip.open(self.path)) if self._is_gzip else self.path.open("rb")
+
+    def start(self, size: int) -> bytes:
+        with self.binary() as file:
+            return file.read(size)
+
+    def text(self) -> io.TextIOWrapper:
+        encoding, errors = (self.encoding, "replace") if self.encoding else self._detected
+        return io.TextIOWrapper(self.binary(), encoding, errors, newline="")
+
+    def lines(self) -> Iterator[str]:
+        with self.text() as file:
+            for number, line in enumerate(iter(lambda: file.readline(limits.LINE_CHARACTERS + 1), ""), 1):
+                if len(line) > limits.LINE_CHARACTERS:
+                    raise InputError(
+                        f"{self.place}:{number}: a line of more than {limits.LINE_CHARACTERS:,} characters.\n"
+                        "Remove it, or export the file again without embedded attachments."
+                    )
+                # Files that were joined end to end have a byte order mark each.
+                yield line.removeprefix("\ufeff")
+
+    def check_unpacked(self, size: int) -> None:
+        if size > (most := limits.unpacked_bytes(self.path.stat().st_size)):
+            raise InputError(
+                f"{self.place} unpacks to more than {most:,} bytes, over {limits.EXPANSION} times its size.\n"
+                "If it is really content, unpack it or save it as CSV, and name that file."
+            )
+
+    @cached_property
+    def _is_gzip(self) -> bool:
+        """By content. An archive is read through once, so that a damaged one is refused before any of its rows."""
+        with self.path.open("rb") as file:
+            if file.read(2) != b"\x1f\x8b":
+                return False
+        try:
+            with gzip.open(self.path) as archive:
+                while archive.read(_CHUNK_BYTES):
+                    self.check_unpacked(archive.tell())
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.place} is cut short or damaged: {error}.\nCopy or export it again.") from error
+        return True
+
+    @cached_property
+    def _detected(self) -> tuple[str, str]:
+        """The encoding, and the handler of bytes that are not in it. Old dumps mix UTF-8 and legacy rows."""
+        start = self.start(_CHUNK_BYTES)
+        for mark, encoding in _BYTE_ORDER_MARKS.items():
+            if start.startswith(mark):
+                return encoding, "replace"
+        even, odd = start[0:200:2].count(0), start[1:200:2].count(0)
+        if abs(even - odd) > len(start[:200]) / 4:
+            return ("utf-16-be" if even > odd else "utf-16-le"), "replace"
+        return "utf-8-sig", f"mathtag-{_legacy_encoding(start)}"
+
+
+def ending_of(path: Path) -> str:
+    """`.csv` for both `a.CSV` and `a.csv.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _legacy_encoding(start: bytes) -> str:
+    """Windows-1252, unless the bytes that are not UTF-8 clearly read better in another."""
+    strays = "".join(_NOT_UTF_8.findall(start.decode("utf-8", "surrogateescape"))).encode("utf-8", "surrogateescape")
+    head_start = {"cp1252": 1.5, "mac_roman": 0 if b"\n" in start else 1}
+
+    def score(encoding: str) -> float:
+        return head_start.get(encoding, 0) + sum(map(_EXPECTED.__contains__, strays.decode(encoding, "replace")))
+
+    best = max(_LEGACY, key=score)
+    return best if score(best) > 0.8 * len(strays) else "cp1252"

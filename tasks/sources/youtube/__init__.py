@@ -1,0 +1,1 @@
+"""Video titles from the YouTube Data API."""

@@ -1,0 +1,77 @@
+"""Prerequisite links, and wording, from a CSV or any other table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mathtag.core import progress
+from mathtag.core.codes import NotAStandard, parse_code
+from mathtag.core.errors import InputError
+from mathtag.tasks.sources.columns import label_columns, plain, present
+from mathtag.tasks.sources.formats.readers import rows_in
+from mathtag.tasks.sources.formats.stream import InputFile
+from mathtag.tasks.sources.formats.table import ColumnError, Layout, listed
+from mathtag.tasks.sources.records import cell
+from mathtag.tasks.taxonomy.wording import Part
+
+ORIGIN = "csv"
+
+# The earlier standard's column, and the later one's.
+_ENDS = (
+    ("from_code", "to_code"),
+    ("from", "to"),
+    ("source", "target"),
+    ("node a", "node b"),
+    ("prerequisite", "standard"),
+    ("prerequisite", "code"),
+)
+_UNDIRECTED = re.compile(r"related|undirected|non.?directed", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _LinkColumns:
+    def find(self, names: Sequence[str], place: str) -> Layout:
+        for earlier, later in _ENDS:
+            if (first := present(names, [earlier])) and (second := present(names, [later])):
+                relation = present(names, ["relation", "relationship", "type"])
+                return Layout({"from": first[:1], "to": second[:1], "relation": relation[:1]})
+        raise ColumnError(f"{place}: no from_code and to_code columns among {listed(names)}.")
+
+
+@dataclass(frozen=True)
+class _WordingColumns:
+    def find(self, names: Sequence[str], place: str) -> Layout:
+        codes = label_columns(names) or [name for name in names if "code" in plain(name)]
+        if not (codes and (text := present(names, ["description", "statement", "wording", "text"]))):
+            raise ColumnError(f"{place}: no code and description columns among {listed(names)}.")
+        return Layout({"id": codes[:1], "text": text[:1]})
+
+
+def read_parts(file: InputFile) -> Iterator[Part]:
+    for row, layout in rows_in(file, _WordingColumns()):
+        if row.problem:
+            raise InputError(f"{row.location}: {row.problem}.")
+        yield Part(cell(row, layout["id"][0]), cell(row, layout["text"][0]))
+
+
+def read_links(file: InputFile) -> list[tuple[str, str]]:
+    """Directed links. Rows marked "related", and those within one standard, are none."""
+    links, faults = set(), []
+    for row, layout in rows_in(file, _LinkColumns()):
+        if row.problem:
+            faults.append(f"{row.location}: {row.problem}")
+        elif not any(_UNDIRECTED.search(cell(row, name)) for name in layout["relation"]):
+            ends = []
+            for written in (cell(row, layout[end][0]) for end in ("from", "to")):
+                try:
+                    ends.append(parse_code(written))
+                except NotAStandard as error:
+                    faults.append(f'{row.location}: "{written[:40]}" is {error}')
+                    break
+            if len(set(ends)) == 2:
+                links.add((ends[0], ends[1]))
+    if not links:
+        raise InputError(f"{file.place}: no prerequisite links found{f' ({faults[0]})' if faults else ''}.")
+    if faults:
+        progress.note(f"Left out {len(faults):,} prerequisite link(s); the first, {faults[0]}.")
+    return sorted(links)
