@@ -2,6 +2,7 @@
 
 # A row past one of these is rejected.
 CELL_CHARACTERS = 20_000_000
+FORMULA_CHARACTERS = 50_000
 NESTING = 100
 TAGS = 200_000
 

@@ -20,6 +20,8 @@ from mathtag.core import starter
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import SAMPLES, Project
 
+pytest_plugins = ["servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -30,6 +32,8 @@ os.environ["MATHTAG_CACHE_DIR"] = f"{_HOME.name}/cache"
 for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY"):
     os.environ.pop(variable, None)
 set_defaults(QUIET_LIBRARIES)
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
+    set_defaults({"OMP_NUM_THREADS": "1"})
 
 ROOT = Path(__file__).parents[1]
 

@@ -110,7 +110,7 @@ class Rules:
             piece for pair in zip(rest[::2], rest[1::2], strict=True) if _name(pair[1]) not in names for piece in pair
         ]
         text = "".join(kept[1:] if _name(first) in names else [first, *kept])
-        return text if _name(text) else title
+        return text.strip() if _name(text) else title
 
 
 def rules_for(settings: CleaningSettings) -> Rules:

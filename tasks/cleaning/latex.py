@@ -109,6 +109,8 @@ def replace_latex(text: str) -> str:
 
 def _is_formula(between: str, following: str) -> bool:
     """Whether two dollar signs enclose a formula, rather than each starting a price."""
+    if len(between) > limits.FORMULA_CHARACTERS:
+        return False
     like_a_price = re.match(r" ?[\d.#_]", between) is not None
     if like_a_price and (re.match(r"[\d#]|\.\d|__", following) or re.search(r"[-+=×÷,.;?]\s+$", between[-9:])):
         return False
@@ -133,6 +135,8 @@ def _replace_undelimited(text: str) -> str:
 @lru_cache(maxsize=4096)
 def spell(formula: str) -> str:
     """One formula, without its delimiters, as plain math."""
+    if len(formula) > limits.FORMULA_CHARACTERS:  # the parser's time grows faster than its input
+        raise UnusableText(f"a formula of more than {limits.FORMULA_CHARACTERS:,} characters")
     steps = (1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", formula))
     if max(accumulate(steps), default=0) > limits.NESTING:
         raise UnusableText(limits.TOO_DEEP)
@@ -185,7 +189,7 @@ def _macro(node: Any) -> str:
     if symbol is not None:
         return symbol + (space if symbol else "")
     # Of a macro that is unknown here, the name may mean something, unless it only styles a group that follows.
-    styles_a_group = node.parsing_state.s[node.pos + node.len :].startswith("{")
+    styles_a_group = node.parsing_state.s.startswith("{", node.pos + node.len)
     return notation.GAP if styles_a_group else f"{notation.GAP}{name}{notation.GAP}{space}"
 
 

@@ -38,6 +38,8 @@ _TAG = re.compile(
     r"""|(?P<loose><(?P<loose_name>[a-z]\w*+)\s[^<>="]*+="[^<>]*+>)|(?P<bare><)""",
     re.IGNORECASE | re.DOTALL,
 )
+_UNCLOSED_STYLE = re.compile(r"(?<![\w)])<[biu]>[A-Za-z]{2}")
+_MISTYPED_END_TAG = re.compile(r"<\\(p|div|span|li|b|i)>")
 _END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _WIRIS = str.maketrans("«»¨§", '<>"&')
@@ -77,6 +79,7 @@ def strip_markup(text: str) -> str:
 
 def _guard_inequalities(text: str) -> str:
     """Escape each `<` that opens no tag, which a parser would swallow with all that follows it."""
+    text = _MISTYPED_END_TAG.sub(r"</\1>", text)
     closed = {name.lower() for name in _END_TAG.findall(text)}
 
     def guard(match: re.Match[str]) -> str:
@@ -84,6 +87,7 @@ def _guard_inequalities(text: str) -> str:
             return "&lt;"
         name = (match["name"] or "").lower()
         is_tag = not name or name in _KNOWN or name in closed or match["empty"] or re.search("[\"']", match[0])
+        is_tag = is_tag or _UNCLOSED_STYLE.match(match.string, match.start())
         return match[0] if is_tag else html.escape(match[0], quote=False)
 
     return _TAG.sub(guard, text.replace("<![CDATA[", "").replace("]]>", "") if "<![CDATA[" in text else text)
@@ -96,7 +100,8 @@ def _children(tag: Tag) -> str:
 def _render(node: PageElement) -> str:
     if not isinstance(node, Tag):
         visible = isinstance(node, NavigableString) and not isinstance(node, PreformattedString)
-        return str(node) if visible else ""
+        in_a_paragraph = node.parent is not None and node.parent.name == "p"
+        return "" if not visible else str(node).replace("\n", " ") if in_a_paragraph else str(node)
     name = node.name.rpartition(":")[2]
     style = str(node.get("style") or "").lower().replace(" ", "")
     classes = " ".join(filter(None, node.get_attribute_list("class"))).lower()

@@ -24,7 +24,7 @@ def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else ftfy.fix_text(text, _REPAIR))
     try:
         text = latex.replace_latex(rules.replace_variables(markup.strip_markup(text)))
-    except RecursionError:  # LaTeX can nest without braces, as in \sqrt\sqrt\sqrt
+    except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
         text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", ftfy.fixes.uncurl_quotes(text))))

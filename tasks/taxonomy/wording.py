@@ -17,6 +17,8 @@ FOOTNOTE_MARK = re.compile(
 _MODELING_STAR = re.compile(r"(?:<sup>)?★(?:</sup>)?|<sup>\*</sup>")
 # Sources differ on whether an example is in italics. In all of them it runs to the end of its part.
 _EXAMPLE = re.compile(r"(?<=[.?!)\"]) (?=For example\b|Examples?:)")
+# Other italic sentences at a part's end narrow its scope. A CASE package has them as notes.
+_ITALIC_NOTE = re.compile(r"(?<=[.)])\s+<(?:i|em)>(?!For example|Example)(?=[A-Z][a-z]+ )")
 _AS_WRITTEN = rules_for(CleaningSettings(builtin_rules=False))
 
 
@@ -38,25 +40,35 @@ class Wording(NamedTuple):
 
 def join_parts(parts: Iterable[Part]) -> dict[str, Wording]:
     """By code. What is no standard, such as a practice or a cluster, is left out; a part seen twice counts once."""
-    texts: dict[str, dict[str, str]] = defaultdict(dict)
-    notes: dict[str, list[str]] = defaultdict(list)
+    found: dict[str, dict[str, Wording]] = defaultdict(dict)
     for part in parts:
         try:
             code = parse_code(part.written_code)
         except NotAStandard:
             continue
-        if text := _plain(_MODELING_STAR.sub("", FOOTNOTE_MARK.sub(r"\g<italics>", part.html))):
+        if (wording := _wording(part)).statement:
             letter = re.search(r"\d\W?([a-f])\W*$", part.written_code.lower())
-            texts[code].setdefault(letter[1] if letter else "", text)
-            notes[code] += filter(None, map(_plain, part.notes))
-    return {code: _wording([text for _, text in sorted(found.items())], notes[code]) for code, found in texts.items()}
+            key = letter[1] if letter else ""
+            if key not in found[code] or (wording.notes and not found[code][key].notes):
+                found[code][key] = wording
+    return {code: _joined([wording for _, wording in sorted(parts.items())]) for code, parts in found.items()}
 
 
 def _plain(html: str) -> str:
     return clean_text(html, _AS_WRITTEN)
 
 
-def _wording(texts: list[str], notes: list[str]) -> Wording:
-    divided = [_EXAMPLE.split(text, maxsplit=1) for text in texts]
-    examples = tuple(example for _, *rest in divided for example in rest)
-    return Wording(" ".join(texts), " ".join(part[0] for part in divided), examples, tuple(dict.fromkeys(notes)))
+def _wording(part: Part) -> Wording:
+    html = _MODELING_STAR.sub("", FOOTNOTE_MARK.sub(r"\g<italics>", part.html))
+    before, *italic_note = _ITALIC_NOTE.split(html, maxsplit=1)
+    statement, *example = _EXAMPLE.split(_plain(before), maxsplit=1)
+    return Wording(
+        _plain(html), statement, tuple(example), tuple(filter(None, map(_plain, [*italic_note, *part.notes])))
+    )
+
+
+def _joined(parts: list[Wording]) -> Wording:
+    descriptions, statements, examples, notes = zip(*parts, strict=True)
+    return Wording(
+        " ".join(descriptions), " ".join(statements), sum(examples, ()), tuple(dict.fromkeys(sum(notes, ())))
+    )

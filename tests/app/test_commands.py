@@ -86,4 +86,4 @@ def test_the_python_api(trained):
 
 def test_query_works_beside_a_connection_of_the_users_own(trained):
     with duckdb.connect(trained.root / "warehouse.duckdb", read_only=True):
-        assert trained.rows("select count(*) from labeled_items") == [(390,)]
+        assert trained.rows("select count(*) from labeled_items") == [(391,)]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from mathtag.tasks.labeling import shards
-from mathtag.tasks.sources import files
+from mathtag.tasks.sources import records
 
 
 def run(cli, workspace, command="run"):
@@ -17,20 +17,20 @@ def run(cli, workspace, command="run"):
 def test_a_run_fills_every_table(trained):
     assert trained.rows("select source, rows_read, items, repeats, rejects from sources") == [
         ("objectives", 120, 120, 0, 0),
-        ("problems", 121, 120, 0, 1),
+        ("problems", 123, 121, 1, 1),
         ("videos", 152, 150, 1, 1),
     ]
     assert trained.rows("select rank, count(*) from predictions group by 1 order by 1") == [
-        (1, 390),
-        (2, 390),
-        (3, 390),
+        (1, 391),
+        (2, 391),
+        (3, 391),
     ]
     origins = trained.rows("select label_origin, count(*), count(runner_up_texstr) from labeled_items group by 1")
-    assert sorted(origins) == [("prediction", 70, 70), ("reference", 320, 320)]
+    assert sorted(origins) == [("prediction", 71, 71), ("reference", 320, 320)]
     [(labels,)] = trained.rows("select sum(greatest(len(reference_codes), 1)) from items")
     assert trained.rows("select count(*) from item_standards") == [(labels,)]
     traced = "select count(*) from predictions join models using (model_id) join runs using (run_id)"
-    assert trained.rows(traced) == [(1170,)]
+    assert trained.rows(traced) == [(1173,)]
     assert trained.rows("select label, reason from unusable_labels") == [("MP4", "a practice, not a content standard")]
     [(accuracy,)] = trained.rows(
         "select value from evaluations where (split, kind, metric) = ('test', 'all', 'acc_at_3')"
@@ -39,7 +39,7 @@ def test_a_run_fills_every_table(trained):
 
 
 def test_every_row_is_an_item_a_repeat_or_a_reject(empty, cli, monkeypatch):
-    monkeypatch.setattr(files, "SHARD_ROWS", 2)
+    monkeypatch.setattr(records, "SHARD_ROWS", 2)
     rows = [
         ["1", "Add 2", "K.OA.A.2", "", "x'); drop table items; --"],
         ["2", "Add 2", "6.RP.A", "", ""],
@@ -77,7 +77,7 @@ def test_only_new_text_is_labeled_and_removed_items_leave(trained, cli, monkeypa
 
     trained.add_source("new", [["id", "text"], *enumerate(["Add 2", "Add 2", "Add 3", "Halve 8"])])
     assert run(cli, trained, "ingest").json["published"] is False
-    assert trained.rows("select count(*) from items") == [(390,)]
+    assert trained.rows("select count(*) from items") == [(391,)]
     assert run(cli, trained).json["last_run"]["texts_labeled"] == 3
     trained.write_csv("new.csv", [["id", "text"], [9, "Halve 8"]])
     assert run(cli, trained).json["last_run"]["texts_labeled"] == 0

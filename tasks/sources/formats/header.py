@@ -33,7 +33,7 @@ class Header(NamedTuple):
 
 def find_header(readings: Iterable[Sequence[TopRow]], place: str, finder: Finder) -> Header | None:
     """The row that names the most columns, in any reading of the first rows. None if they are all empty."""
-    headers, refusals = [], []
+    headers, doubtful, refusals = list[Header](), list[Header](), []
     for reading, top in enumerate(readings):
         rows = [row for row in top if row.width]
         for index, row in enumerate(rows):
@@ -45,8 +45,10 @@ def find_header(readings: Iterable[Sequence[TopRow]], place: str, finder: Finder
                 if stands_out:
                     refusals.append(((row.width > 1, -row.first_line, row.width), error))
                 continue
-            if stands_out or len(layout.filled) > 1 or _heads_one_column(row, above):
-                headers.append(Header(row, names, layout, bool(above), reading))
+            if stands_out or layout["id"] or _heads_one_column(row, above):
+                (headers if stands_out else doubtful).append(Header(row, names, layout, bool(above), reading))
+    # A title may itself read as a header, as "Problem, set 3" does, but then the real one names an id too.
+    headers += [header for header in doubtful if header.layout["id"] or not headers]
     if not headers:
         if refusals:
             raise max(refusals, key=lambda refusal: refusal[0])[1]

@@ -1,15 +1,17 @@
 import csv
+import html
 import json
 import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mathtag.tasks.cleaning.families import family_of
+from mathtag.core import limits
+from mathtag.core.errors import UnusableText
 from mathtag.tasks.cleaning.rows import parse_grade
-from mathtag.tasks.cleaning.text import UnusableText, clean_text, usable_text
+from mathtag.tasks.cleaning.text import clean_text, usable_text
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/cleaning.jsonl").read_bytes().splitlines()]
 
@@ -28,6 +30,8 @@ def test_reported_faults(case):
         ("Is 0<p<1 if a<b>c?", "Is 0<p<1 if a<b>c?"),
         ("Add the vectors <a, b> and <3, 4>", "Add the vectors <a, b> and <3, 4>"),
         ("<p>One<o:p></o:p><!-- 7 --> two</p>", "One two"),
+        ("Prove it. <i>Use a diagram.", "Prove it. Use a diagram."),
+        (r"<p>Add 10. <\p>", "Add 10."),
         ("<ul><li>3<li>4</ul>", "3 4"),
         ("2<sup>1</sup>/<sub>2</sub> cups", "2 1/2 cups"),
         ("x<sup>n+1</sup>, the 3<sup>rd</sup>, 90<sup>o</sup>", "x^(n+1), the 3rd, 90°"),
@@ -85,14 +89,33 @@ def test_the_math_is_kept(raw, text):
         (" \n", "empty text"),
         ("<p>&nbsp;</p>", "no text left after cleaning"),
         ('<img src="a.png">', "only an image"),
-        ("<span>" * 5000 + "5", "markup nested too deeply to read"),
-        ("$" + "{" * 5000 + r"\pi$", "markup nested too deeply to read"),
+        ("<span>" * 5000 + "5", "nested more than 100 levels"),
+        ("$" + "{" * 5000 + r"\pi$", "nested more than 100 levels"),
+        ("$$" + "x+" * 25_001 + "$$", "a formula of more than 50,000 characters"),
     ],
-    ids=["blank", "empty markup", "image", "deep HTML", "deep LaTeX"],
+    ids=["blank", "empty markup", "image", "deep HTML", "deep LaTeX", "long formula"],
 )
 def test_unusable_text_has_a_reason(raw, reason):
     with pytest.raises(UnusableText, match=reason):
         usable_text(raw)
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("<msqrt>", "</msqrt>"), ("<sup>", "</sup>"), (r"\sqrt{", "}")])
+def test_nesting_is_read_up_to_the_limit(opening, closing):
+    def nested(depth):
+        text = f"{opening * depth}5{closing * depth}"
+        return text if opening.startswith("<") else f"${text}$"
+
+    assert "5" in clean_text(nested(limits.NESTING))
+    with pytest.raises(UnusableText, match="nested"):
+        clean_text(nested(limits.NESTING + 1))
+
+
+def test_too_many_tags(monkeypatch):
+    monkeypatch.setattr(limits, "TAGS", 50)
+    assert clean_text("<p>1</p>" * 50) == " ".join("1" * 50)
+    with pytest.raises(UnusableText, match="more than 50 tags"):
+        clean_text("<p>1</p>" * 51)
 
 
 PIECES = (
@@ -114,21 +137,46 @@ FORMS = [
     "<math><mn>{}</mn><mn>{}</mn></math>",
     r"\(\frac{{{}}}{{{}}}\)",
     r"\({}^{{{}}}\)",
+    "<p>{}<br>{}</p>",
+    "<p>{}<ast-r></ast-r>{}</p>",
+    '<p>{}<img src="a.png">{}</p>',
+    "<p>{}&nbsp;&lt;{}</p>",
+    "<p><sup>{}</sup>&frasl;<sub>{}</sub></p>",
+    "<math><msup><mn>{}</mn><mn>{}</mn></msup></math>",
+    '<img data-mathml="«math»«mn»{}«/mn»«msqrt»«mn»{}«/mn»«/msqrt»«/math»">',
 ]
 
 
-@given(st.lists(st.tuples(st.sampled_from(FORMS), st.integers(0, 999), st.integers(0, 999)), max_size=6))
-def test_no_number_is_lost_or_joined_to_its_neighbor(parts):
-    text = clean_text("".join(form.format(*numbers) for form, *numbers in parts))
-    assert re.findall(r"\d+", text) == [str(number) for _, *numbers in parts for number in numbers]
+WRAPPERS = [
+    "{}",
+    "<b>{}</b>",
+    '<div style="a:b">{}</div>',
+    "<ol><li>{}</ol>",
+    "<table><tr><td>{}</table>",
+    "<!-- 9 -->{}",
+]
+PAIRS = st.builds(
+    lambda form, *numbers: (form.format(*numbers), list(map(str, numbers))),
+    st.sampled_from(FORMS),
+    st.integers(0, 9999),
+    st.integers(0, 9999) | st.decimals(0, 99, places=2),
+)
+MARKUP = st.recursive(
+    PAIRS,
+    lambda inner: st.builds(
+        lambda wrapper, parts: (wrapper.format("".join(text for text, _ in parts)), [n for _, ns in parts for n in ns]),
+        st.sampled_from(WRAPPERS),
+        st.lists(inner, min_size=1, max_size=4),
+    ),
+    max_leaves=8,
+)
 
 
-def test_variants_share_a_family_and_other_texts_do_not():
-    assert family_of("Add 3 and 4.5!") == family_of("add  1,200 and -7") == family_of("Add # and #")
-    assert family_of("Solve x-3=5") == family_of("Solve x - 3 = 5")
-    assert family_of("Tom has 3 pens. He sells 1.") == family_of("sue has 4 pens. she sells 2")
-    assert family_of("Two-step equations") == family_of("two step equations")
-    assert len({family_of(text) for text in ("3 + 4", "3 - 4", "3 × 4", "Add 3 and 4", "Divide 3 and 4")}) == 5
+@settings(max_examples=400)
+@given(MARKUP, st.booleans())
+def test_no_number_is_lost_or_joined_to_its_neighbor(generated, escaped):
+    markup, numbers = generated
+    assert re.findall(r"\d+(?:\.\d+)?", clean_text(html.escape(markup) if escaped else markup)) == numbers
 
 
 def test_grades():
@@ -140,4 +188,4 @@ def test_real_html_tasks_keep_no_markup(shared_data):
     with (shared_data / "unlabeled/html-tasks.csv").open(encoding="utf-8") as file:
         texts = [usable_text(row["body"]) for row in csv.DictReader(file)]
     assert len(texts) == 326
-    assert not [text for text in texts if re.search(r"</?(p|div|td|li|img|sup)\b|&\w+;|\\(frac|times|begin)", text)]
+    assert not [text for text in texts if re.search(r"<[/\\]?(p|div|td|li|img|sup)\b|&\w+;|\\(frac|times|begin)", text)]

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import product
 from string import ascii_lowercase
 
@@ -7,12 +8,13 @@ import pytest
 from mathtag.core.settings import TrainSettings
 from mathtag.tasks.corpora.build import CORPORA
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
+from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora, training_data
 from mathtag.tasks.training.examples import starter_examples
 from mathtag.tasks.training.presets import recipe_for
 from mathtag.warehouse.lake import Lake
 
-WORDS = ["".join(letters) for letters in product(ascii_lowercase, repeat=3)][:3000]
+WORDS = ["q" + "".join(letters) + "q" for letters in product(ascii_lowercase, repeat=3)][:3000]
 
 
 def sides(workspace):
@@ -30,7 +32,7 @@ def test_shares_are_72_8_20_and_variants_stay_together_across_sources(empty, cli
     assert cli("ingest", "--project", empty.root).code == 0
     shares = dict(empty.rows("select split, count(*) / 9000 from items group by 1"))
     assert shares == pytest.approx({"train": 0.72, "validation": 0.08, "test": 0.20}, abs=0.025)
-    per_word = "select count(distinct split) n from items group by regexp_extract(lower(text), ' ([a-z]{3})', 1)"
+    per_word = "select count(distinct split) n from items group by regexp_extract(lower(text), ' ([a-z]{5})', 1)"
     assert empty.rows(f"select max(n), count(*) from ({per_word})") == [(1, 3000)]
 
 
@@ -84,6 +86,24 @@ def test_the_seven_corpora_and_their_statistics(trained):
         tested = (corpus["split"] == "test") & (corpus["reference_codes"].map(len) > 0)
         words = corpus["text"].str.split().map(len).sum()
         assert statistics[name] == [corpus["reference_codes"].explode().nunique(), len(corpus), words, tested.sum()]
+
+
+def test_a_family_is_capped_in_training_for_each_of_its_labels(empty, cli):
+    rows = [[f"What is {n}% of 80?", "6.RP.A.3" if n < 30 else "7.RP.A.3", "train"] for n in range(33)]
+    empty.add_source("a", [["text", "standards", "split"], *rows, ["Halve 8", "3.OA.A.2", "train"]])
+    assert cli("ingest", "--project", empty.root).code == 0
+    data = training_data("all", builtin_taxonomy(), corpora(empty), recipe_for(TrainSettings(family_cap=5)))
+    assert Counter(example.codes[0] for example in data.train) == {"6.RP.A.3": 5, "7.RP.A.3": 3, "3.OA.A.2": 1}
+    assert sum("% of 80" in text for text in data.tapt_texts) == 5
+    assert empty.rows("select count(*), count(distinct family) from items") == [(34, 2)]
+
+
+def test_ingested_wording_is_in_the_description_corpus_and_learned_once(trained):
+    [(wording,)] = trained.rows("select description from standards where code = '8.EE.A.1'")
+    recipe, stored = recipe_for(TrainSettings()), corpora(trained)
+    assert [wording in stored.texts(corpus, recipe) for corpus in ("d", "t+p")] == [True, False]
+    data = training_data("all", stored_taxonomy(stored.lake, stored.lake.manifest().taxonomy), stored, recipe)
+    assert [example.codes for example in data.examples if example.text == wording] == [("8.EE.A.1",)]
 
 
 def test_a_built_in_example_that_is_a_users_test_row_is_not_learned(empty, cli):

@@ -2,12 +2,15 @@ import csv
 import json
 import shutil
 
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 import torch
 from safetensors.torch import load_file
 
 from mathtag.core.errors import MathtagError
+from mathtag.tasks.labeling import writers
 from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.model import Model
 from mathtag.tasks.training.examples import starter_examples
@@ -43,14 +46,15 @@ def test_pickled_weights_are_refused(tiny_encoder, tmp_path):
 
 
 def test_label_gives_what_the_warehouse_has_and_keeps_every_row(trained, cli, tmp_path):
-    source, out = trained.root / "content/problems.csv", tmp_path / "out.csv"
-    summary = cli("label", source, "--kind", "problem", "--out", out, "--project", trained.root, "--json").json
+    source, out = trained.root / "content/assistments/Problems.csv", tmp_path / "out.csv"
+    summary = cli("label", source, "--type", "assistments", "--out", out, "--project", trained.root, "--json").json
     rows = read_csv(out)
     assert ",".join(rows[0]) == (
-        "id,text,code_1,probability_1,code_2,probability_2,code_3,probability_3,needs_review,reject_reason"
+        "id,text,code_1,probability_1,code_2,probability_2,code_3,probability_3,needs_review,"
+        "depends_on_image,reject_reason"
     )
     assert [row["id"] for row in rows] == [row["problem_id"] for row in read_csv(source)]
-    assert (summary["rows"], summary["labeled"], summary["rejected"]) == (121, 120, 1)
+    assert (summary["rows"], summary["labeled"], summary["rejected"]) == (123, 122, 1)
     assert [row["reject_reason"].split(": ")[-1] for row in rows if not row["code_1"]] == ["only an image"]
     published = trained.rows("select item_id, predicted_code, needs_review from labeled_items where kind = 'problem'")
     assert {(row["id"], row["code_1"], row["needs_review"] == "true") for row in rows if row["code_1"]} == set(
@@ -75,11 +79,44 @@ def test_formulas_stay_text_in_csv_and_exact_elsewhere(trained, cli):
         assert list(pd.read_parquet(file)["id"]) == texts
 
 
+@pytest.mark.parametrize("name", ["out.tsv", "out.xlsx", "out.json", "out.csv.gz", "out.jsonl.gz", "out.parquet.gz"])
+def test_label_reads_a_folder_and_what_it_wrote(trained_root, cli, tmp_path, name):
+    def label(source, out):
+        assert cli("label", source, "--kind", "title", "--out", tmp_path / out, "--project", trained_root).code == 0
+        return tmp_path / out
+
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text('Video ID,Title\n007,"Café\x1b ratios, ""fast""\nand slow"\n', encoding="utf-8")
+    (tmp_path / "in/b.json").write_text('[{"id": 1.10, "title": "Area"}, {"id": "NA", "title": ""}]')
+    expected = [row | {"reject_reason": ""} for row in read_csv(label(tmp_path / "in", "first.csv"))]
+    assert [row["id"] for row in expected] == ["007", "1.10", "NA"]
+    again = read_csv(label(label(tmp_path / "in/*", name), "second.csv"))
+    assert [row | {"reject_reason": ""} for row in again] == expected
+
+
+def test_a_workbook_keeps_formulas_as_text_and_goes_on_in_another_sheet(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(writers, "SHEET_ROWS", 2)
+    rows, out = [{"text": text} for text in ("=1+1", "#N/A", "x" * 40_000)], tmp_path / "out.xlsx"
+    writers.writer_for(out)(out, pa.schema({"text": pa.string()}), [rows])
+    cells = [cell for sheet in openpyxl.load_workbook(out) for [cell] in sheet.iter_rows(min_row=2)]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("#N/A", "s"), ("x" * 32_767, "s")]
+    assert "1 text(s) are cut" in capsys.readouterr().err
+
+
+def test_label_reports_an_id_with_two_texts(trained_root, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("id,text\n1,Add\n1,<b>Add</b>\n2,Halve\n2,Double\n")
+    outcome = cli("label", "in.csv", "--kind", "title", "--out", "out.csv", "--project", trained_root)
+    assert '1 id(s) have more than one text, such as "2" at in.csv:4 and in.csv:5' in outcome.out
+    assert len(read_csv(tmp_path / "out.csv")) == 4
+
+
 @pytest.mark.parametrize(
     ("file", "out", "message"),
     [
-        ("in.csv", "in.csv", "the input file"),
-        ("gone.csv", "out.csv", "no such file"),
+        ("in.csv", "in.csv", "an input file"),
+        ("gone.csv", "out.csv", "no file at gone.csv"),
+        ("@sums", "out.csv", 'type = "youtube"'),
         ("in.csv", "out.docx", "cannot write this"),
         ("in.csv", "out.csv", '--text-column "Stem"'),
     ],

@@ -1,11 +1,13 @@
 import json
+import re
+from difflib import SequenceMatcher
 from xml.sax.saxutils import escape
 
 import pytest
 
 from mathtag.core import starter
 from mathtag.core.errors import InputError, MathtagError
-from mathtag.core.project import Project
+from mathtag.core.project import SAMPLES, Project
 from mathtag.core.settings import Settings, TaxonomySettings
 from mathtag.tasks.taxonomy.load import load_taxonomy
 
@@ -36,12 +38,16 @@ MAP = {
 
 
 def load(folder, **places):
-    return load_taxonomy(Project(folder, Settings(taxonomy=TaxonomySettings(**places))))
+    return load_taxonomy(Project(folder, Settings(taxonomy=TaxonomySettings(pause_seconds=0, **places))))
+
+
+def ingested(folder, place):
+    return {one.code: one for one in load(folder, standards=place).standards if one.origin != "builtin"}
 
 
 def test_official_wording_replaces_the_summaries_that_it_covers(tmp_path):
     (tmp_path / "math.xml").write_text(XML, encoding="utf-8")
-    standards = {code: rest for code, *rest in load(tmp_path, standards="math.xml").standards}
+    standards = {one.code: [one.description, one.origin] for one in load(tmp_path, standards="math.xml").standards}
     assert len(standards) == 385
     assert standards["8.EE.A.1"] == ["Use powers like 3^2 well.", "official-xml"]
     assert standards["HSF.IF.C.7"] == ["Draw graphs. First lines. Then curves.", "official-xml"]
@@ -60,12 +66,99 @@ def test_the_map_from_a_url_gives_directed_links_between_whole_standards(tmp_pat
 def test_a_wrong_file_names_its_setting(tmp_path, setting, content):
     if content is not None:
         (tmp_path / "wrong").write_text(content)
-    with pytest.raises(InputError, match=rf"wrong: .*\n.*taxonomy\.{setting}"):
+    with pytest.raises(InputError, match=rf"wrong.*\n.*taxonomy\.{setting}"):
         load(tmp_path, **{setting: "wrong"})
+
+
+def test_a_folder_of_pages_in_both_markups(capsys):
+    found = ingested(SAMPLES, "standards")
+    assert list(found) == ["3.G.A.1", "3.G.A.2", "8.EE.A.1", "8.EE.C.7"]
+    assert "381 keep their built-in summary" in capsys.readouterr().err
+    assert found["3.G.A.2"].examples == ("For example, each of 6 equal strips of a flag is 1/6 of it.",)
+    statement = "Rewrite products, quotients and powers of powers by the exponent rules."
+    example = "For example, 2^5 × 2^(-7) is 1/4."
+    note = "An exponent here may be zero or negative, but not a fraction."
+    assert found["8.EE.A.1"][1:] == (f"{statement} {example}", "pages", statement, (example,), (note,))
+    assert found["8.EE.C.7"].statement == (
+        "Find the unknown in a linear equation. Tell whether one number, every number or no number makes it true. "
+        "Clear parentheses and fractions, and gather x terms from both sides."
+    )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<ul><li><a>{0}</a> Is x &lt; y²?<ul><li><a>{0}a</a> Then cm<sup>2</sup>.</li></ul></li></ul>",
+        "<ul><li><a>{0}</a> Is x &lt; y²?</li><ul><li><a>{0}a</a> Then cm<sup>2</sup>.<sup>3</sup></li></ul></ul>",
+        '<div class="standard"><a>{0}</a><br>Is <i>x</i> &lt; y²?<div class="substandard"><a>{0}.a</a><br>Then cm².',
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_sub_standard_joins_its_parent_once_however_it_is_nested(tmp_path, page, encoding):
+    for name in ("a.html", "copy.htm"):
+        declared = '<meta charset="windows-1252">'
+        (tmp_path / name).write_text(declared + page.format("CCSS.Math.Content.5.NF.B.4"), encoding=encoding)
+    assert ingested(tmp_path, ".")["5.NF.B.4"].description == "Is x < y^2? Then cm^2."
+
+
+def test_a_case_package_from_a_url(tmp_path, loopback):
+    items = [
+        {"humanCodingScheme": "HSA-REI.B.4.a", "fullStatement": "By squares. <em>Example: x².</em>", "notes": "Real."},
+        {"humanCodingScheme": "HSA-REI.B.4", "fullStatement": "Solve them."},
+        {"humanCodingScheme": "HSA-REI.B", "fullStatement": "A cluster."},
+        {"fullStatement": "A grade."},
+    ]
+    (tmp_path / "package").write_text(json.dumps({"CFItems": items}))
+    [found] = ingested(tmp_path, f"{loopback}/package").values()
+    assert found[2:] == ("case", "Solve them. By squares.", ("Example: x^2.",), ("Real.",))
+
+
+def test_links_from_a_csv_leave_out_related_pairs_and_name_bad_codes(tmp_path, capsys):
+    rows = ["From;To;Relation", "4.NBT.1;5.nbt.a.1;", "4.OA.1;4.OA.2;related", "6.RP.3a;6.RP.3b;", "4.OA.1;4.OA.99;"]
+    (tmp_path / "links.csv").write_text("\n".join(rows))
+    assert load(tmp_path, graph="links.csv").links == [("4.NBT.A.1", "5.NBT.A.1", "csv")]
+    assert 'links.csv:5: "4.OA.99" is no such standard' in capsys.readouterr().err
+
+
+# What really differs between the statements, as the first words of (the XML's passage, the other source's).
+REAL_DIFFERENCES = {
+    "pages": {},
+    "case.json": {
+        "K.NBT.A.1": [("such as", "e g")],
+        "HSN.VM.C.12": [("a", "")],
+        # A sentence on scope is a note in one source, and part of the statement in the other.
+        "HSA.CED.A.1": [("", "include equations")],
+        "HSG.CO.D.12": [("", "copying a")],
+        "HSS.ID.B.6": [("use given", "")],
+    },
+}
+
+
+@pytest.mark.parametrize(("other", "count"), [("pages", 16), ("case.json", 385)])
+def test_the_real_sources_agree(shared_data, other, count):
+    def words(standard):
+        return re.findall(r"[a-z]+|\d+|[+×÷=<>/^]", standard.statement.lower().removeprefix("(+)"))
+
+    def differences(first, second):
+        changes = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+        return [
+            (" ".join(first[a:b][:2]), " ".join(second[c:d][:2])) for change, a, b, c, d in changes if change != "equal"
+        ]
+
+    xml, found = ingested(shared_data / "standards", "official.xml"), ingested(shared_data / "standards", other)
+    differing = {code: differences(words(xml[code]), words(standard)) for code, standard in found.items()}
+    assert len(found) == count
+    assert {code: changes for code, changes in differing.items() if changes} == REAL_DIFFERENCES[other]
+
+
+def test_the_papers_tables(shared_data):
+    taxonomy = load(shared_data / "standards", standards="paper-descriptions.csv", graph="paper-edges.csv")
+    assert sum(standard.origin == "csv" for standard in taxonomy.standards) == 135
+    assert 200 < len(taxonomy.links) <= 232
 
 
 def test_the_real_files(shared_data):
     taxonomy = load(shared_data / "standards", standards="official.xml", graph="coherence-map.data.js")
     assert [standard.origin for standard in taxonomy.standards] == ["official-xml"] * 385
-    assert "3^2 × 3^(" in {code: text for code, text, _ in taxonomy.standards}["8.EE.A.1"]
+    assert "3^2 × 3^(" in {one.code: one.description for one in taxonomy.standards}["8.EE.A.1"]
     assert len({code for link in taxonomy.links for code in link[:2]}) == 354

@@ -1,0 +1,163 @@
+"""Loopback servers that stand in for the standards site and for YouTube."""
+
+import json
+import threading
+import time
+import zlib
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from mathtag.core import retries
+from mathtag.tasks.sources.youtube import store
+
+
+class Server:
+    """Answers from `script` while it has a reply for the path, and otherwise by `answer`."""
+
+    def __init__(self):
+        self.requests, self.script = [], {}
+        server = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                url = urlsplit(self.path)
+                request = SimpleNamespace(
+                    target=self.path, path=url.path, query=dict(parse_qsl(url.query)), headers=self.headers
+                )
+                request.at = time.monotonic()
+                server.requests.append(request)
+                scripted = server.script.get(url.path) and server.script[url.path].pop(0)
+                request.status, body, headers = (scripted() if callable(scripted) else scripted) or server.answer(
+                    request
+                )
+                body = (
+                    body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
+                )
+                with suppress(OSError):  # the client may have timed out
+                    self.send_response(request.status)
+                    for name, value in {"Content-Length": len(body), **headers}.items():
+                        self.send_header(name, str(value))
+                    self.end_headers()
+                    self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        self.http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.http.server_port}"
+        threading.Thread(target=self.http.serve_forever, args=[0.01], daemon=True).start()
+
+    def take_requests(self):
+        taken, self.requests = self.requests, []
+        return taken
+
+    def close(self):
+        self.http.shutdown()
+        self.http.server_close()
+
+
+class Site(Server):
+    def __init__(self):
+        super().__init__()
+        self.pages, self.validator = {}, "ETag"
+
+    def answer(self, request):
+        if (page := self.pages.get(request.path)) is None:
+            return 404, "", {}
+        version = zlib.crc32(page if isinstance(page, bytes) else page.encode())
+        stamp = f'"{version}"' if self.validator == "ETag" else time.asctime(time.gmtime(version))
+        if stamp in (request.headers["If-None-Match"], request.headers["If-Modified-Since"]):
+            return 304, "", {}
+        return 200, page, {self.validator: stamp, "Content-Type": "text/html"}
+
+
+class YouTube(Server):
+    KEY = "not-a-real-key-4711"
+    CHANNEL = "UC" + "c" * 22
+
+    def __init__(self):
+        super().__init__()
+        self.titles, self.playlists, self.searches = {}, {"UUuploads": []}, {}
+        self.quota = {"search": 10**6, "other": 10**6}
+        self.days = 0
+
+    def add(self, count, playlist="UUuploads", first=True):
+        ids = [f"video{len(self.titles) + number:06}" for number in range(count)]
+        self.titles |= {video_id: f"Lesson on {video_id}" for video_id in ids}
+        old = self.playlists.get(playlist, [])
+        self.playlists[playlist] = ids + old if first else old + ids
+        return ids
+
+    @staticmethod
+    def error(status, reason, message="No."):
+        return status, {"error": {"code": status, "message": message, "errors": [{"reason": reason}]}}, {}
+
+    def answer(self, request):
+        resource, query = request.path.removeprefix("/youtube/v3/"), request.query
+        if (key := request.headers["x-goog-api-key"]) != self.KEY:
+            return self.error(400, "badRequest", f"API key not valid: {key}")
+        bucket = "search" if resource == "search" else "other"
+        self.quota[bucket] -= 1
+        if self.quota[bucket] < 0:
+            return self.error(403, "quotaExceeded")
+        if resource == "channels":
+            known = {("id", self.CHANNEL), ("forHandle", "@sums"), ("forUsername", "sums")} & set(query.items())
+            return (
+                200,
+                {"items": [{"contentDetails": {"relatedPlaylists": {"uploads": "UUuploads"}}}]} if known else {},
+                {},
+            )
+        if resource == "videos":
+            ids = query["id"].split(",")
+            assert len(ids) <= 50
+            return 200, {"items": [{"id": one, "snippet": self.snippet(one)} for one in ids if one in self.titles]}, {}
+        if resource == "search":
+            return self.page(query, self.searches.get(query["q"], []), self.search_result)
+        if not self.playlists.get(query["playlistId"]):
+            return self.error(404, "playlistNotFound", "The playlist cannot be found.")
+        return self.page(query, self.playlists[query["playlistId"]], self.playlist_item)
+
+    def page(self, query, ids, item):
+        start, size = int(query.get("pageToken", 0)), int(query["maxResults"])
+        assert size <= 50
+        more = {"nextPageToken": str(start + size)} if start + size < len(ids) else {}
+        return (
+            200,
+            {"items": list(map(item, ids[start : start + size])), "pageInfo": {"totalResults": len(ids)}} | more,
+            {},
+        )
+
+    def snippet(self, video_id):
+        return {"title": self.titles[video_id], "channelId": self.CHANNEL, "channelTitle": "Sums Club"}
+
+    def search_result(self, video_id):
+        escaped = self.titles[video_id].replace("&", "&amp;").replace("'", "&#39;")
+        return {"id": {"videoId": video_id}, "snippet": self.snippet(video_id) | {"title": escaped}}
+
+    def playlist_item(self, video_id):
+        shown = self.snippet(video_id) if video_id in self.titles else {"title": "Private video"}
+        return {"id": "entry", "snippet": shown | {"resourceId": {"videoId": video_id}}}
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
+    server = Site()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def youtube(monkeypatch):
+    """Its `days` move the clock on."""
+    server = YouTube()
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(store, "now", lambda: time.time() + server.days * store.DAY)
+    monkeypatch.setenv("MATHTAG_YOUTUBE_API_URL", server.url)
+    monkeypatch.setenv("YOUTUBE_API_KEY", server.KEY)
+    yield server
+    server.close()

@@ -1,0 +1,125 @@
+import time
+from itertools import pairwise
+
+import pytest
+
+from mathtag.core import limits
+from mathtag.core.errors import InputError, MathtagError
+from mathtag.core.project import SAMPLES, Project
+from mathtag.core.settings import Settings, TaxonomySettings
+from mathtag.tasks.taxonomy import crawl
+from mathtag.tasks.taxonomy.places import read_standards
+
+GEOMETRY, EQUATIONS = "/Math/Content/3/G/", "/Math/Content/8/EE/"
+ALL = {"3.G.A.1", "3.G.A.2", "8.EE.A.1", "8.EE.C.7"}
+
+
+def links(*targets):
+    return "".join(f'<a href="{target}">more</a>' for target in targets)
+
+
+@pytest.fixture
+def read(site, tmp_path):
+    site.pages = {
+        "/Math/": links("Content/3/G/", f"{EQUATIONS}#top", "/Math/Content/gone/"),
+        GEOMETRY: (SAMPLES / "standards/3-G.html").read_text(),
+        EQUATIONS: (SAMPLES / "standards/8-EE.html").read_text(),
+    }
+
+    def run(path="/Math/", **settings):
+        taxonomy = TaxonomySettings(standards=site.url + path, **{"pause_seconds": 0} | settings)
+        return read_standards(Project(tmp_path, Settings(taxonomy=taxonomy)))[1]
+
+    return run
+
+
+def test_each_math_page_of_the_site_is_asked_for_once_and_no_other(read, site, youtube):
+    site.pages["/"] = links("/Math/", "/news")
+    site.pages["/Math/"] += links(
+        "/ELA/", "/Math/all.pdf", "?page=2", "javascript:void(0)", f"{youtube.url}/Math/", "//["
+    )
+    site.script["/Math/Content/gone/"] = [(302, "", {"Location": f"{youtube.url}/Math/"})]
+    assert set(read("/")) == ALL
+    paths = ["/robots.txt", "/", "/Math/", "/Math/Content/gone/", GEOMETRY, EQUATIONS]
+    assert ([request.path for request in site.requests], youtube.requests) == (paths, [])
+    assert site.requests[1].headers["User-Agent"].startswith("mathtag/")
+
+
+def test_robots_txt_is_obeyed(read, site):
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /*/8/\n"
+    assert set(read()) == {"3.G.A.1", "3.G.A.2"}
+    with pytest.raises(InputError, match=r"robots\.txt"):
+        read(EQUATIONS)
+    assert EQUATIONS not in [request.path for request in site.requests]
+
+
+def test_a_site_that_fails_to_give_its_robots_txt_is_not_crawled(read, site):
+    site.script["/robots.txt"] = [(503, "", {})] * 4
+    with pytest.raises(MathtagError, match=r"robots\.txt could not be fetched: HTTP 503"):
+        read()
+    assert {request.path for request in site.requests} == {"/robots.txt"}
+
+
+@pytest.mark.parametrize(("robots", "pause"), [("", 0.1), ("User-agent: *\nCrawl-delay: 0.1", 0)])
+def test_requests_are_a_pause_apart(read, site, robots, pause):
+    site.pages["/robots.txt"] = robots
+    read(pause_seconds=pause)
+    assert min(later.at - earlier.at for earlier, later in pairwise(site.requests)) >= 0.1
+
+
+def test_faults_rate_limits_and_timeouts_are_retried(read, site):
+    site.script[GEOMETRY] = [(500, "", {}), (429, "", {"Retry-After": 1}), lambda: time.sleep(3)]
+    assert set(read(timeout_seconds=1.5)) == ALL
+    tries = [request.at for request in site.requests if request.path == GEOMETRY]
+    assert (len(tries), tries[2] - tries[1] >= 1) == (4, True)
+
+
+@pytest.mark.parametrize("validator", ["ETag", "Last-Modified"])
+def test_a_second_crawl_downloads_only_what_has_changed(read, site, validator):
+    site.validator = validator
+    read()
+    site.take_requests()
+    site.pages[GEOMETRY] = site.pages[GEOMETRY].replace("Group shapes", "Sort shapes")
+    wording = read()
+    assert (set(wording), wording["3.G.A.1"].statement[:4]) == (ALL, "Sort")
+    assert [request.path for request in site.take_requests() if request.status == 200] == [GEOMETRY]
+    assert (read(recheck_days=1), site.requests) == (wording, [])
+
+
+def test_in_an_outage_the_last_copy_stands_in(read, site, capsys):
+    before = read()
+    site.close()
+    assert read() == before
+    assert "The copy from an earlier run is used" in capsys.readouterr().err
+
+
+def test_a_page_that_keeps_failing_costs_only_its_standards(read, site, capsys):
+    site.script[GEOMETRY] = [(500, "", {})] * 4
+    assert set(read()) == {"8.EE.A.1", "8.EE.C.7"}
+    assert f"{GEOMETRY} could not be fetched: HTTP 500" in capsys.readouterr().err
+    assert set(read()) == ALL
+
+
+def test_redirects_within_the_site_are_followed_but_not_for_ever(read, site):
+    site.script = {"/old": [(301, "", {"Location": "/Math/"})], "/loop": [(302, "", {"Location": "/loop"})] * 20}
+    assert set(read("/old")) == ALL
+    with pytest.raises(InputError, match="redirects without end"):
+        read("/loop")
+
+
+def test_an_endless_site_and_a_huge_page_are_stopped(read, site, monkeypatch, capsys):
+    monkeypatch.setattr(crawl, "MOST_PAGES", 6)
+    site.pages[GEOMETRY] += links(*(f"/Math/a/b/c/d/{number}" for number in range(50)))
+    assert (set(read()), len(site.requests)) == (ALL, 7)
+    assert "stopped after 6 pages" in capsys.readouterr().err
+    monkeypatch.setattr(limits, "DOWNLOAD_BYTES", 5000)
+    site.pages["/Math/"] = "x" * 5001
+    with pytest.raises(MathtagError, match="more than 5,000 bytes"):
+        read()
+
+
+def test_the_real_pages_give_what_their_folder_gives(read, site, shared_data, tmp_path):
+    folder = shared_data / "standards/pages"
+    site.pages = {f"/Math/Content/{path.stem.replace('-', '/')}/": path.read_bytes() for path in folder.iterdir()}
+    saved = read_standards(Project(tmp_path, Settings(taxonomy=TaxonomySettings(standards=str(folder)))))[1]
+    assert (read(GEOMETRY), len(saved)) == (saved, 16)
