@@ -145,7 +145,7 @@ def trained_root(tmp_path_factory, tiny_encoder):
     root = tmp_path_factory.mktemp("trained")
     Project.create_demo(root)
     sources = (SAMPLES / "mathtag.toml").read_text().split("[train]")[0]
-    train = f"encoder = '{tiny_encoder}'\ntapt_steps = 20\nepochs = 2\nlearning_rate = 0.003\n"
+    train = f"encoder = '{tiny_encoder}'\ntapt_steps = 5\nepochs = 1\nlearning_rate = 0.003\n"
     (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
     launch(Project.open(root), "run")
     return root

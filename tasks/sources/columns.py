@@ -1,8 +1,10 @@
 """Which column of a file is the id, the text, the labels and so on."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mathtag.core.settings import Columns
 from mathtag.tasks.sources.formats.table import ColumnError, Layout, listed
@@ -27,19 +29,25 @@ _CLEAR_LABELS = re.compile(
 _VAGUE_LABELS = re.compile(r"codes?|labels?")
 
 
+@lru_cache(maxsize=512)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def present(names: Sequence[str], usual: Sequence[str]) -> list[str]:
     """The names that spell a usual one, in the order of the usual ones. `Title (required)` spells `title`."""
-    found: list[str] = []
-    for spelling in (plain, lambda name: plain(re.sub(r"(?<=.)\([^()]*\)\W*$", "", name))):
-        spelled = [spelling(name) for name in names]
-        found += [
-            name for wanted in map(plain, usual) for name, its in zip(names, spelled, strict=True) if its == wanted
-        ]
+    wanted = list(map(plain, usual))
+    found = [name for spelled in _spellings(tuple(names)) for one in wanted for name in spelled.get(one, [])]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=4)
+def _spellings(names: tuple[str, ...]) -> tuple[dict[str, list[str]], ...]:
+    whole, bare = defaultdict(list), defaultdict(list)
+    for name in names:
+        whole[plain(name)].append(name)
+        bare[plain(re.sub(r"(?<=.)\([^()]*\)\W*$", "", name))].append(name)
+    return whole, bare
 
 
 def label_columns(names: Sequence[str]) -> list[str]:

@@ -131,10 +131,12 @@ def test_a_bad_new_source_is_a_clear_error_and_changes_nothing(trained, cli, row
 
 
 def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_encoder, loopback):
+    from prefect.client.orchestration import get_client
+
     before = trained.published()
     trained.edit(str(tiny_encoder), "nobody/no-such-encoder")
     command = [sys.executable, "-m", "mathtag", "run", "--project", trained.root]
-    environment = os.environ | {"HF_ENDPOINT": loopback, "PREFECT_HOME": str(trained.root / "prefect")}
+    environment = os.environ | {"HF_ENDPOINT": loopback, "PREFECT_API_URL": str(get_client().api_url)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 1
     assert 'Error: The encoder "nobody/no-such-encoder" could not be downloaded' in done.stderr

@@ -65,13 +65,13 @@ def test_a_project_with_all_three_sources(empty, cli, site, youtube, tiny_encode
 
 
 def test_youtube_data_leaves_every_file_when_it_is_gone_or_too_old(trained, cli, youtube):
-    def run(command="run"):
-        return cli(command, "--project", trained.root).code
+    def run():
+        return cli("run", "--project", trained.root).code
 
     gone, renamed, stale = youtube.add(3)
     youtube.titles = {gone: "Withdrawn", renamed: "Misnamed", stale: "Neglected"}
-    trained.append(CHANNEL)
-    assert run("train") == 0
+    trained.append(f"max_steps = 2\nlinear_blend = false\n{CHANNEL}")
+    assert run() == 0
     assert {path.relative_to(trained.root).parts[:2] for path in holding("Withdrawn", trained.root)} >= {
         ("lake", "corpora"),
         ("lake", "raw"),

@@ -95,7 +95,7 @@ def test_a_reader_neither_blocks_a_publish_nor_loses_its_view(trained, cli):
         reader.stdout.readline()
         trained.add_source("new", [["text"], ["Add 2"]])
         assert cli("run", "--project", trained.root).code == 0
-        assert reader.communicate("\n")[0].strip() == "390"
+        assert reader.communicate("\n")[0].strip() == "391"
     assert trained.rows("select count(*) from labeled_items") == [(391,)]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mathtag.tasks.sources.formats.table import ColumnError, Finder, Layout, note_once
 
 HEADER_WITHIN_ROWS = 50
+MOST_TITLE_ROWS = 20
 
 
 class TopRow(NamedTuple):
@@ -36,7 +37,7 @@ def find_header(readings: Iterable[Sequence[TopRow]], place: str, finder: Finder
     headers, doubtful, refusals = list[Header](), list[Header](), []
     for reading, top in enumerate(readings):
         rows = [row for row in top if row.width]
-        for index, row in enumerate(rows):
+        for index, row in enumerate(rows[: MOST_TITLE_ROWS + 1]):
             names, above, below = _distinct_names(row.cells), rows[:index], rows[index + 1 :]
             stands_out = not above or _heads_a_table(row, above, below)
             try:
@@ -47,6 +48,8 @@ def find_header(readings: Iterable[Sequence[TopRow]], place: str, finder: Finder
                 continue
             if stands_out or layout["id"] or _heads_one_column(row, above):
                 (headers if stands_out else doubtful).append(Header(row, names, layout, bool(above), reading))
+        if any(header.layout["id"] for header in headers):
+            break  # no other separator would do better
     # A title may itself read as a header, as "Problem, set 3" does, but then the real one names an id too.
     headers += [header for header in doubtful if header.layout["id"] or not headers]
     if not headers:

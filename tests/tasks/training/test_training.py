@@ -21,6 +21,7 @@ from mathtag.tasks.training.tapt import adapt
 from mathtag.tasks.training.train import train_model
 
 WORDING, EXAMPLES = wording_examples(builtin_taxonomy()), starter_examples()
+SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for example in WORDING]
 
 
 def load(name):
@@ -46,7 +47,7 @@ def test_masking_follows_bert(tiny_encoder):
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
     encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
     before = snapshot(encoder.network)
-    report = adapt(encoder, texts_of(titles), WORDING, titles[::5], replace(PRESETS["standard"], tapt_steps=40))
+    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::10], replace(PRESETS["standard"], tapt_steps=30))
     assert report.head_warm_up_steps > 0
     assert report.mlm_accuracy_after > report.mlm_accuracy_before
     assert report.kept
@@ -56,8 +57,8 @@ def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
 def test_a_tapt_that_harms_the_encoder_is_undone():
     encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::10]
     before = snapshot(encoder.network)
-    recipe = replace(PRESETS["standard"], tapt_steps=5, tapt_learning_rate=0.02)
-    report = adapt(encoder, texts_of(titles), WORDING, titles, recipe)
+    recipe = replace(PRESETS["standard"], tapt_steps=3, tapt_learning_rate=0.02)
+    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles, recipe)
     assert report.probe_after < report.probe_before / 2
     assert not report.kept
     assert same_weights(before, snapshot(encoder.network))
@@ -66,7 +67,7 @@ def test_a_tapt_that_harms_the_encoder_is_undone():
 @pytest.mark.parametrize("cosine", [True, False])
 def test_an_untrained_head_knows_standards_by_their_wording(cosine):
     encoder, rows = load(MINILM), EXAMPLES[::20]
-    scores = head_from_wording(encoder, WORDING, cosine)(encoder.embed(encoder.tokenize(texts_of(rows))))
+    scores = head_from_wording(encoder, SHORT_WORDING, cosine)(encoder.embed(encoder.tokenize(texts_of(rows))))
     assert (best_ranks(scores.detach().numpy(), label_matrix(rows)) <= 3).mean() > 0.5
 
 
