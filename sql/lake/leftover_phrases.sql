@@ -1,36 +1,45 @@
 -- One row per phrase that many of a source's template families share: a sentence, or a part of a title.
--- A family counts once, since its variants share every phrase. A large source is judged by a sample.
-with sampled as (
-    select source, arg_min(kind, position) as kind, arg_min(left(text, 5000), position) as text
+-- A family counts once, since its variants share every phrase. A large source is judged by a sample, and a long
+-- text by its two ends.
+with firsts as (
+    select source, min(position) as position
     from lake_items
-    semi join (
-        from (select distinct source, family from lake_items)
-        qualify row_number() over (partition by source order by family) <= $sample
-    ) using (source, family)
     group by source, family
+    qualify row_number() over (partition by source order by family) <= $sample
 ),
 
-parted as (
+sampled as materialized (
     select
-        *,
-        count(*) over (partition by source) as all_families,
-        string_split_regex(
-            text,
-            case when kind = 'title' then '\s*\|\s*|\s[-–—•]\s|:\s|[()\[\]]' else '[.?!:]+(\s+|$)' end
+        source,
+        kind,
+        position,
+        list_filter(
+            regexp_extract_all(
+                case when len(text) > 4000 then left(text, 2000) || '. ' || right(text, 2000) else text end,
+                case when kind = 'title' then '(?:[^-–—•|:()\[\]]|\b-\b)+' else '(?:[^.?!:]|\.\b)+' end
+            ),
+            lambda part: trim(part) != ''
         ) as parts
-    from sampled
+    from lake_items
+    semi join firsts using (source, position)
 ),
 
 phrases as (
-    select distinct source, kind, text, all_families, trim(part) as phrase
-    from parted, unnest(parts) as each_part(part)
-    where len(list_filter(parts, lambda one: trim(one) != '')) > 1
+    select source, kind, position, trim(unnest(parts)) as phrase
+    from sampled
+    where len(parts) > 1
+),
+
+counted as (
+    select source, min(phrase) as phrase, count(distinct position) as families, bool_or(kind = 'title') as in_titles
+    from phrases
+    group by source, lower(phrase)
+    having families >= 5
 )
 
-select source, min(phrase) as phrase, count(*) as families, count(*) / any_value(all_families) as share
-from phrases
-where regexp_matches(phrase, case when kind = 'title' then '\pL{4}' else '(\pL{2,}\PL+){2}\pL{2}' end)
-group by source, lower(phrase)
-having families >= 5 and share >= 0.005
+select source, phrase, families, families / all_families as share
+from counted
+inner join (select source, count(*) as all_families from firsts group by source) using (source)
+where share >= 0.005 and regexp_matches(phrase, case when in_titles then '\pL{4}' else '(\pL{2,}\PL+){2}\pL{2}' end)
 qualify row_number() over (partition by source order by families desc, lower(phrase)) <= $most
 order by source, families desc, phrase

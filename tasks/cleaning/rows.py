@@ -57,7 +57,7 @@ def clean_row(raw: dict[str, Any], rules: Rules) -> dict[str, Any]:
         "kind": kind,
         "text": text,
         "grade": grade,
-        "depends_on_image": IMAGE in text,
+        "depends_on_image": IMAGE in text.lower(),
         "reference_codes": labels.codes,
         "weak_codes": parse_labels(raw["weak_standards"]).codes,
         "unusable_labels": labels.unusable,

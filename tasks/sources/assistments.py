@@ -10,13 +10,13 @@ from string import ascii_uppercase
 
 from mathtag.core.errors import InputError
 from mathtag.core.settings import Columns
-from mathtag.tasks.sources.columns import ColumnFinder, label_columns, present
+from mathtag.tasks.sources.columns import ColumnFinder, label_columns, plain, present
 from mathtag.tasks.sources.formats.readers import ENDINGS, rows_in
 from mathtag.tasks.sources.formats.stream import InputFile, ending_of
 from mathtag.tasks.sources.formats.table import ColumnError, Finder, Layout, Row, listed, note_once
 from mathtag.tasks.sources.records import Record, cell, rows_of, to_record
 
-_SKILL_FILES = re.compile(r"(?:problem[-_ ]?)?(?:skills?|details)\..*", re.IGNORECASE)
+_SKILL_FILES = re.compile(r"(?:problems?[-_ ]?)?skills?\..*|problem[-_ ]?details\..*", re.IGNORECASE)
 # ASSISTments divides some standards further, as in 6.NS.B.3-2.
 _OWN_DIVISION = re.compile(r"(\.[A-Z]\.\d{1,2}\.?[a-z]?)-\d{1,2}\b")
 
@@ -48,10 +48,12 @@ class _SkillColumns:
     def find(self, names: Sequence[str], place: str) -> Layout:
         ids = present(names, [self.told.id or "problem_id", "problem_id"])[:1]
         codes = present(names, self.told.standards or []) or label_columns(names)
+        codes = codes or [name for name in names if re.search(r"code|ccss|standard|^skills?$", plain(name))]
         if not (ids and codes):
             raise ColumnError(
                 f"{place}: no {'column of Common Core codes' if ids else 'problem_id column'} among {listed(names)}.\n"
-                "A file of skills needs problem_id, and codes such as 6.RP.A.3a in node_code or skill_code."
+                "A file of skills needs problem_id, and codes such as 6.RP.A.3a in node_code, skill_code or the "
+                "column that columns.standards names."
             )
         titles = present(names, ["node_name", "skill_name", "problem_skill_description"])[:1]
         return Layout({"id": ids, "standards": codes, "name": titles})
@@ -64,7 +66,7 @@ def read_assistments(
     skill_columns = _SkillColumns(finder.columns)
     problems, found = _sort_files(files, _ProblemColumns(_without_labels(finder)), skill_columns, skills or [])
     if skills is None:
-        skills = found or _skills_beside(problems)
+        skills = found or _skills_beside(problems, skill_columns)
     if skills:  # a named column of labels is then theirs
         finder = _without_labels(finder)
     with closing(sqlite3.connect("")) as index:  # an unnamed file, so that an export of any size fits
@@ -96,32 +98,41 @@ def _sort_files(
 ) -> tuple[list[InputFile], list[InputFile]]:
     """The files of problems, and those of skills. An export also has others, such as students' interactions."""
     refusals = {file: _refusal(file, problem_columns) for file in files}
-    problems = [file for file, refusal in refusals.items() if not refusal]
-    others = [file for file in files if file not in problems]
-    skills = [file for file in others if not _refusal(file, skill_columns)]
+    # The skills' file may have a column such as `description`, which would pass for a text.
+    maybe_skills = [file for file in files if refusals[file] or _SKILL_FILES.fullmatch(file.path.name)]
+    skills = [file for file in maybe_skills if not _refusal(file, skill_columns)]
+    problems = [file for file in files if not (refusals[file] or file in skills or file in named_skills)]
+    others = [file for file in files if file not in problems and file not in skills and file not in named_skills]
     if not problems:
-        if len(skills) < len(others):
-            raise next(refusal for file, refusal in refusals.items() if refusal and file not in skills)
+        for refusal in filter(None, map(refusals.get, others)):
+            raise refusal
         raise InputError(
-            f"{skills[0].place} has skills but no problem text, so it gives labels only.\n"
+            f"{files[0].place} has skills but no problem text, so it gives labels only.\n"
             "Name a file with the problems' bodies as the path, and this one as the source's skills."
         )
     for file in others:
-        if file not in skills and file not in named_skills:
-            note_once(f"{file.place} is left out: it has neither problem bodies nor Common Core codes of problems.")
+        _leave_out(file)
     return problems, skills
 
 
-def _skills_beside(problems: Sequence[InputFile]) -> list[InputFile]:
+def _leave_out(file: InputFile) -> None:
+    note_once(f"{file.place} is left out: it has neither problem bodies nor Common Core codes of problems.")
+
+
+def _skills_beside(problems: Sequence[InputFile], finder: Finder) -> list[InputFile]:
     found = {
         path: replace(file, path=path, place=file.place.removesuffix(file.path.name) + path.name, sheet=None)
         for file in problems
         for path in sorted(file.path.parent.iterdir())
         if _SKILL_FILES.fullmatch(path.name) and ending_of(path) in ENDINGS and path != file.path
     }
+    usable = [file for file in found.values() if not _refusal(file, finder)]
     for file in found.values():
-        note_once(f"Taking the problems' skills from {file.place}.")
-    return list(found.values())
+        if file in usable:
+            note_once(f"Taking the problems' skills from {file.place}.")
+        else:
+            _leave_out(file)
+    return usable
 
 
 def _load_skills(index: sqlite3.Connection, files: Sequence[InputFile], finder: Finder) -> None:

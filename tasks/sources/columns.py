@@ -107,7 +107,10 @@ class ColumnFinder:
             found = [name for name in own if not name.rstrip().endswith(")")] or own
         if len(found) != 1:
             cause = "several columns could be the text" if found else "no text column"
-            raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{self._remedy('text', found or names)}")
+            remedy = self._remedy("text", found or names)
+            if len(names) == 1:
+                remedy = f'If that is a row of content, put a header line "text" above it. Else: {remedy}'
+            raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{remedy}")
         return found
 
     def _remedy(self, job: str, names: Sequence[str]) -> str:

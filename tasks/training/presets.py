@@ -24,7 +24,7 @@ class Recipe:
 
     tapt_corpus: CorpusName | None = "all"
     """None: each classifier's own kind."""
-    tapt_steps: int = 300
+    tapt_steps: int = 100
     tapt_learning_rate: float = 5e-5
     tapt_sees_held_out: bool = False
     tapt_guard: bool = True

@@ -25,7 +25,7 @@ from mathtag.tasks.training.masking import MaskedModel
 from mathtag.tasks.training.presets import Recipe
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 500
-MOST_HEAD_STEPS, HEAD_LEARNING_RATE = 150, 2e-3
+MOST_HEAD_STEPS, HEAD_LEARNING_RATE = 60, 2e-3
 ANCHOR_WEIGHT = 10.0
 PROBE_ROWS = 1000
 # A drop in the probe's mean reciprocal rank that is more than noise.

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from mathtag.core import limits
@@ -28,12 +28,13 @@ class Record(NamedTuple):
 
 
 def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
-    top = [line[:HEADER_CHARACTERS] for line in islice(file.lines(), HEADER_WITHIN_ROWS)]
-    separators = SEPARATORS
+    from_first = dropwhile(lambda numbered: not numbered[1].strip(f"{SEPARATORS} \r\n"), enumerate(file.lines()))
+    numbered = [(index, line[:HEADER_CHARACTERS]) for index, line in islice(from_first, HEADER_WITHIN_ROWS)]
+    top, above, separators = [line for _, line in numbered], numbered[0][0] if numbered else 0, SEPARATORS
     if top and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', top[0], re.IGNORECASE)):
         top[0], separators = "\n", declared[1]
     readings = (
-        [TopRow(line, line + len(lines) - 1, cells or []) for line, cells, lines in _records(top, separator)]
+        [TopRow(above + at, above + at + len(lines) - 1, cells or []) for at, cells, lines in _records(top, separator)]
         for separator in separators
     )
     header = find_header(readings, file.place, finder)

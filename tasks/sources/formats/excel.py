@@ -30,7 +30,8 @@ def read_excel(file: InputFile, finder: Finder) -> Iterator[Table]:
         parts: dict[str, Table | ColumnError] = {}
         for name, sheet in _sheets(file, stream, stack).items():
             place = f"{file.place}[{name}]"
-            top = [TopRow(line, line, cells) for line, cells in enumerate(islice(sheet(), HEADER_WITHIN_ROWS), 1)]
+            filled = (TopRow(line, line, cells) for line, cells in enumerate(sheet(), 1) if any(cells))
+            top = list(islice(filled, HEADER_WITHIN_ROWS))
             width = max((len(row.cells) for row in top), default=0)
             padded = [row._replace(cells=_padded(row.cells, width)) for row in top]
             try:

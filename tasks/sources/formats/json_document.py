@@ -115,6 +115,10 @@ def read_json_document(file: InputFile, finder: Finder) -> list[Table]:
     for path, element in _elements(file):
         if isinstance(element, dict) or not path:
             lists[path] |= dict.fromkeys(names_in(_record(element)))
+    if lists == {"": {}}:
+        raise InputError(
+            f'{file.place}: its list holds no objects.\nExport records such as {{"id": "1", "text": "Add"}}.'
+        )
     if file.sheet and "" not in lists:
         if file.sheet not in lists:
             raise InputError(f'{file.place} has no list "{file.sheet}". {did_you_mean(file.sheet, lists)}')

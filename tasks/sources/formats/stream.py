@@ -13,6 +13,7 @@ from typing import IO, cast
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
+from mathtag.tasks.sources.formats.table import note_once
 
 _CHUNK_BYTES = 2**20
 # UTF-32's marks start like UTF-16's, so they come first.
@@ -106,7 +107,7 @@ class InputFile:
         even, odd = start[0:200:2].count(0), start[1:200:2].count(0)
         if abs(even - odd) > len(start[:200]) / 4:
             return ("utf-16-be" if even > odd else "utf-16-le"), "replace"
-        return "utf-8-sig", f"mathtag-{_legacy_encoding(start)}"
+        return "utf-8-sig", f"mathtag-{_legacy_encoding(start, self.place)}"
 
 
 def ending_of(path: Path) -> str:
@@ -114,7 +115,7 @@ def ending_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _legacy_encoding(start: bytes) -> str:
+def _legacy_encoding(start: bytes, place: str) -> str:
     """Windows-1252, unless the bytes that are not UTF-8 clearly read better in another."""
     strays = "".join(_NOT_UTF_8.findall(start.decode("utf-8", "surrogateescape"))).encode("utf-8", "surrogateescape")
     head_start = {"cp1252": 1.5, "mac_roman": 0 if b"\n" in start else 1}
@@ -123,4 +124,7 @@ def _legacy_encoding(start: bytes) -> str:
         return head_start.get(encoding, 0) + sum(map(_EXPECTED.__contains__, strays.decode(encoding, "replace")))
 
     best = max(_LEGACY, key=score)
-    return best if score(best) > 0.8 * len(strays) else "cp1252"
+    if score(best) > 0.8 * len(strays):
+        return best
+    note_once(f"{place} is not UTF-8, and is read as Windows-1252. If its text looks wrong, set its encoding.")
+    return "cp1252"

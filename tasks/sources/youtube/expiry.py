@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 
 from mathtag.core import progress
 from mathtag.core.errors import MathtagError, first_line
@@ -20,41 +21,40 @@ _MESSAGE = "Its YouTube data was not refreshed for 29 days, and has been removed
 @contextmanager
 def expiring_after(project: Project, only_on_failure: bool = False) -> Iterator[None]:
     """Around a run. One that fails, for whatever cause, must not keep the data past its time."""
+    started = store.now()
     try:
         yield
-    except Exception:
-        remove_expired(project)
+    except Exception as error:
+        _remove_expired(project, started, first_line(error))
         raise
     if not only_on_failure:
-        remove_expired(project)
+        _remove_expired(project, started)
 
 
-def remove_expired(project: Project) -> None:
+def _remove_expired(project: Project, moment: float, told: str | None = None) -> None:
+    """What had expired when the run began. A later moment could empty a source that the run has just published."""
     lake = Lake(project)
     if not (store.store_path(project).exists() or any(lake.root.glob(f"*/{EXPIRING}*"))):
         return
     try:
         with lake.writing() as manifest:
-            if any(map(_is_expired, manifest.sources)):
-                _publish_without_expired(project, manifest)
+            if expired := [one for one in manifest.sources if one.raw and (one.expires_at or inf) <= moment]:
+                _publish_without(expired, project, manifest)
             current = set(map(lake.path, lake.manifest().names()))
             for path in {*lake.root.glob(f"*/{EXPIRING}*"), *lake.root.glob("work/*")} - current:
                 remove(path)
             with store.open_store(project) as kept:
                 kept.expire()
     except (MathtagError, OSError) as error:
-        progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")
+        if first_line(error) != told:
+            progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")
 
 
-def _is_expired(source: SourceState) -> bool:
-    return bool(source.raw and source.expires_at and source.expires_at <= store.now())
-
-
-def _publish_without_expired(project: Project, manifest: Manifest) -> None:
+def _publish_without(expired: list[SourceState], project: Project, manifest: Manifest) -> None:
     """The last good state, with those sources emptied. Their unexpired videos stay in the store."""
     emptied = {"rows_read": 0, "raw": [], "cleaned": [], "items": [], "rejects": [], "status": "failed"}
     sources = [
-        source.model_copy(update=emptied | {"message": _MESSAGE}) if _is_expired(source) else source
+        source.model_copy(update=emptied | {"message": _MESSAGE}) if source in expired else source
         for source in manifest.sources
     ]
     run, corpora = Run("expire"), None if is_expiring(manifest.corpora or "") else manifest.corpora

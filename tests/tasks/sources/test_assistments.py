@@ -51,6 +51,19 @@ def test_skills_are_joined_from_their_file(read, capsys, where):
     assert json.loads(row["metadata"])["skills"] == ["Ratio tables", "Decimals"]
 
 
+@pytest.mark.parametrize("path", [".", "dump.csv"])
+@pytest.mark.parametrize(
+    ("skills", "codes"),
+    [
+        ([["problem_id", "cc_code", "description"], [7, "4.OA.3", "Word problems"]], ("4.OA.A.3",)),
+        ([["problem_id", "skill_id"], [7, 310]], ()),
+    ],
+)
+def test_skills_under_other_names_and_skills_without_codes(read, path, skills, codes):
+    [row] = read({"dump.csv": [["problem_id", "body"], [7, "Add"]], "skills.csv": skills}, path)
+    assert row["reference_codes"] == codes
+
+
 def test_an_older_dump_with_labels_from_the_edm_cup(read):
     wiris = '<img alt="NO ALT" data-mathml="«math xmlns=¨m¨»«mfrac»«mn»3«/mn»«mn»4«/mn»«/mfrac»«/math»"> ÷ 2'
     details = [["problem_id", "problem_type", "problem_skill_code"], ["7.0", "Number", "5.NF.B.7a"]]

@@ -79,6 +79,7 @@ SEMICOLONS = "id;text\n007;Café, 2 ÷ 3\n1.10;NA\nNA;None\n"
         CLEAN.replace("007", '="007"'),
         f"Exported by,the catalog\n{CLEAN}",
         f"Catalog;\n;\n{SEMICOLONS}",
+        ",\n" * 80 + CLEAN,
         gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     ],
 )
@@ -105,6 +106,7 @@ OTHER_FORMATS = {
     "book.xlsx": workbook(notes=[["Description"], ["Read me"]], items=[["Catalog"], [], *CELLS, [None]], hidden=CELLS),
     "parts.xlsx": workbook(a=CELLS[:2], b=[CELLS[0], *CELLS[2:]]),
     "numbers.xlsx": workbook({"A2": "000", "A3": "0.00"}, a=[CELLS[0], [7, CELLS[1][1]], [1.1, "NA"], CELLS[3]]),
+    "low.xlsx": workbook(a=[[None]] * 80 + CELLS),
     "book.csv": workbook(a=CELLS),
     "text.xls": CLEAN,
 }
@@ -144,6 +146,11 @@ def test_a_named_sheet_and_the_text_of_its_numbers_and_dates(tmp_path):
 )
 def test_short_files_in_legacy_encodings(tmp_path, text, saved, told):
     assert read(tmp_path, f"text\n{text}\n".encode(saved), encoding=told)[0]["text"] == text
+
+
+def test_a_doubtful_encoding_is_reported(tmp_path, capsys):
+    read(tmp_path, "text\nСложение дробей\n".encode("cp1251"), "russian.csv")
+    assert "russian.csv is not UTF-8, and is read as Windows-1252" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("header", ["Video ID,Title", "Content,Video title", "video-id,VIDEO TITLE (Original)"])
@@ -268,6 +275,8 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch):
         (b"PK\x03\x04", {}, "cannot be read as a workbook"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cut short or damaged"),
         (OTHER_FORMATS["parts.xlsx"], {"sheet": "c"}, 'has no sheet "c"'),
+        ("Adding fractions\nArea\n", {}, '\n.*put a header line "text" above it'),
+        ("[[1, 2]]", {"name": "in.json"}, "in.json: its list holds no objects"),
         ("id,text,text\n1,a,b\n", {}, '2 columns are named "text"'),
         ("Text (en),Text (es)\na,b\n", {}, "several columns could be the text"),
         ('[\n{"text": "a"},\n{"text": a}]', {"name": "in.json"}, "3: not valid JSON"),
