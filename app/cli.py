@@ -128,7 +128,7 @@ def label(
     """Label a file's rows, into another file. Needs no project."""
     from mathtag import views
     from mathtag.core.project import Project
-    from mathtag.core.settings import source_from_flags
+    from mathtag.core.read_settings import source_from_flags
     from mathtag.tasks.labeling.direct import label_files
 
     columns = {"id": id_column, "text": list(filter(None, text_column or [])), "kind": kind_column}

@@ -8,7 +8,8 @@ from typing import Self
 
 from mathtag.core.environment import YOUTUBE_KEY
 from mathtag.core.errors import InputError
-from mathtag.core.settings import FILE_NAME, Settings, load_settings
+from mathtag.core.read_settings import load_settings
+from mathtag.core.settings import FILE_NAME, Settings
 
 FORMAT_VERSION = 1
 

@@ -33,6 +33,8 @@ class Crawler:
     def __init__(self, web: Web, start: str) -> None:
         self.web, self.start = web, start
         self._robots: dict[str, Protego] = {}
+        self._queue: list[tuple[int, str]] = []
+        self._seen, self._covered, self._found = set[str](), set[str](), list[Part]()
 
     def first_page(self) -> Reply:
         """What the user's URL leads to, which need not be a page."""
@@ -45,42 +47,38 @@ class Crawler:
 
     def parts(self, first: Reply) -> list[Part]:
         """Short paths go first. A domain's page has its standards, whose own pages then need no request."""
-        found: list[Part] = []
-        queue: list[tuple[int, str]] = []
-        seen, covered, failures, read = {_key(self.start), _key(first.url)}, set[str](), list[str](), 0
-        reply: Reply | str | None = first
+        self._seen = {_key(self.start), _key(first.url)}
+        self._read(first)
+        asked, failures = 1, list[str]()
         with progress.bar("Crawling the standards site", None) as advance:
-            while True:
-                if isinstance(reply, Reply) and reply.status == 200 and is_page(reply):
-                    charset = re.search(r"charset=([\w-]+)", reply.headers.get("content-type", "").lower())
-                    page = pages.parse_page(reply.content, charset[1] if charset else None)
-                    parts = list(pages.read_parts(page))
-                    found += parts
-                    covered.update(join_parts(parts))
-                    for link in self._links(page, reply.url):
-                        if _key(link) not in seen:
-                            seen.add(_key(link))
-                            heapq.heappush(queue, (_key(link).count("/"), link))
-                while queue and _subject(queue[0][1]) in covered:
-                    heapq.heappop(queue)
-                if not queue or (read := read + 1) == MOST_PAGES:
-                    break
-                reply = self._get_or_count(heapq.heappop(queue)[1], failures)
+            while self._queue and asked < MOST_PAGES:
+                _, url = heapq.heappop(self._queue)
+                if _subject(url) in self._covered:
+                    continue
+                asked += 1
+                try:
+                    if isinstance(reply := self._get(url), Reply) and reply.status == 200 and is_page(reply):
+                        self._read(reply)
+                except Unreachable as error:
+                    failures.append(f"{error} The next run tries it again.")
+                    if len(failures) > MOST_FAILED_PAGES and not self.web.outage:
+                        raise
                 advance(1)
-        for failure in failures:
-            progress.note(f"{failure} The next run tries it again.")
-        if queue:
-            progress.note(f"The crawl stopped after {MOST_PAGES:,} pages.")
-        return found
+        for message in failures + ([f"The crawl stopped after {MOST_PAGES:,} pages."] if self._queue else []):
+            progress.note(message)
+        return self._found
 
-    def _get_or_count(self, url: str, failures: list[str]) -> Reply | str | None:
-        try:
-            return self._get(url)
-        except Unreachable as error:
-            failures.append(str(error))
-            if len(failures) > MOST_FAILED_PAGES and not self.web.outage:
-                raise
-            return None
+    def _read(self, reply: Reply) -> None:
+        """Keep a page's standards, and queue its links."""
+        charset = re.search(r"charset=([\w-]+)", reply.headers.get("content-type", "").lower())
+        page = pages.parse_page(reply.content, charset[1] if charset else None)
+        parts = list(pages.read_parts(page))
+        self._found += parts
+        self._covered.update(join_parts(parts))
+        for link in self._links(page, reply.url):
+            if _key(link) not in self._seen:
+                self._seen.add(_key(link))
+                heapq.heappush(self._queue, (_key(link).count("/"), link))
 
     def _get(self, url: str) -> Reply | str:
         """The reply after redirects within the site, or why there is none."""

@@ -2,7 +2,8 @@ import pytest
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import TEMPLATE
-from mathtag.core.settings import Settings, load_settings
+from mathtag.core.read_settings import load_settings
+from mathtag.core.settings import Settings
 
 SOURCE = '[[sources]]\nname = "a"\ntype = "file"\npath = "a.csv"\nkind = "title"\n'
 

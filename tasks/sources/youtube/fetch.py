@@ -77,20 +77,16 @@ class Fetcher:
         if listing.type == "search":
             videos = [video._replace(title=video.title and html.unescape(video.title)) for video in videos]
             videos = videos[: listing.most - state.found]
-        total, known = (
-            reply.get("pageInfo", {}).get("totalResults"),
-            [self.kept.knew(state, v.video_id) for v in videos],
-        )
+        total = reply.get("pageInfo", {}).get("totalResults")
+        known = [self.kept.knew(state, video.video_id) for video in videos]
         if listing.type == "playlist" and not state.whole:
             # A channel's new videos come first. A playlist's may be anywhere, so any sign of one means a whole pass.
             state.whole = total != state.total or not all(known)
         if not state.pages:
             state.total = total
-        state.pages, state.found, state.page_token = (
-            state.pages + 1,
-            state.found + len(videos),
-            reply.get("nextPageToken"),
-        )
+        state.pages += 1
+        state.found += len(videos)
+        state.page_token = reply.get("nextPageToken")
         caught_up = not state.whole and (listing.type == "playlist" or any(known[-1:]))
         enough = 0 < listing.most <= state.found or state.pages >= MOST_PAGES[listing.type]
         if caught_up or enough or not state.page_token or state.page_token in tokens:

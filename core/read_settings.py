@@ -1,0 +1,63 @@
+"""Settings from `mathtag.toml` or from flags, with errors that name the one to mend."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from mathtag.core.errors import InputError, did_you_mean
+from mathtag.core.settings import Columns, Section, Settings, Source
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}.\n"
+            "Mend that line. Text needs quotes, and a path with backslashes needs single quotes."
+        ) from None
+    try:
+        return Settings.model_validate(written)
+    except ValidationError as error:
+        # A misspelt name also shows as a missing one; the misspelling is the cause, so it goes first.
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError("\n".join(f"{path}: {_explain(dict(fault))}" for fault in faults)) from None
+
+
+def source_from_flags(columns: dict[str, Any], **flags: Any) -> Source:
+    """How to read files that a command names. Empty flags count as unset."""
+    written, told = ({name: value for name, value in group.items() if value} for group in (flags, columns))
+    try:
+        return Source(name="flags", path=".", columns=Columns(**told), **written)
+    except ValidationError as error:
+        raise InputError(f"--{_explain(dict(error.errors()[0]))}") from None
+
+
+def _explain(fault: dict[str, Any]) -> str:
+    location = fault["loc"]
+    name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if fault["type"] == "extra_forbidden" and re.fullmatch(r"(?:\w+_)?key", location[-1]):
+        return f"there is no setting {name}. Remove it, and put the key in the environment, as YOUTUBE_API_KEY."
+    if fault["type"] == "extra_forbidden":
+        return f"there is no setting {name}. {did_you_mean(location[-1], _section_at(location[:-1]).model_fields)}"
+    if fault["type"] == "missing":
+        return f'{name} is missing. Add it: {location[-1]} = "..."'
+    if fault["type"] == "value_error":
+        return f"{name and f'{name}: '}{fault['ctx']['error']}."
+    if location == ("sources",):
+        return "sources must be a list. Head each source with [[sources]], in double brackets."
+    if fault["type"] == "model_type":
+        return f"{name} is a group of settings. Set one of: {', '.join(_section_at(location).model_fields)}."
+    return f"{name} is {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."
+
+
+def _section_at(location: tuple[str | int, ...]) -> type[Section]:
+    section: Any = Settings
+    for part in location:
+        section = get_args(section)[0] if isinstance(part, int) else section.model_fields[part].annotation
+    return section
