@@ -7,6 +7,7 @@ Exits 1 if four times the text takes more than eight times as long, or a row pas
 
 import sys
 import time
+import timeit
 from contextlib import suppress
 
 from mathtag.core.errors import UnusableText
@@ -55,10 +56,13 @@ PAST_A_LIMIT = {
 
 
 def seconds(text: str) -> float:
-    started = time.process_time()
-    with suppress(UnusableText):
-        family_of(usable_text(text))
-    return time.process_time() - started
+    """The best of three, since a shared machine's noise only adds."""
+
+    def clean() -> None:
+        with suppress(UnusableText):
+            family_of(usable_text(text))
+
+    return min(timeit.repeat(clean, "import gc; gc.enable()", time.process_time, repeat=3, number=1))
 
 
 def main() -> int:

@@ -93,7 +93,7 @@ def finetune(
         while done < steps:
             encoder.network.train()
             for batch in epoch_batches(lengths, recipe.batch_size, rng)[: steps - done]:
-                for group in encoder.passes(rows, batch):
+                for group in [batch] if recipe.frozen_encoder else encoder.passes(rows, batch):
                     with mixed_precision(encoder.device):
                         vectors = frozen[group] if recipe.frozen_encoder else encoder.forward([rows[i] for i in group])
                     (_loss(head(vectors.float()), labels[group]) / len(batch)).backward()

@@ -80,7 +80,7 @@ def starter_model() -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "starter.lock"):
             if not folder.exists():
-                progress.note(f"Training the starter model. This takes about a minute, once; it is kept in {cache}.")
+                progress.note(f"Training the starter model. It takes a minute or two, once, and is kept in {cache}.")
                 from mathtag.tasks.training.train import train_model
 
                 train_model(folder, recipe, builtin_taxonomy(), None, "auto")
