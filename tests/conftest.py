@@ -38,6 +38,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_collection_modifyitems(items):
+    """Long tests go first, so that one worker does not wait for the other at the end."""
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 @pytest.fixture(scope="session")
 def repository():
     return ROOT
@@ -157,10 +162,21 @@ def trained(trained_root, tmp_path):
     return Workspace(Path(shutil.copytree(trained_root, tmp_path / "it's year=2026 [b]")))
 
 
+@pytest.fixture(scope="session")
+def builtin_lake(tmp_path_factory):
+    from mathtag.tasks.taxonomy.load import builtin_taxonomy
+    from mathtag.tasks.taxonomy.store import store_taxonomy
+    from mathtag.warehouse.lake import Lake
+
+    lake = Lake(Project.create(tmp_path_factory.mktemp("builtin")))
+    store_taxonomy(lake, builtin_taxonomy())
+    return lake.root
+
+
 @pytest.fixture
-def empty(trained_root, tmp_path):
+def empty(builtin_lake, tmp_path):
     """A project without sources. It starts with the built-in taxonomy's similarities, which take seconds."""
     root = tmp_path / "project"
-    shutil.copytree(trained_root / "lake/taxonomy", root / "lake/taxonomy")
+    shutil.copytree(builtin_lake, root / "lake")
     (root / "mathtag.toml").touch()
     return Workspace(root)

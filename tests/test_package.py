@@ -46,10 +46,11 @@ def test_the_wheel_has_every_source_file(repository, wheel):
     assert {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("mathtag/")} == expected
 
 
-def test_the_demo_runs_cleanly_from_the_wheel(wheel, tmp_path):
+@pytest.mark.long
+def test_the_demo_runs_cleanly_from_the_wheel(wheel, tiny_encoder, tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
     settings = tmp_path / "installed/mathtag/core/samples/mathtag.toml"
-    settings.write_text(re.sub(r"(?<=_steps = )\d+", "2", settings.read_text()))
+    settings.write_text(f"{settings.read_text()}encoder = '{tiny_encoder}'\nlinear_blend = false\n")
     # Without site (-S), the editable install of the checkout is out of sight.
     paths = os.pathsep.join([str(tmp_path / "installed"), *site.getsitepackages()])
     environment = {

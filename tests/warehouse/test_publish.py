@@ -96,7 +96,7 @@ def test_a_reader_neither_blocks_a_publish_nor_loses_its_view(trained, cli):
         trained.add_source("new", [["text"], ["Add 2"]])
         assert cli("run", "--project", trained.root).code == 0
         assert reader.communicate("\n")[0].strip() == "391"
-    assert trained.rows("select count(*) from labeled_items") == [(391,)]
+    assert trained.rows("select count(*) from labeled_items") == [(392,)]
 
 
 def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained, tmp_path):

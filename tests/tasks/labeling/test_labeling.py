@@ -129,6 +129,7 @@ def test_label_refuses_before_it_writes(cli, tmp_path, monkeypatch, file, out, m
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Key,Stem\n1,Add\n"]
 
 
+@pytest.mark.long
 def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first = cli("suggest", "Use the Pythagorean theorem to find the missing side of a right triangle", "--json")

@@ -44,10 +44,11 @@ def test_masking_follows_bert(tiny_encoder):
     assert shares == pytest.approx([0.8, 0.1], abs=0.02)
 
 
+@pytest.mark.long
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
     encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
     before = snapshot(encoder.network)
-    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::10], replace(PRESETS["standard"], tapt_steps=30))
+    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::5], replace(PRESETS["standard"], tapt_steps=40))
     assert report.head_warm_up_steps > 0
     assert report.mlm_accuracy_after > report.mlm_accuracy_before
     assert report.kept
