@@ -90,7 +90,10 @@ def test_youtube_data_leaves_every_file_when_it_is_gone_or_too_old(trained, cli,
 
     (trained.root / "away.csv").rename(trained.root / "content/titles.csv")
     assert run() == 0
-    assert trained.rows("select text from labeled_items where source = 'channel'") == [("Mended",), ("Neglected",)]
+    assert trained.rows("select text from labeled_items where source = 'channel' order by text") == [
+        ("Mended",),
+        ("Neglected",),
+    ]
 
 
 def test_ingest_lists_leftover_phrases_until_a_rule_removes_them(empty, cli):
