@@ -30,6 +30,11 @@ class UnusableText(ValueError):
 SOURCE_FAILED = 4
 
 
+def reworded(error: MathtagError | UnusableText, message: str) -> MathtagError:
+    """The same failure with a fuller message. Bad input stays bad input."""
+    return InputError(message) if isinstance(error, InputError | UnusableText) else MathtagError(message)
+
+
 def did_you_mean(written: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest of the choices, or all of them."""
     choices = list(choices)

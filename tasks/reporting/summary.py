@@ -69,8 +69,7 @@ def project_summary(project: Project) -> dict[str, Any]:
 
 def _unlearned_labels(connection: Connection, card: dict[str, Any] | None) -> int:
     """How many more labeled training items there are than when the model was trained."""
-    return (
-        max(0, fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"] - card["labeled_rows"])
-        if card
-        else 0
-    )
+    if not card:
+        return 0
+    [now] = fetch(connection, sql.read("lake/labeled_rows"))
+    return max(0, now["labeled_rows"] - card["labeled_rows"])

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from mathtag.core import limits, progress
-from mathtag.core.errors import InputError, MathtagError, UnusableText
+from mathtag.core.errors import InputError, MathtagError, UnusableText, reworded
 from mathtag.core.project import Project
 from mathtag.core.settings import BUILTIN, FILE_NAME
 from mathtag.tasks.sources.formats.readers import ENDINGS
@@ -55,7 +55,7 @@ def _reading(project: Project, setting: str) -> Iterator[tuple[Web, Path]]:
             if isinstance(error, UnusableText):
                 cause = f"{getattr(project.settings.taxonomy, setting)}: {cause}."
             remedy = f'In {FILE_NAME}, point taxonomy.{setting} at {_WANTED[setting]}; or set it to "{BUILTIN}".'
-            raise (InputError if getattr(error, "exit_code", 2) == 2 else MathtagError)(f"{cause}\n{remedy}") from None
+            raise reworded(error, f"{cause}\n{remedy}") from None
         if web.outage:
             progress.note(f"{web.outage} The copy from an earlier run is used.")
 

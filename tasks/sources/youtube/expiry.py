@@ -43,8 +43,8 @@ def _remove_expired(project: Project, moment: float, told: str | None = None) ->
             current = set(map(lake.path, lake.manifest().names()))
             for path in {*lake.root.glob(f"*/{EXPIRING}*"), *lake.root.glob("work/*")} - current:
                 remove(path)
-            with store.open_store(project) as kept:
-                kept.expire()
+            with store.open_store(project):
+                pass  # opening it removes what has expired
     except (MathtagError, OSError) as error:
         if first_line(error) != told:
             progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")

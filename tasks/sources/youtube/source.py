@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from mathtag.core import progress
-from mathtag.core.errors import InputError, MathtagError
+from mathtag.core.errors import InputError, MathtagError, reworded
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.sources.records import Record, encodable
@@ -41,7 +41,7 @@ def update(project: Project, source: Source, listings: list[Listing], kept: Stor
             raise InputError(f"{' '.join(fetcher.refusals[:3])}\nMend or remove it in {FILE_NAME}.")
     except MathtagError as error:
         if not has_worked(project, source):
-            raise (InputError if error.exit_code == 2 else MathtagError)(f'Source "{source.name}": {error}') from None
+            raise reworded(error, f'Source "{source.name}": {error}') from None
         return outcome | {"status": "failed", "message": " ".join(str(error).split())}
     if fetcher.waiting:
         message = (
