@@ -9,18 +9,28 @@ if TYPE_CHECKING:
 
 
 def suggest(
-    text: str, *, kind: str = "problem", project: Path | str | None = None, top_k: int | None = None
+    text: str,
+    *,
+    kind: str = "problem",
+    project: Path | str | None = None,
+    top_k: int | None = None,
+    grade: str | int | None = None,
 ) -> "pd.DataFrame":
     """The likeliest standards for a text, as rows of `rank, code, probability, description`.
 
     Uses the model of `project`, or of the project in the working folder; without either, the starter model.
+    `grade` is a hint. The frame's `attrs` hold `needs_review` and `review_reason`.
     """
     import pandas as pd
 
     from mathtag.core.project import Project
     from mathtag.tasks.labeling import direct
 
-    return pd.DataFrame(direct.suggest(text, kind, Project.find(project), top_k)["suggestions"])
+    found = Project.find(project)
+    result = direct.suggest(text, kind, grade, found, direct.label_settings(found, top_k))
+    frame = pd.DataFrame(result["suggestions"])
+    frame.attrs = {name: result[name] for name in ("needs_review", "review_reason")}
+    return frame
 
 
 def query(sql: str, parameters: Sequence[object] = (), *, project: Path | str | None = None) -> "pd.DataFrame":

@@ -26,6 +26,13 @@ SourceType = Literal["file", "assistments", "youtube"]
 ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
 NewDir = Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder for the new project.")]
 TopK = Annotated[int | None, typer.Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
+Grade = Annotated[str | None, typer.Option(metavar="K|1-12|HS", help="A hint: the grade that the content is for.")]
+Target = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="The share of accepted labels that should be right; default: the project's, or 0.8."
+    ),
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -97,16 +104,17 @@ def train(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fals
 @app.command()
 def evaluate(
     split: Annotated[Literal["train", "validation", "test", "all"], typer.Option(help="The rows to score.")] = "test",
+    top: Annotated[int, typer.Option(min=0, metavar="N", help="Rows to show of each list; --json has them all.")] = 5,
     project: ProjectDir = None,
     as_json: Json = False,
     debug: Debug = False,
 ) -> None:
     """Measure the current model against the reference labels."""
-    from mathtag import views
+    from mathtag import evaluation_views
     from mathtag.core.project import Project
     from mathtag.tasks.scoring.evaluation import evaluation_summary
 
-    show(evaluation_summary(Project.open(project), split), as_json, views.evaluation)
+    show(evaluation_summary(Project.open(project), split), as_json, lambda found: evaluation_views.full(found, top))
 
 
 @app.command()
@@ -118,9 +126,12 @@ def label(
     id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
     text_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A text column; may repeat.")] = None,
     kind_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of kinds.")] = None,
+    grade_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of grades.")] = None,
+    grade: Grade = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet, or a JSON list.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding; default: detected.")] = None,
     top_k: TopK = None,
+    target_precision: Target = None,
     project: ProjectDir = None,
     as_json: Json = False,
     debug: Debug = False,
@@ -129,11 +140,13 @@ def label(
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.core.read_settings import source_from_flags
-    from mathtag.tasks.labeling.direct import label_files
+    from mathtag.tasks.labeling.direct import label_files, label_settings
 
-    columns = {"id": id_column, "text": list(filter(None, text_column or [])), "kind": kind_column}
-    source = source_from_flags(columns, type=source_type, kind=kind, sheet=sheet, encoding=encoding)
-    show(label_files(files, source, out, Project.find(project), top_k), as_json, views.labeled_file)
+    texts, found = list(filter(None, text_column or [])), Project.find(project)
+    columns = {"id": id_column, "text": texts, "kind": kind_column, "grade": grade_column}
+    source = source_from_flags(columns, type=source_type, kind=kind, grade=grade, sheet=sheet, encoding=encoding)
+    settings = label_settings(found, top_k, target_precision)
+    show(label_files(files, source, out, found, settings), as_json, views.labeled_file)
 
 
 # A problem may well start with a minus sign.
@@ -141,7 +154,9 @@ def label(
 def suggest(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A problem, a video title or a lesson description.")],
     kind: Annotated[Kind, typer.Option(help="What the text is.")] = "problem",
+    grade: Grade = None,
     top_k: TopK = None,
+    target_precision: Target = None,
     project: ProjectDir = None,
     as_json: Json = False,
     debug: Debug = False,
@@ -151,7 +166,9 @@ def suggest(
     from mathtag.core.project import Project
     from mathtag.tasks.labeling import direct
 
-    show(direct.suggest(text, kind, Project.find(project), top_k), as_json, views.suggestions)
+    found = Project.find(project)
+    settings = direct.label_settings(found, top_k, target_precision)
+    show(direct.suggest(text, kind, grade, found, settings), as_json, views.suggestions)
 
 
 @app.command()

@@ -24,6 +24,10 @@ def say(line: str = "", bold: bool = False) -> None:
     _console().print(Text(_CONTROL.sub(" ", line), style="bold" if bold else ""), soft_wrap=True)
 
 
+def shortened(text: str, most: int = 220) -> str:
+    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0]} ..."
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [[_CONTROL.sub(" ", str(cell)) for cell in row] for row in rows]
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

@@ -5,12 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from mathtag.terminal import say, table
+from mathtag.evaluation_views import accuracy, borrowed_calibration, review_rule
+from mathtag.terminal import say, shortened, table
 
 Result = dict[str, Any]
 
 MOST_SHOWN = 5
-MOST_WORDING = 220
+_DOUBTS = {
+    "unsure": "The model is unsure of this one.",
+    "not_math": "This does not look like math, so it needs review.",
+    "not_english": "This does not look like English, the only language that the model reads, so it needs review.",
+}
 
 
 def init(folder: Path) -> None:
@@ -27,11 +32,11 @@ def status(summary: Result) -> None:
         if summary["model"]:
             _model(summary)
             say()
-            _accuracy(summary | {"split": "test"})
+            accuracy(summary | {"split": "test"})
             say()
             items = sum(source["items"] for source in summary["sources"])
-            doubtful = f"{summary['needs_review']:,} of {items:,} items need review"
-            say(f"{doubtful} (probability below {summary['review_below']}).")
+            say(f"{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
+            borrowed_calibration(summary)
         else:
             say("No model yet. `mathtag run` trains one and labels the items.")
         say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
@@ -55,7 +60,7 @@ def ingest(summary: Result) -> None:
     if phrases := summary["leftover_phrases"]:
         say()
         rows = [
-            [row["source"], f"{row['families']:,}", f"{row['share']:.1%}", _shortened(row["phrase"])] for row in phrases
+            [row["source"], f"{row['families']:,}", f"{row['share']:.1%}", shortened(row["phrase"])] for row in phrases
         ]
         table(["source", "families", "share", "frequent phrase"], rows)
         say("If one is boilerplate and says nothing about the math, add it to cleaning.phrases in mathtag.toml.")
@@ -69,34 +74,28 @@ def ingest(summary: Result) -> None:
         say("The warehouse is unchanged. `mathtag run` labels these items and publishes them.")
 
 
-def evaluation(result: Result) -> None:
-    say(f"Model {result['model_id']}")
-    _accuracy(result)
-
-
 def labeled_file(result: Result) -> None:
     say(
         f"Wrote {result['rows']:,} rows to {result['out']}: {result['labeled']:,} labeled, of which "
-        f"{result['needs_review']:,} need review."
+        f"{result['needs_review']:,} need review ({review_rule(result)})."
     )
+    if result["flagged"]:
+        say(f"{result['flagged']:,} of those do not look like math in English; see the review_reason column.")
+    borrowed_calibration(result)
     if result["rejected"]:
         say(f"{result['rejected']:,} could not be labeled; the reject_reason column says why.")
     if clash := result["first_clash"]:
         say(
-            f'{result["clashing_ids"]:,} id(s) have more than one text, such as "{_shortened(clash["id"])}" at '
+            f'{result["clashing_ids"]:,} id(s) have more than one text, such as "{shortened(clash["id"])}" at '
             f"{' and '.join(clash['locations'])}. Each of those rows has its own labels."
         )
 
 
 def suggestions(result: Result) -> None:
-    rows = [[row["code"], f"{row['probability']:.0%}", _shortened(row["description"])] for row in result["suggestions"]]
+    rows = [[row["code"], f"{row['probability']:.0%}", shortened(row["description"])] for row in result["suggestions"]]
     table(["code", "probability", "standard"], rows)
     if result["needs_review"]:
-        say("The model is unsure of this one.")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MOST_WORDING else f"{text[:MOST_WORDING].rsplit(' ', 1)[0]} ..."
+        say(_DOUBTS[result["review_reason"]])
 
 
 def _content(summary: Result) -> None:
@@ -110,7 +109,7 @@ def _content(summary: Result) -> None:
     if count := summary["unusable_label_count"]:
         say(f"Left out {count:,} label(s) that name no standard; the unusable_labels table has them all:")
         for label in summary["unusable_labels"][:MOST_SHOWN]:
-            written = _shortened(label["label"])
+            written = shortened(label["label"])
             say(f'  "{written}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})')
     say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
 
@@ -146,37 +145,3 @@ def _model(summary: Result) -> None:
         say("As in the paper, TAPT read the test texts too.")
     if summary["unlearned_labels"]:
         say(f"{summary['unlearned_labels']:,} more labeled items have come since. `mathtag train` learns from them.")
-
-
-def _accuracy(result: Result) -> None:
-    kinds: dict[str, dict[str, Result]] = {}
-    for row in result["evaluations"]:
-        kinds.setdefault(row["kind"], {})[row["metric"]] = row
-    if not kinds:
-        say(f"Accuracy is not measured: no item in the {result['split']} split has a reference label.")
-        return
-    overall = kinds["all"] if len(kinds) > 2 else kinds.pop("all")
-    _accuracy_table(f"{result['split']} split", kinds, "")
-    if overlap := overall["overlap"]["value"]:
-        say(f"{overlap:.1%} of these rows repeat a text that the model trained on, or a variant of one.")
-        _accuracy_table("without them", kinds, "_without_overlap")
-    if recovered := overall.get("misses_recovered"):
-        say(
-            f"TEXSTR (alpha {result['alpha']}, over {result['threshold']}) finds {recovered['value']:.0%} of the "
-            f"{recovered['n']:,} misses near their reference."
-        )
-        chance = overall["misses_recovered_by_chance"]["value"]
-        say(f"A random wrong label is that near {chance:.0%} of the time. This is not accuracy.")
-
-
-def _accuracy_table(title: str, kinds: dict[str, dict[str, Result]], suffix: str) -> None:
-    def figure(row: Result) -> str:
-        return f"{row['value']:.1%} ({100 * row['low']:.1f}-{100 * row['high']:.1f})"
-
-    rows = [
-        [kind, f"{first['n']:,}", figure(first), figure(metrics[f"acc_at_3{suffix}"])]
-        for kind, metrics in kinds.items()
-        if (first := metrics.get(f"acc_at_1{suffix}"))
-    ]
-    if rows:
-        table([title, "rows", "Acc@1 (95% interval)", "Acc@3 (95% interval)"], rows)

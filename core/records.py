@@ -7,6 +7,8 @@ import pyarrow as pa
 Kind = Literal["description", "title", "problem"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SPLITS = ("train", "validation", "test")
+# Why a text needs review whatever its probability.
+FLAGS = NOT_ENGLISH, NOT_MATH = "not_english", "not_math"
 
 # The lake keeps this many candidates for a text, so that a change of `top_k` labels nothing again.
 STORED_RANKS = 10
@@ -71,12 +73,13 @@ SPLIT_LEDGER = pa.schema(
     dict.fromkeys(["source", "item_id", "family", "split"], _TEXT) | {"generation": pa.int32(), "expires": pa.bool_()}
 )
 
-# One model's candidates for one (cleaned text, kind, grade), best first.
+# One model's candidates for one (cleaned text, kind, grade), best first. `flag` is one of FLAGS, or null.
 PREDICTIONS = pa.schema(
     {
         "content_key": _TEXT,
         "codes": _TEXTS,
         "probabilities": pa.list_(pa.float64()),
+        "flag": _TEXT,
         "model_id": _TEXT,
         "run_id": _TEXT,
     }
@@ -94,6 +97,10 @@ EVALUATIONS = pa.schema(
         "high": pa.float64(),
         "n": pa.int64(),
     }
+)
+
+CALIBRATION = pa.schema(
+    {"kind": _TEXT, "review_below": pa.float64(), "calibrated_on": _TEXT, "validation_rows": pa.int64()}
 )
 
 MODELS = pa.schema(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.records import STORED_RANKS, Kind
 
 FILE_NAME = "mathtag.toml"
@@ -40,6 +41,12 @@ def _checked_encoding(written: str) -> str:
     return codecs.lookup(written).name
 
 
+def _checked_grade(written: object) -> str:
+    if not (grade := parse_grade(str(written))):
+        raise ValueError(f'there is no grade "{written}". Use {GRADE_EXAMPLES}')
+    return grade
+
+
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Phrase = Annotated[str, Field(pattern=r"\S")]
 
@@ -72,6 +79,7 @@ class Source(Section):
     type: SourceType = "file"
     path: Words | None = None
     kind: Kind | None = None
+    grade: Annotated[str, BeforeValidator(_checked_grade)] | None = None
     mode: Literal["all"] = "all"
     train: bool = True
     columns: Columns = Columns()
@@ -142,7 +150,14 @@ class TrainSettings(Section):
 
 class LabelSettings(Section):
     top_k: int = Field(default=3, ge=1, le=STORED_RANKS)
-    review_below: Share = 0.5
+    target_precision: float = Field(default=0.8, gt=0, le=1)
+    review_below: Share | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if {"target_precision", "review_below"} <= self.model_fields_set:
+            raise ValueError("target_precision and review_below both say what needs review. Remove one")
+        return self
 
 
 class TexstrSettings(Section):

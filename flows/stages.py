@@ -6,6 +6,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from mathtag.core import progress
 from mathtag.core.project import Project
 from mathtag.flows import steps
+from mathtag.tasks.labeling.shards import without_outdated_predictions
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 
@@ -41,6 +42,7 @@ def train(project: Project, draft: Manifest) -> Manifest:
 @flow(name="mathtag-label", persist_result=False)
 def label(project: Project, draft: Manifest) -> Manifest:
     """Label the texts that the draft's model has not seen, and score it against the reference labels."""
+    draft = without_outdated_predictions(draft)
     assert draft.model_id and draft.run_id
     shards, labeled = steps.plan_labeling(project, draft), []
     # One shard after another: the model already uses every core.

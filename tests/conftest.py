@@ -143,16 +143,28 @@ class Workspace:
         return Project.open(self.root)
 
 
+@pytest.fixture
+def few_examples(monkeypatch):
+    """For a test that trains, and does not look at how well."""
+    from mathtag.tasks.training import data, examples
+
+    monkeypatch.setattr(data, "starter_examples", lambda: examples.starter_examples()[::30])
+
+
 @pytest.fixture(scope="session")
 def trained_root(tmp_path_factory, tiny_encoder):
     from mathtag.flows.launch import launch
+    from mathtag.tasks.training import data
+    from mathtag.tasks.training.examples import starter_examples
 
     root = tmp_path_factory.mktemp("trained")
     Project.create_demo(root)
     sources = (SAMPLES / "mathtag.toml").read_text().split("[train]")[0]
     train = f"encoder = '{tiny_encoder}'\ntapt_steps = 5\nepochs = 1\nlearning_rate = 0.003\n"
     (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
-    launch(Project.open(root), "run")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(data, "starter_examples", lambda: starter_examples()[::3])
+        launch(Project.open(root), "run")
     return root
 
 

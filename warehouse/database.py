@@ -26,13 +26,19 @@ def connect_read_only(path: Path) -> Connection:
 
 
 def expose(connection: Connection, view: str, files: Iterable[Path], schema: pa.Schema | None = None) -> None:
-    """Show Parquet files as a temporary view. With no files, the view is empty and has the given schema."""
+    """Show Parquet files as a temporary view. The schema's columns that no file has, as in an older lake, are null."""
     # A project's folder may be named `2026[b]` or `year=2026`: neither is a pattern or a partition.
     paths = [glob.escape(str(file)) for file in files]
     if not paths and schema is not None:
         connection.register(view, schema.empty_table())
-    else:
-        connection.register(view, connection.read_parquet(paths, hive_partitioning=False, union_by_name=True))
+        return
+    rows = connection.read_parquet(paths, hive_partitioning=False, union_by_name=True)
+    if schema is not None and set(schema.names) - set(rows.columns):
+        wanted = connection.from_arrow(schema.empty_table())
+        columns = zip(wanted.columns, wanted.types, strict=True)
+        nulls = [f'null::{kind} as "{name}"' for name, kind in columns if name not in rows.columns]
+        rows = rows.project(", ".join(["*", *nulls]))
+    connection.register(view, rows)
 
 
 def fetch(connection: Connection, query: str, **parameters: Any) -> list[dict[str, Any]]:

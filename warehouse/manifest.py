@@ -54,6 +54,8 @@ class Manifest(BaseModel):
     models: list[str] = []
     predictions: list[str] = []
     """The current model's."""
+    labeler_version: int = 1
+    """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
 

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from mathtag.core import records
 from mathtag.core.errors import AuditError, first_line
 from mathtag.core.files import atomic
+from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -56,7 +57,7 @@ def open_run(lake: Lake, command: str) -> Iterator[tuple[Run, Manifest]]:
     with lake.writing() as manifest:
         run = Run(command)
         try:
-            yield run, manifest.model_copy(update={"run_id": run.run_id})
+            yield run, manifest.model_copy(update={"run_id": run.run_id, "format_version": FORMAT_VERSION})
         except BaseException as error:
             if isinstance(error, Exception):
                 record = run.record("blocked" if isinstance(error, AuditError) else "failed", error=first_line(error))

@@ -1,14 +1,17 @@
 """The warehouse's tables, as SQL over a manifest's files."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import pyarrow as pa
 
 from mathtag import sql
 from mathtag.core import records
+from mathtag.core.calibration import calibrations_of, thresholds
 from mathtag.core.errors import MathtagError
 from mathtag.core.version import VERSION
+from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, expose
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -24,6 +27,7 @@ CONTENT_TABLES = (
     "rejects",
     "unusable_labels",
     "predictions",
+    "calibration",
     "texstr_scores",
     "corpora",
     "evaluations",
@@ -61,15 +65,29 @@ def expose_lake(connection: Connection, lake: Lake, manifest: Manifest) -> None:
     sources = [{"source": source.name, **source.model_dump()} for source in manifest.sources]
     connection.register("lake_sources", pa.Table.from_pylist(sources, _SOURCES))
     settings = lake.project.settings
+    by_kind = [one._asdict() for one in thresholds(_calibrations(lake, manifest), settings.label).values()]
+    connection.register("lake_calibration", pa.Table.from_pylist(by_kind, records.CALIBRATION))
+    fixed = settings.label.review_below is not None
     info = {
         "format_version": [manifest.format_version],
         "mathtag_version": [VERSION],
         "run_id": pa.array([manifest.run_id], pa.string()),
         "model_id": pa.array([manifest.model_id], pa.string()),
-        **{name: [value] for name, value in (settings.label.model_dump() | settings.texstr.model_dump()).items()},
+        "top_k": [settings.label.top_k],
+        "review_below": [max(one["review_below"] for one in by_kind)],
+        "target_precision": pa.array([None if fixed else settings.label.target_precision], pa.float64()),
+        **{name: [value] for name, value in settings.texstr.model_dump().items()},
     }
     connection.register("lake_info", pa.table(info))
     connection.execute(f"create temp view lake_sides as {sql.read('lake/sides')}")
+
+
+def _calibrations(lake: Lake, manifest: Manifest) -> dict[str, Any]:
+    """A model that is gone must not stop the run that replaces it. Labeling and publishing do report it."""
+    with suppress(MathtagError):
+        if manifest.model_id:
+            return calibrations_of(read_card(lake.project.models / manifest.model_id))
+    return {}
 
 
 @contextmanager

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from mathtag.core.files import digest, file_digest
+
 FOLDER = Path(__file__).parent
 FILES = ("K", "1", "2", "3", "4", "5", "6", "7", "8", "HSN", "HSA", "HSF", "HSG", "HSS")
 
@@ -23,6 +25,11 @@ def _entries() -> list[StarterExample]:
     return [StarterExample(*row) for name in FILES for row in _rows(FOLDER / "standards" / f"{name}.tsv")]
 
 
+def fingerprint() -> str:
+    """Changes with any of the data."""
+    return digest(*(file_digest(path) for path in sorted(FOLDER.rglob("*")) if path.suffix in (".tsv", ".json")))
+
+
 def summaries() -> dict[str, str]:
     """Each standard's summary, by code, from kindergarten to high school."""
     return {entry.code: entry.text for entry in _entries() if entry.kind == "summary"}
@@ -30,6 +37,16 @@ def summaries() -> dict[str, str]:
 
 def examples() -> list[StarterExample]:
     return [entry for entry in _entries() if entry.kind != "summary"]
+
+
+def not_math() -> list[str]:
+    """Other subjects' content, and text that is no lesson at all."""
+    return [text for _, text in _rows(FOLDER / "not-math.tsv")]
+
+
+def breadth() -> dict[str, tuple[int, bool]]:
+    """Each standard's lettered parts and whether it is marked (+), unless that is one part and no mark."""
+    return {code: (int(parts), advanced == "1") for code, parts, advanced in _rows(FOLDER / "breadth.tsv")}
 
 
 def prerequisites() -> list[tuple[str, str]]:

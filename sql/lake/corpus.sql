@@ -6,11 +6,11 @@ with held_out as (
 ),
 
 texts as (
-    select source, item_id, kind, text, reference_codes, weak_codes, family, split, split_is_given
+    select source, item_id, kind, text, reference_codes, weak_codes, family, split, split_is_given, grade
     from items
     where source in (select source from lake_sources where train)
     union all
-    select null, code, 'description', description, [code], [], family, 'train', false
+    select null, code, 'description', description, [code], [], family, 'train', false, null
     from lake_standards
     where origin != 'builtin'
 )
@@ -23,6 +23,7 @@ select
     reference_codes,
     weak_codes,
     family,
+    grade,
     split,
     split = 'train' and not split_is_given and family in (from held_out) as withheld
 from texts

@@ -1,6 +1,6 @@
 -- One row per labeled item on one side of a corpus: a seeded sample, in an order that the files' does not affect.
 -- It takes weak labels or reference labels, and of a family with the same labels no more than the cap.
-select text, kind, codes
+select text, kind, codes, grade
 from (
     select
         *,

@@ -1,5 +1,5 @@
 -- One row per (text, kind, grade) that the current model has not labeled.
-select content_key, any_value(kind) as kind, any_value(text) as text
+select content_key, any_value(kind) as kind, any_value(text) as text, any_value(grade) as grade
 from lake_items
 anti join lake_predictions using (content_key)
 group by content_key

@@ -6,7 +6,8 @@ select
     unnest(codes[1:top_k]) as code,
     unnest(probabilities[1:top_k]) as probability,
     lake_predictions.model_id,
-    lake_predictions.run_id
+    lake_predictions.run_id,
+    flag
 from lake_items
 inner join lake_predictions using (content_key)
 cross join lake_info

@@ -12,13 +12,18 @@ select
     end as label_origin,
     best.code as predicted_code,
     best.probability,
-    coalesce(best.probability < warehouse_info.review_below, true) as needs_review,
+    coalesce(best.flag is not null or best.probability < calibration.review_below, true) as needs_review,
     standard_similarity.texstr as runner_up_texstr,
     items.depends_on_image,
     best.model_id,
-    best.run_id
+    best.run_id,
+    case
+        when best.code is null then 'unlabeled'
+        when best.flag is not null then best.flag
+        when best.probability < calibration.review_below then 'unsure'
+    end as review_reason
 from items
-cross join warehouse_info
+inner join calibration on items.kind = calibration.kind
 left join (select * from predictions where rank = 1) as best
     on items.source = best.source and items.item_id = best.item_id
 left join (select * from predictions where rank = 2) as runner_up

@@ -1,11 +1,11 @@
 """Cleaning one raw record, whatever records are beside it."""
 
-import re
 from typing import Any
 
 from mathtag.core.codes import parse_labels
 from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
+from mathtag.core.grades import parse_grade
 from mathtag.core.records import KINDS, SPLITS
 from mathtag.tasks.cleaning.boilerplate import Rules
 from mathtag.tasks.cleaning.families import family_of
@@ -19,23 +19,6 @@ _SPLITS = {
     "testing": "test",
     "": None,
 }
-_GRADE = re.compile(r"(?:grade|gr\.?|g)? ?0?(\d{1,2})(?:st|nd|rd|th|\.0)?(?: grade)?")
-_NAMED_GRADES = {
-    "k": "K",
-    "kg": "K",
-    "grade k": "K",
-    "kindergarten": "K",
-    "hs": "HS",
-    "high school": "HS",
-    "9-12": "HS",
-}
-
-
-def parse_grade(written: str) -> str | None:
-    text = " ".join(written.lower().split())
-    if (match := _GRADE.fullmatch(text)) and (year := int(match[1])) <= 12:
-        return "K" if year == 0 else "HS" if year > 8 else str(year)
-    return _NAMED_GRADES.get(text)
 
 
 def clean_row(raw: dict[str, Any], rules: Rules) -> dict[str, Any]:

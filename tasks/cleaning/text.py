@@ -10,7 +10,7 @@ from mathtag.tasks.cleaning import latex, markup, notation
 from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules
 
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
-CLEANER_VERSION = 1
+CLEANER_VERSION = 2
 
 _REPAIR = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")

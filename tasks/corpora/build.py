@@ -14,6 +14,9 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, prefix_after
 from mathtag.warehouse.tables import preview
 
+# Raise it when `sql/lake/corpus.sql` gives other rows or columns.
+CORPUS_VERSION = 2
+
 CORPORA = {
     "d": ["description"],
     "t": ["title"],
@@ -27,7 +30,7 @@ CORPORA = {
 
 def build_corpora(project: Project, draft: Manifest) -> Manifest:
     learned_from = [name for source in draft.sources if source.train for name in source.items]
-    key = digest(draft.taxonomy, *draft.items, *draft.splits, *learned_from)
+    key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from)
     lake, folder = Lake(project), f"corpora/{prefix_after(*learned_from)}{key}"
     statistics = lake.path(f"{folder}/statistics.parquet")
     if not statistics.exists():  # written last

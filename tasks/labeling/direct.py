@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from mathtag.core import progress, starter
+from mathtag.core.calibration import calibrations_of, review_reason, review_rule, thresholds
 from mathtag.core.errors import InputError, UnusableText, did_you_mean
 from mathtag.core.files import atomic
+from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.project import Project
-from mathtag.core.records import KINDS, STORED_RANKS
+from mathtag.core.records import FLAGS, KINDS, STORED_RANKS
 from mathtag.core.settings import LabelSettings, Source
 from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules, rules_for
 from mathtag.tasks.cleaning.rows import clean_row
@@ -32,10 +34,15 @@ if TYPE_CHECKING:
     from mathtag.tasks.labeling.model import Model
 
 
-def _settings(project: Project | None, top_k: int | None) -> LabelSettings:
+def label_settings(project: Project | None, top_k: int | None, target: float | None = None) -> LabelSettings:
+    """The project's, or the defaults, with what a command was told instead."""
     settings = project.settings.label if project else LabelSettings()
     if top_k is not None and not 1 <= top_k <= STORED_RANKS:
         raise InputError(f"top_k is {top_k}. Choose from 1 to {STORED_RANKS}.")
+    if target is not None:
+        if not 0 < target <= 1:
+            raise InputError(f"The target precision is {target:g}. Give a share over 0 and up to 1, such as 0.9.")
+        settings = settings.model_copy(update={"target_precision": target, "review_below": None})
     return settings.model_copy(update={"top_k": top_k or settings.top_k})
 
 
@@ -50,8 +57,12 @@ def _load(project: Project | None) -> "Model":
     return load_model(folder, project.settings.train.device if project else "auto")
 
 
-def suggest(text: str, kind: str, project: Project | None, top_k: int | None) -> dict[str, Any]:
-    settings = _settings(project, top_k)
+def suggest(
+    text: str, kind: str, grade: str | int | None, project: Project | None, settings: LabelSettings
+) -> dict[str, Any]:
+    hint = None if grade is None else parse_grade(str(grade))
+    if grade is not None and not hint:
+        raise InputError(f'There is no grade "{grade}". Use {GRADE_EXAMPLES}.')
     if kind not in KINDS:
         raise InputError(f'There is no kind "{kind}". {did_you_mean(kind, KINDS)}')
     try:
@@ -61,12 +72,16 @@ def suggest(text: str, kind: str, project: Project | None, top_k: int | None) ->
     model, wording = _load(project), starter.summaries()
     if project and (taxonomy := Lake(project).manifest().taxonomy):
         wording = {one.code: one.description for one in stored_taxonomy(Lake(project), taxonomy).standards}
-    [(codes, probabilities)] = model.predict([cleaned], [kind], settings.top_k)
+    [(codes, probabilities, flag)] = model.predict([cleaned], [kind], settings.top_k, [hint])
+    reason = review_reason(probabilities[0], flag, thresholds(calibrations_of(model.card), settings)[kind])
     return {
         "text": cleaned,
         "kind": kind,
         "model_id": model.model_id,
-        "needs_review": probabilities[0] < settings.review_below,
+        "grade": hint,
+        "needs_review": reason is not None,
+        "review_reason": reason,
+        **review_rule(model.card, settings),
         "suggestions": [
             {"rank": rank, "code": code, "probability": probability, "description": wording[code]}
             for rank, (code, probability) in enumerate(zip(codes, probabilities, strict=True), 1)
@@ -75,13 +90,13 @@ def suggest(text: str, kind: str, project: Project | None, top_k: int | None) ->
 
 
 def label_files(
-    paths: list[str], source: Source, out: Path, project: Project | None, top_k: int | None
+    paths: list[str], source: Source, out: Path, project: Project | None, settings: LabelSettings
 ) -> dict[str, Any]:
     """Write a row for each input row, in order. One that cannot be labeled has a `reject_reason` instead of codes."""
-    settings, write, rules = _settings(project, top_k), writer_for(out), _rules(project)
+    write, rules = writer_for(out), _rules(project)
     shards = in_shards(read_files(source, _input_files(paths, source, out), skills=[], as_flags=True))
     first = next(shards)
-    model, counts = _load(project), Counter(rows=0, labeled=0, needs_review=0, rejected=0)
+    model, counts = _load(project), Counter(rows=0, labeled=0, needs_review=0, flagged=0, rejected=0)
 
     def labeled_shards() -> Iterator[list[dict[str, Any]]]:
         for shard in chain([first], shards):
@@ -91,11 +106,13 @@ def label_files(
             rejected = sum("reject_reason" in row for row in rows)
             doubtful = sum(row["needs_review"] for row in rows) - rejected
             counts.update(rows=len(rows), labeled=len(rows) - rejected, needs_review=doubtful, rejected=rejected)
+            counts.update(flagged=sum(row["review_reason"] in FLAGS for row in rows))
             yield rows
 
     with watching_ids() as clashes, atomic(out) as temporary:
         write(temporary, _output_schema(settings.top_k), labeled_shards())
-        return {"out": str(out), "model_id": model.model_id, **counts, **clashes.report()}
+        facts = {"out": str(out), "model_id": model.model_id, **review_rule(model.card, settings)}
+        return facts | counts | clashes.report()
 
 
 def _input_files(paths: list[str], source: Source, out: Path) -> list[InputFile]:
@@ -117,22 +134,22 @@ def _label_records(
 ) -> list[dict[str, Any]]:
     usable = [row for row in cleaned if "reason" not in row]
     with progress.bar(f"Labeling rows {shard[0]['position']:,} to {shard[-1]['position']:,}", len(usable)) as advance:
-        texts, kinds = [row["text"] for row in usable], [row["kind"] for row in usable]
-        found = iter(model.predict(texts, kinds, settings.top_k, advance))
-    rows = []
+        texts, kinds, grades = ([row[name] for row in usable] for name in ("text", "kind", "grade"))
+        found = iter(model.predict(texts, kinds, settings.top_k, grades, advance))
+    rows, by_kind = [], thresholds(calibrations_of(model.card), settings)
     for record, clean in zip(shard, cleaned, strict=True):
         row = {"id": record["item_id"], "text": record["text"]}
         if "reason" in clean:
-            row |= {"needs_review": True, "reject_reason": f"{record['location']}: {clean['reason']}"}
+            row |= {"review_reason": "rejected", "reject_reason": f"{record['location']}: {clean['reason']}"}
         else:
-            codes, probabilities = next(found)
+            codes, probabilities, flag = next(found)
             for rank, (code, probability) in enumerate(zip(codes, probabilities, strict=True), 1):
                 row |= {f"code_{rank}": code, f"probability_{rank}": probability}
             row |= {
-                "needs_review": probabilities[0] < settings.review_below,
+                "review_reason": review_reason(probabilities[0], flag, by_kind[clean["kind"]]),
                 "depends_on_image": clean["depends_on_image"],
             }
-        rows.append(row)
+        rows.append(row | {"needs_review": row["review_reason"] is not None})
     return rows
 
 
@@ -140,6 +157,5 @@ def _output_schema(top_k: int) -> pa.Schema:
     columns = {"id": pa.string(), "text": pa.string()}
     for rank in range(1, top_k + 1):
         columns |= {f"code_{rank}": pa.string(), f"probability_{rank}": pa.float64()}
-    return pa.schema(
-        columns | {"needs_review": pa.bool_(), "depends_on_image": pa.bool_(), "reject_reason": pa.string()}
-    )
+    columns |= {"needs_review": pa.bool_(), "depends_on_image": pa.bool_()}
+    return pa.schema(columns | {"reject_reason": pa.string(), "review_reason": pa.string()})

@@ -12,6 +12,16 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import preview
 
 SHARD_ROWS = 10_000
+# Raise it when the same model would give a text other labels or flags.
+LABELER_VERSION = 2
+
+
+def without_outdated_predictions(draft: Manifest) -> Manifest:
+    if draft.labeler_version == LABELER_VERSION:
+        return draft
+    if draft.predictions:
+        progress.note("This release labels differently, so every text is labeled once more.")
+    return draft.model_copy(update={"predictions": [], "labeler_version": LABELER_VERSION})
 
 
 def plan_labeling(project: Project, draft: Manifest) -> list[str]:
@@ -27,12 +37,12 @@ def label_shard(project: Project, shard: str, model_id: str, run_id: str, descri
     """Label a shard of work, unless a run that did not publish has done so."""
     from mathtag.tasks.labeling.model import load_model  # brings torch
 
-    lake, name = Lake(project), f"predictions/{digest(model_id, shard)}.parquet"
+    lake, name = Lake(project), f"predictions/{digest(model_id, shard, LABELER_VERSION)}.parquet"
     if not lake.path(name).exists():
         work = pq.ParquetFile(lake.path(shard)).read().to_pydict()
         with progress.bar(description, len(work["text"])) as advance:
             model = load_model(project.models / model_id, project.settings.train.device)
-            found = model.predict(work["text"], work["kind"], records.STORED_RANKS, advance)
+            found = model.predict(work["text"], work["kind"], records.STORED_RANKS, work["grade"], advance)
         rows = [
             {"content_key": key, **candidates._asdict(), "model_id": model_id, "run_id": run_id}
             for key, candidates in zip(work["content_key"], found, strict=True)

@@ -14,6 +14,7 @@ from mathtag.warehouse.tables import preview
 
 MOST_LISTED = 10
 FAMILIES_SAMPLED = 20_000
+_INFO = ("run_id", "model_id", "review_below", "target_precision", "alpha", "threshold")
 
 
 def _content(connection: Connection) -> dict[str, Any]:
@@ -51,7 +52,8 @@ def project_summary(project: Project) -> dict[str, Any]:
     if not project.warehouse.exists():
         return summary
     with open_warehouse(project) as connection:
-        [info] = fetch(connection, "select run_id, model_id, review_below, alpha, threshold from warehouse_info")
+        [stored] = fetch(connection, "from warehouse_info")
+        info: dict[str, Any] = {name: stored.get(name) for name in _INFO}
         [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
         tested = "from evaluations where split = 'test' and model_id = $model_id"
         card = read_card(project.models / info["model_id"]) if info["model_id"] else None
@@ -63,6 +65,7 @@ def project_summary(project: Project) -> dict[str, Any]:
             "warehouse": str(project.warehouse),
             "unlearned_labels": _unlearned_labels(connection, card),
             "model": card,
+            "calibration": fetch(connection, "from calibration") if stored["format_version"] > 1 else [],
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
         }
 

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from mathtag.core import progress, records
+from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.sources.assistments import read_assistments
@@ -29,8 +30,20 @@ def read_files(
     """A record for every row of the files, usable or not."""
     finder = ColumnFinder(source.columns, source.usual_kind, as_flags)
     if source.type == "assistments":
-        return read_assistments(files, skills, finder)
-    return (to_record(row, layout, finder.kind) for row, layout in rows_of(files, finder))
+        return _with_grade(read_assistments(files, skills, finder), source)
+    return _with_grade((to_record(row, layout, finder.kind) for row, layout in rows_of(files, finder)), source)
+
+
+def _with_grade(rows: Iterable[Record], source: Source) -> Iterator[Record]:
+    """A row without a grade takes its source's. One whose grade cannot be read goes without, and the user is told."""
+    unread, example = 0, ""
+    for row in rows:
+        written = (row["grade"] or "").strip()
+        if written and not parse_grade(written):
+            unread, example = unread + 1, example or f"{written[:40]!r} at {row['location']}"
+        yield row | {"grade": source.grade} if source.grade and not written else row
+    if unread:
+        progress.note(f"{unread:,} row(s) get no hint from their grade, such as {example}. Use {GRADE_EXAMPLES}.")
 
 
 def _file_records(project: Project, source: Source) -> Iterator[Record]:
@@ -59,7 +72,7 @@ def store_raw(project: Project, source: Source) -> SourceState:
         if listings := _listings(source):
             kept = stack.enter_context(open_store(project))
             fetched = youtube.update(project, source, listings, kept) | {"expires_at": kept.expires_at()}
-            rows = chain(rows, youtube.video_records(kept, source.kind or "title"))
+            rows = chain(rows, _with_grade(youtube.video_records(kept, source.kind or "title"), source))
         lake, shards, rows_read = Lake(project), [], 0
         with progress.bar(f"Reading {source.name}", None) as advance:
             for shard in in_shards(rows):

@@ -18,7 +18,8 @@ def card_markdown(card: dict[str, Any]) -> str:
         f"# mathtag model {card['model_id']}",
         "",
         "Ranks the 385 Common Core math standards for an English lesson description, video title or problem.",
-        "It always names a standard, even for text that is not math. `card.json` has every setting and figure.",
+        "It always names a standard, and flags text that does not look like math in English.",
+        "`card.json` has every setting and figure.",
         "",
         f"- Preset `{recipe['preset']}`, from `{recipe['encoder']}`, seed {recipe['seed']}.",
         f"- Trained at {card['created_at']} in {card['training_seconds']:,} s on {card['device']}, "
@@ -49,15 +50,17 @@ def _classifier_lines(report: dict[str, Any]) -> list[str]:
     lines += [
         f"- Fine-tuning: {tuned['steps']:,} steps; epoch {tuned['kept_epoch']} of {tuned['epochs']} was kept.",
         "",
-        "| kind | encoder's weight | linear model's weight | validation rows | Acc@1 | Acc@3 |",
-        "|---|---|---|---|---|---|",
+        "| kind | head's weight | linear model's | neighbors' | calibrated on | validation rows | Acc@1 | Acc@3 |",
+        "|---|---|---|---|---|---|---|---|",
     ]
     for kind, blend in report["blends"].items():
         figures = report["validation"].get(kind)
         cells = f"{figures['n']} | {figures['acc_at_1']:.1%} | {figures['acc_at_3']:.1%}" if figures else "0 | |"
-        lines.append(f"| {kind} | {blend['neural']} | {blend['linear']} | {cells} |")
+        weights = " | ".join(str(blend[part]) for part in ("neural", "linear", "neighbors"))
+        lines.append(f"| {kind} | {weights} | {report['calibration'][kind]['calibrated_on']} | {cells} |")
     return [
         *lines,
         "",
         "Validation chose the epoch and the weights, so it flatters. `mathtag evaluate` uses the test split.",
+        "A kind calibrated on `starter` had too few validation rows, and took the starter model's calibration.",
     ]

@@ -25,7 +25,7 @@ class Corpora:
     ) -> list[Example]:
         options = {"split": split, "most": most, "seed": seed, "cap": cap, "weak": weak}
         rows = sample(self.lake, self.folder, corpus, "labeled_sample", **options)
-        return [Example(row["text"], row["kind"], tuple(row["codes"])) for row in rows]
+        return [Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"]) for row in rows]
 
     def without_held_out(self, examples: list[Example]) -> list[Example]:
         families = [family_of(example.text) for example in examples]
@@ -56,6 +56,10 @@ class TrainingData:
     @property
     def examples(self) -> list[Example]:
         return [*self.wording, *self.starter, *self.train, *self.weak]
+
+    def repeats(self, own_repeats: int) -> list[int]:
+        """How often an epoch shows each of `examples`."""
+        return [1] * (len(self.wording) + len(self.starter)) + [own_repeats] * len(self.train) + [1] * len(self.weak)
 
 
 def classifier_names(recipe: Recipe) -> list[str]:

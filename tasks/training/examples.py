@@ -1,6 +1,7 @@
 """Labeled examples, and how well scores rank their labels."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ class Example(NamedTuple):
     text: str
     kind: str
     codes: tuple[str, ...]
+    grade: str | None = None
 
 
 def wording_examples(taxonomy: Taxonomy) -> list[Example]:
@@ -22,7 +24,12 @@ def wording_examples(taxonomy: Taxonomy) -> list[Example]:
 
 
 def starter_examples() -> list[Example]:
-    return [Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples()]
+    return list(_cleaned_starter_examples())
+
+
+@cache
+def _cleaned_starter_examples() -> tuple[Example, ...]:
+    return tuple(Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples())
 
 
 def texts_of(examples: Sequence[Example]) -> list[str]:
@@ -36,6 +43,12 @@ def label_matrix(examples: Sequence[Example]) -> np.ndarray:
     for row, example in enumerate(examples):
         matrix[row, [column[code] for code in example.codes]] = True
     return matrix
+
+
+def label_shares(examples: Sequence[Example]) -> np.ndarray:
+    """An example with several labels shares its weight among them."""
+    labels = label_matrix(examples).astype(np.float32)
+    return labels / labels.sum(1, keepdims=True)
 
 
 def best_ranks(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

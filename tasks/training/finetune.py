@@ -2,25 +2,24 @@
 
 import math
 import random
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
 from mathtag.core import progress
 from mathtag.tasks.labeling.encoder import Encoder, Tokens
 from mathtag.tasks.labeling.head import Head
-from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
-from mathtag.tasks.training.loop import (
-    Optimizer,
-    drop_attention_dropout,
-    epoch_batches,
-    mixed_precision,
-    snapshot,
-    trainable,
-)
+from mathtag.tasks.training.data import TrainingData
+from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, label_shares, texts_of
+from mathtag.tasks.training.loop import Optimizer, drop_attention_dropout, epoch_batches, mixed_precision, snapshot
 from mathtag.tasks.training.presets import Recipe
+from mathtag.tasks.training.upper_layers import UpperLayers, tuned_part
 
 # With fewer validation rows than this, their score is noise, and every epoch is run.
 FEWEST_TO_STOP_ON = 50
@@ -36,11 +35,18 @@ class FinetuneReport:
     """Mean reciprocal rank after each epoch; empty where there were too few rows to stop on."""
 
 
-def head_from_wording(encoder: Encoder, wording: Sequence[Example], cosine: bool) -> Head:
-    """A head whose row for each standard points at that standard's wording, so none needs a labeled row."""
-    vectors = encoder.embed(encoder.tokenize(texts_of(wording)))
-    labels = torch.tensor(label_matrix(wording), dtype=vectors.dtype, device=vectors.device)
-    means = labels.T @ vectors / labels.sum(0).unsqueeze(1)
+class Tuned(NamedTuple):
+    head: Head
+    report: FinetuneReport
+    vectors: np.ndarray
+    """Of the examples that the encoder read, which are the first ones."""
+    validation_vectors: np.ndarray
+
+
+def head_from(vectors: torch.Tensor, examples: Sequence[Example], cosine: bool) -> Head:
+    """A head whose row for each standard points at its examples. With the wording among them, each has one."""
+    shares = torch.tensor(label_shares(examples), device=vectors.device)
+    means = shares.T @ vectors / shares.sum(0).unsqueeze(1)
     if cosine:
         return Head(normalize(means), means.new_zeros(len(means)), cosine=True)
     center = means.mean(0)
@@ -71,45 +77,50 @@ def planned_steps(rows: Sequence[Tokens], recipe: Recipe) -> int:
     return min(steps, recipe.max_steps or steps)
 
 
-def finetune(
-    encoder: Encoder, head: Head, train: Sequence[Example], validation: Sequence[Example], recipe: Recipe
-) -> FinetuneReport:
+def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe) -> Tuned:
     """Train in place, and leave the weights of the epoch that did best on validation."""
-    rng = random.Random(recipe.seed)
-    rows, validation_rows = encoder.tokenize(texts_of(train)), encoder.tokenize(texts_of(validation))
-    labels = torch.tensor(label_matrix(train), device=encoder.device)
-    lengths, steps = [len(row) for row in rows], planned_steps(rows, recipe)
-    if recipe.frozen_encoder:
-        with progress.bar("Encoding examples", len(rows) + len(validation_rows)) as advance:
-            frozen, frozen_validation = encoder.embed(rows, advance), encoder.embed(validation_rows, advance)
+    rows = _within(encoder.tokenize(texts_of(data.examples)), recipe.max_encoded_tokens)
+    train, validation = data.examples[: len(rows)], data.validation
+    learned, held_out = range(len(rows)), range(len(rows), len(rows) + len(validation))
+    part = tuned_part(
+        encoder, rows + encoder.tokenize(texts_of(validation)), recipe.tuned_share, recipe.frozen_embeddings
+    )
+    first = learned if recipe.cosine_head else range(len(data.wording))
+    head = head_from(part.embed(first, "Starting the head"), train[: len(first)], recipe.cosine_head)
+
+    shown = [row for row, times in zip(learned, data.repeats(recipe.own_repeats), strict=False) for _ in range(times)]
+    lengths, steps = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
+    shares = torch.tensor(label_shares(train), device=encoder.device)
     if not recipe.attention_dropout:
         drop_attention_dropout(encoder.network)
-    body = [] if recipe.frozen_encoder else trainable(encoder.network, recipe.frozen_embeddings)
-    optimizer = Optimizer([(body, recipe.learning_rate), (list(head.parameters()), recipe.head_learning_rate)], steps)
+    rate = recipe.learning_rate if isinstance(part, UpperLayers) else recipe.whole_learning_rate
+    groups = [(part.parameters(), rate), (list(head.parameters()), recipe.head_learning_rate)]
+    optimizer, rng = Optimizer(groups, steps), random.Random(recipe.seed)
     stopping = EarlyStopping(torch.nn.ModuleList([encoder.network, head]), recipe.patience)
 
     done = epochs = 0
     with progress.bar("Fine-tuning", steps) as advance:
         while done < steps:
-            encoder.network.train()
+            encoder.network.train(recipe.dropout)
             for batch in epoch_batches(lengths, recipe.batch_size, rng)[: steps - done]:
-                for group in [batch] if recipe.frozen_encoder else encoder.passes(rows, batch):
+                for group in part.passes([shown[index] for index in batch]):
                     with mixed_precision(encoder.device):
-                        vectors = frozen[group] if recipe.frozen_encoder else encoder.forward([rows[i] for i in group])
-                    (_loss(head(vectors.float()), labels[group]) / len(batch)).backward()
+                        vectors = part.forward(group)
+                    loss = cross_entropy(head(vectors.float()), shares[group], reduction="sum")
+                    (loss / len(batch)).backward()
                 optimizer.step()
                 done += 1
                 advance(1)
             epochs += 1
             if len(validation) >= FEWEST_TO_STOP_ON:
-                vectors = frozen_validation if recipe.frozen_encoder else encoder.embed(validation_rows)
-                ranks = best_ranks(head(vectors).detach().cpu().numpy(), label_matrix(validation))
-                if stopping.should_stop(float((1 / ranks).mean())):
+                scores = head(part.embed(held_out, "Validating")).detach().cpu().numpy()
+                if stopping.should_stop(float((1 / best_ranks(scores, label_matrix(validation))).mean())):
                     break
     stopping.restore_best()
-    return FinetuneReport(len(train), done, epochs, stopping.best_epoch or epochs, stopping.scores)
+    report = FinetuneReport(len(train), done, epochs, stopping.best_epoch or epochs, stopping.scores)
+    final = part.embed(range(held_out.stop), "Indexing examples").cpu().numpy()
+    return Tuned(head, report, final[: len(rows)], final[len(rows) :])
 
 
-def _loss(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """An example with several labels shares its weight among them."""
-    return cross_entropy(scores, labels / labels.sum(1, keepdim=True), reduction="sum")
+def _within(rows: list[Tokens], most_tokens: int | None) -> list[Tokens]:
+    return rows[: bisect(list(accumulate(map(len, rows))), most_tokens)] if most_tokens else rows

@@ -49,7 +49,7 @@ def train_for_project(project: Project, draft: Manifest) -> Manifest:
     if settings.encoder and project.resolve(settings.encoder).is_dir():
         settings = settings.model_copy(update={"encoder": str(project.resolve(settings.encoder))})
     recipe, chosen = recipe_for(settings), _chosen_settings(project)
-    fingerprint = digest(VERSION, asdict(recipe), chosen, draft.taxonomy, draft.corpora)
+    fingerprint = digest(VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy, draft.corpora)
     for folder in sorted(project.models.glob("[0-9]*/")):
         if folder.name not in draft.models and read_card(folder).get("fingerprint") == fingerprint:
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
@@ -75,12 +75,12 @@ def train_for_project(project: Project, draft: Manifest) -> Manifest:
 def starter_model() -> Path:
     """The folder of a model that knows only the built-in data. It is trained on first use."""
     recipe, cache = PRESETS["quick"], Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
-    folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.summaries(), starter.examples())[:12]}"
+    folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "starter.lock"):
             if not folder.exists():
-                progress.note(f"Training the starter model. It takes a minute or two, once, and is kept in {cache}.")
+                progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
                 from mathtag.tasks.training.train import train_model
 
                 train_model(folder, recipe, builtin_taxonomy(), None, "auto")

@@ -31,23 +31,33 @@ class Recipe:
     """Hold sentence vectors near the original ones, and undo a TAPT that harms them."""
 
     classifier_per_kind: bool = False
-    frozen_encoder: bool = False
+    tuned_share: float = 1 / 3
+    """Of the encoder's layers, from the top."""
     frozen_embeddings: bool = True
+    dropout: bool = False
     attention_dropout: bool = False
     cosine_head: bool = True
-    epochs: int = 4
+    epochs: int = 3
     patience: int = 2
-    learning_rate: float = 5e-5
+    learning_rate: float = 5e-4
+    whole_learning_rate: float = 5e-5
+    """For an encoder whose layers are all tuned."""
     head_learning_rate: float = 1e-3
     max_steps: int | None = None
-    max_tokens: int | None = 1_200_000
+    max_tokens: int | None = 2_000_000
     """Tokens that fine-tuning may see over all epochs. With `max_rows`, it bounds the time on any catalog."""
+    max_encoded_tokens: int | None = 1_000_000
+    """Of the examples that the encoder reads. The linear model reads the rest too."""
     max_rows: int | None = 20_000
     """Of the user's labeled rows, and of the TAPT corpus."""
     family_cap: int | None = 10
     """Variants of one template that TAPT reads, and that fine-tuning sees with the same labels."""
     starter_examples: bool = True
+    own_repeats: int = 2
+    """How often an epoch shows each of the user's labeled rows."""
     linear_blend: bool = True
+    neighbors: bool = True
+    prior: bool = True
 
 
 PRESETS = {
@@ -55,8 +65,8 @@ PRESETS = {
     "quick": Recipe(
         preset="quick",
         tapt_steps=0,
-        frozen_encoder=True,
-        epochs=10,
+        tuned_share=0,
+        epochs=5,
         max_tokens=None,
         max_rows=5_000,
     ),
@@ -72,17 +82,24 @@ PRESETS = {
         tapt_sees_held_out=True,
         tapt_guard=False,
         classifier_per_kind=True,
+        tuned_share=1,
         frozen_embeddings=False,
+        dropout=True,
         attention_dropout=True,
         cosine_head=False,
         epochs=25,
         patience=5,
         learning_rate=2e-5,
+        whole_learning_rate=2e-5,
         head_learning_rate=2e-5,
         max_tokens=None,
+        max_encoded_tokens=None,
         max_rows=None,
         starter_examples=False,
+        own_repeats=1,
         linear_blend=False,
+        neighbors=False,
+        prior=False,
     ),
 }
 
@@ -93,6 +110,8 @@ def recipe_for(settings: TrainSettings) -> Recipe:
         overrides["short_length"] = settings.max_length
     if settings.epochs or settings.max_steps:
         overrides["max_tokens"] = None  # the user has said how long to train
-    if settings.learning_rate and PRESETS[settings.preset].frozen_encoder:
+    if settings.learning_rate:
+        overrides["whole_learning_rate"] = settings.learning_rate
+    if settings.learning_rate and not PRESETS[settings.preset].tuned_share:
         overrides["head_learning_rate"] = settings.learning_rate
     return replace(PRESETS[settings.preset], **overrides)

@@ -12,7 +12,7 @@ from mathtag.core import progress
 from mathtag.core.errors import InputError
 from mathtag.tasks.labeling.encoder import Encoder, Tokens
 from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
-from mathtag.tasks.training.finetune import head_from_wording
+from mathtag.tasks.training.finetune import head_from
 from mathtag.tasks.training.loop import (
     Optimizer,
     drop_attention_dropout,
@@ -93,7 +93,7 @@ def adapt(
 @torch.no_grad()
 def probe_quality(encoder: Encoder, wording: Sequence[Example], probe: Sequence[Example]) -> float:
     """Mean reciprocal rank of the right standard, when standards are ranked by their wording's nearness."""
-    head = head_from_wording(encoder, wording, cosine=True)
+    head = head_from(encoder.embed(encoder.tokenize(texts_of(wording))), wording, cosine=True)
     scores = head(encoder.embed(encoder.tokenize(texts_of(probe)))).cpu().numpy()
     return float((1 / best_ranks(scores, label_matrix(probe))).mean())
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
-from mathtag.core import progress
+from mathtag.core import progress, starter
 from mathtag.core.codes import all_codes
 from mathtag.core.files import atomic, write_json
 from mathtag.core.project import FORMAT_VERSION
@@ -19,13 +19,15 @@ from mathtag.core.version import VERSION
 from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.labeling.classifier import Classifier
 from mathtag.tasks.labeling.encoder import Encoder, choose_device
+from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.taxonomy.load import Taxonomy
-from mathtag.tasks.training.blend import fit_blend, fit_linear
+from mathtag.tasks.training.calibrate import calibrate
 from mathtag.tasks.training.card import card_markdown, tapt_sentence
 from mathtag.tasks.training.data import Corpora, TrainingData, classifier_names, training_data
-from mathtag.tasks.training.examples import best_ranks, label_matrix, texts_of
-from mathtag.tasks.training.finetune import finetune, head_from_wording
+from mathtag.tasks.training.examples import best_ranks, label_matrix, label_shares, texts_of
+from mathtag.tasks.training.finetune import finetune
+from mathtag.tasks.training.parts import fit_gate, fit_linear, fit_prior
 from mathtag.tasks.training.presets import Recipe
 from mathtag.tasks.training.tapt import adapt
 from mathtag.warehouse.cards import CARD
@@ -65,7 +67,7 @@ def train_model(
 
 
 def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -> tuple[Classifier, dict[str, Any]]:
-    """TAPT, fine-tuning and the blend. Returns the classifier, and its part of the card."""
+    """TAPT, fine-tuning, the other parts and calibration. Returns the classifier, and its part of the card."""
     torch.manual_seed(recipe.seed)
     length = recipe.max_length if "problem" in data.kinds else recipe.short_length
     with progress.bar(f"Loading {recipe.encoder}", None):
@@ -75,13 +77,25 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         report = adapt(encoder, data.tapt_texts, data.wording, data.train + data.starter, recipe)
         tapt = {"corpus": data.tapt_corpus, **asdict(report)}
         progress.note(tapt_sentence(tapt))
-    head = head_from_wording(encoder, data.wording, recipe.cosine_head)
-    tuned = finetune(encoder, head, data.examples, data.validation, recipe)
-    linear = fit_linear(data.examples, recipe.seed) if recipe.linear_blend else None
-    classifier = Classifier(encoder, head, linear, blends={})
-    validation = {kind: _blend_for(classifier, data, kind) for kind in data.kinds}
-    if not any(blend.linear for blend in classifier.blends.values()):
-        classifier.linear = None
+    head, tuned, vectors, validation_vectors = finetune(encoder, data, recipe)
+    classifier = Classifier(
+        encoder,
+        head,
+        fit_linear(data.examples, recipe.seed) if recipe.linear_blend else None,
+        Neighbors.fit(vectors, label_shares(data.examples[: len(vectors)])) if recipe.neighbors else None,
+        fit_prior(data.examples) if recipe.prior else None,
+        fit_gate(vectors, encoder.embed(encoder.tokenize(starter.not_math())).cpu().numpy()),
+        blends={},
+    )
+    calibration, validation = {}, {}
+    for kind in data.kinds:
+        indexes = [index for index, example in enumerate(data.validation) if example.kind == kind]
+        rows = [data.validation[index] for index in indexes]
+        scores = classifier.scores(texts_of(rows), validation_vectors[indexes], kind, [row.grade for row in rows])
+        classifier.blends[kind], calibration[kind] = calibrate(scores, rows, kind, tuned=recipe.tuned_share > 0)
+        if rows:
+            ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows))
+            validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
     examples = {"user": data.train, "weak": data.weak, "starter": data.starter, "wording": data.wording}
     return classifier, {
         "kinds": list(data.kinds),
@@ -89,17 +103,6 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         "tapt": tapt,
         "finetuning": asdict(tuned),
         "blends": {kind: blend._asdict() for kind, blend in classifier.blends.items()},
-        "validation": {kind: figures for kind, figures in validation.items() if figures},
+        "calibration": calibration,
+        "validation": validation,
     }
-
-
-def _blend_for(classifier: Classifier, data: TrainingData, kind: str) -> dict[str, float]:
-    """Set the classifier's blend for a kind, and return its figures on validation."""
-    rows = [example for example in data.validation if example.kind == kind]
-    neural, labels = classifier.neural_scores(texts_of(rows)), label_matrix(rows)
-    linear = classifier.linear.scores(texts_of(rows)) if classifier.linear else None
-    blend = classifier.blends[kind] = fit_blend(neural, linear, labels)
-    if not rows:
-        return {}
-    ranks = best_ranks(blend.neural * neural + (0 if linear is None else blend.linear * linear), labels)
-    return {"n": len(rows), "acc_at_1": float((ranks <= 1).mean()), "acc_at_3": float((ranks <= 3).mean())}

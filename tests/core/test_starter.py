@@ -11,7 +11,8 @@ def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
     assert len(set(starter.summaries().values())) == len(all_codes()) == 385
     counts = Counter((example.code, example.kind) for example in starter.examples())
     assert set(counts) == {(code, kind) for code in all_codes() for kind in KINDS}
-    assert min(counts.values()) >= 3
+    assert all(count >= {"description": 6, "title": 10, "problem": 8}[kind] for (_, kind), count in counts.items())
+    assert len({example.text.lower() for example in starter.examples()}) == counts.total()
 
 
 def test_links_reach_every_standard_and_never_point_back():

@@ -89,9 +89,11 @@ def test_label_and_texstr_settings_take_effect_without_labeling_again(trained, c
     trained.append("[label]\ntop_k = 5\nreview_below = 0.9\n[texstr]\nalpha = 1")
     assert run(cli, trained).json["last_run"]["texts_labeled"] == 0
     assert trained.rows("select max(rank), bool_and(texstr = semantic) from texstr_scores") == [(5, True)]
-    assert trained.rows("select bool_and(needs_review = (probability < 0.9)) from labeled_items") == [(True,)]
+    agree = "select bool_and(needs_review = (probability < 0.9)) from labeled_items where review_reason != 'not_math'"
+    assert trained.rows(f"{agree} or review_reason is null") == [(True,)]
 
 
+@pytest.mark.usefixtures("few_examples")
 def test_without_labels_it_trains_on_the_built_in_data_and_train_makes_a_new_model(empty, cli, tiny_encoder):
     empty.append(f"[train]\npreset = 'quick'\nencoder = '{tiny_encoder}'\nlinear_blend = false\nepochs = 1")
     empty.add_source("a", [["text"], ["Round 47 to the nearest ten"]])

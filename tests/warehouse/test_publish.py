@@ -113,14 +113,14 @@ def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained,
 def test_a_newer_format_is_refused(trained, cli, stamped):
     if stamped == "warehouse":
         with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
-            connection.execute("update warehouse_info set format_version = 2")
+            connection.execute("update warehouse_info set format_version = 3")
     else:
         name = "lake/manifest.json" if stamped == "manifest" else next(trained.root.glob("models/*/card.json"))
-        trained.edit('"format_version": 1', '"format_version": 2', name)
+        trained.edit('"format_version": 2', '"format_version": 3', name)
     before = trained.published()
     for command in ("run", "train", "status"):
         outcome = cli(command, "--project", trained.root)
-        assert (outcome.code, "format version 2" in outcome.err, "Upgrade mathtag" in outcome.err) == (2, True, True)
+        assert (outcome.code, "format version 3" in outcome.err, "Upgrade mathtag" in outcome.err) == (2, True, True)
     assert trained.published() == before
 
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from mathtag.core import limits
 from mathtag.core.errors import UnusableText
-from mathtag.tasks.cleaning.rows import parse_grade
 from mathtag.tasks.cleaning.text import clean_text, usable_text
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/cleaning.jsonl").read_bytes().splitlines()]
@@ -177,11 +176,6 @@ MARKUP = st.recursive(
 def test_no_number_is_lost_or_joined_to_its_neighbor(generated, escaped):
     markup, numbers = generated
     assert re.findall(r"\d+(?:\.\d+)?", clean_text(html.escape(markup) if escaped else markup)) == numbers
-
-
-def test_grades():
-    written = ["K", "0", "4", "Grade 4", "4th", "04", "11", "High School", "13", "Algebra", ""]
-    assert list(map(parse_grade, written)) == ["K", "K", "4", "4", "4", "4", "HS", "HS", None, None, None]
 
 
 def test_real_html_tasks_keep_no_markup(shared_data):

@@ -69,7 +69,7 @@ def test_held_out_text_reaches_no_training_but_the_papers_tapt(empty, cli):
         "twin": "test",
         "x": "train",
     }
-    assert corpora(empty).labeled("all", "train", None, 0) == [("Open", "problem", ("K.CC.A.2",))]
+    assert corpora(empty).labeled("all", "train", None, 0) == [("Open", "problem", ("K.CC.A.2",), None)]
     assert corpora(empty).texts("all", recipe_for(TrainSettings())) == ["Open"]
     papers = corpora(empty).texts("p", recipe_for(TrainSettings(preset="paper")))
     assert sorted(papers) == ["Hidden", "Open", "Secret 1", "Secret 3", "secret 2"]
@@ -94,7 +94,7 @@ def test_a_family_is_capped_in_training_for_each_of_its_labels(empty, cli):
     assert cli("ingest", "--project", empty.root).code == 0
     data = training_data("all", builtin_taxonomy(), corpora(empty), recipe_for(TrainSettings(family_cap=5)))
     assert Counter(example.codes[0] for example in data.train) == {"6.RP.A.3": 5, "7.RP.A.3": 3, "3.OA.A.2": 1}
-    assert sum("% of 80" in text for text in data.tapt_texts) == 5
+    assert sum(text in {row[0] for row in rows} for text in data.tapt_texts) == 5
     assert empty.rows("select count(*), count(distinct family) from items") == [(34, 2)]
 
 

@@ -22,7 +22,7 @@ def read_csv(path):
 
 
 def test_a_text_gets_the_same_labels_alone_and_in_any_batch(trained_root):
-    model, examples = Model(next((trained_root / "models").iterdir())), starter_examples()[::50]
+    model, examples = Model(next((trained_root / "models").iterdir())), starter_examples()[::150]
     texts, kinds = [example.text for example in examples], [example.kind for example in examples]
     together = model.predict(texts, kinds, 3)
     assert model.predict(texts[::-1], kinds[::-1], 3)[::-1] == together
@@ -51,7 +51,7 @@ def test_label_gives_what_the_warehouse_has_and_keeps_every_row(trained, cli, tm
     rows = read_csv(out)
     assert ",".join(rows[0]) == (
         "id,text,code_1,probability_1,code_2,probability_2,code_3,probability_3,needs_review,"
-        "depends_on_image,reject_reason"
+        "depends_on_image,reject_reason,review_reason"
     )
     assert [row["id"] for row in rows] == [row["problem_id"] for row in read_csv(source)]
     assert (summary["rows"], summary["labeled"], summary["rejected"]) == (123, 122, 1)
@@ -137,3 +137,9 @@ def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monk
     second = cli("suggest", "Telling time to the half hour", "--kind", "title", "--json")
     assert second.json["suggestions"][0]["code"] == "1.MD.B.3"
     assert ("Training" in first.err, second.err) == (True, "")
+
+    (tmp_path / "in.csv").write_text("text\nWho signed the Magna Carta?\nThe lungs\nWhat is 7 x 8?\nFind the mode\n")
+    outcome = cli("label", "in.csv", "--kind", "problem", "--out", "out.csv")
+    assert [row["review_reason"] == "not_math" for row in read_csv(tmp_path / "out.csv")] == [True, True, False, False]
+    assert "2 of those do not look like math" in outcome.out
+    assert "starter model's calibration" in outcome.out

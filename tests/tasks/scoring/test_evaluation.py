@@ -39,6 +39,24 @@ def test_metrics_equal_a_count_from_the_published_tables(trained, cli):
     assert 0 < found["misses_recovered_by_chance"]["value"] < 0.2 < recovered
 
 
+def test_a_wrong_reference_label_is_pointed_out(trained, cli):
+    text = "Find the volume of a cone, a cylinder and a sphere with the volume formulas"
+    trained.add_source("mine", [["id", "text", "standards", "split"], ["x", text, "K.CC.A.1", "test"]])
+    trained.append("[label]\nreview_below = 0.2")
+    assert cli("run", "--project", trained.root).code == 0
+    found = cli("evaluate", "--project", trained.root, "--json").json
+    assert ["K.CC.A.1"] in [row["reference_codes"] for row in found["suspect_labels"] if row["item_id"] == "x"]
+    [(accepted,)] = trained.rows(
+        """select avg((not needs_review)::int) from labeled_items join items using (source, item_id)
+        where split = 'test' and label_origin = 'reference'"""
+    )
+    [row] = [row for row in found["evaluations"] if (row["kind"], row["metric"]) == ("all", "accepted")]
+    assert row["value"] == pytest.approx(accepted)
+    printed = cli("evaluate", "--top", 50, "--project", trained.root).out
+    for part in ("macro F1", "Precision against coverage", "Most confused", "mine x", "calibration error"):
+        assert part in printed
+
+
 def test_a_users_split_wins_and_its_overlap_is_reported(trained, cli):
     [(seen,)] = trained.rows(
         "select min(text) from items where source = 'videos' and split = 'train' and len(reference_codes) > 0"

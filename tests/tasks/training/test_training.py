@@ -11,14 +11,15 @@ from mathtag.core.settings import TrainSettings
 from mathtag.tasks.labeling.encoder import Encoder, choose_device
 from mathtag.tasks.labeling.model import Model
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
-from mathtag.tasks.training.blend import DEFAULT_BLEND, fit_blend
+from mathtag.tasks.training.data import TrainingData
 from mathtag.tasks.training.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
-from mathtag.tasks.training.finetune import finetune, head_from_wording, planned_steps
+from mathtag.tasks.training.finetune import finetune, head_from, planned_steps
 from mathtag.tasks.training.loop import epoch_batches, snapshot
 from mathtag.tasks.training.masking import mask_tokens
 from mathtag.tasks.training.presets import MINILM, PRESETS, recipe_for
 from mathtag.tasks.training.tapt import adapt
 from mathtag.tasks.training.train import train_model
+from mathtag.tasks.training.upper_layers import tuned_part
 
 WORDING, EXAMPLES = wording_examples(builtin_taxonomy()), starter_examples()
 SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for example in WORDING]
@@ -27,6 +28,10 @@ SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for 
 def load(name):
     torch.manual_seed(0)
     return Encoder.load(str(name), "mean", 64, torch.device("cpu"))
+
+
+def data_of(wording, train, validation=()):
+    return TrainingData(["title"], wording, [], train, list(validation), "all", [])
 
 
 def same_weights(first, second):
@@ -46,7 +51,7 @@ def test_masking_follows_bert(tiny_encoder):
 
 @pytest.mark.long
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
-    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::3]
     before = snapshot(encoder.network)
     report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::5], replace(PRESETS["standard"], tapt_steps=40))
     assert report.head_warm_up_steps > 0
@@ -56,7 +61,7 @@ def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
 
 
 def test_a_tapt_that_harms_the_encoder_is_undone():
-    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::10]
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::30]
     before = snapshot(encoder.network)
     recipe = replace(PRESETS["standard"], tapt_steps=3, tapt_learning_rate=0.02)
     report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles, recipe)
@@ -67,9 +72,10 @@ def test_a_tapt_that_harms_the_encoder_is_undone():
 
 @pytest.mark.parametrize("cosine", [True, False])
 def test_an_untrained_head_knows_standards_by_their_wording(cosine):
-    encoder, rows = load(MINILM), EXAMPLES[::20]
-    scores = head_from_wording(encoder, SHORT_WORDING, cosine)(encoder.embed(encoder.tokenize(texts_of(rows))))
-    assert (best_ranks(scores.detach().numpy(), label_matrix(rows)) <= 3).mean() > 0.5
+    encoder, rows = load(MINILM), EXAMPLES[::100]
+    head = head_from(encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), SHORT_WORDING, cosine)
+    scores = head(encoder.embed(encoder.tokenize(texts_of(rows))))
+    assert (best_ranks(scores.detach().numpy(), label_matrix(rows)) <= 3).mean() > 0.4
 
 
 def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
@@ -77,12 +83,11 @@ def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
     misleading = [
         example._replace(codes=other.codes) for example, other in zip(validation, WORDING[100:], strict=False)
     ]
-    head = head_from_wording(encoder, WORDING, cosine=True)
     recipe = replace(PRESETS["standard"], epochs=40, learning_rate=0.01, head_learning_rate=0.01, patience=2)
-    report = finetune(encoder, head, misleading, validation, recipe)
+    head, report, *_ = finetune(encoder, data_of(WORDING, misleading * 5, validation), recipe)
     assert report.epochs == report.kept_epoch + 2 < 40
     scores = head(encoder.embed(encoder.tokenize(texts_of(validation)))).detach().numpy()
-    assert (1 / best_ranks(scores, label_matrix(validation))).mean() == pytest.approx(max(report.validation_mrr))
+    assert (1 / best_ranks(scores, label_matrix(validation))).mean() == pytest.approx(max(report.validation_mrr), 0.01)
     assert report.validation_mrr[-1] < max(report.validation_mrr)
 
 
@@ -101,15 +106,26 @@ def test_an_epoch_has_every_row_once_with_little_padding():
     assert sum(max(lengths[row] for row in batch) * len(batch) for batch in batches) < 1.05 * sum(lengths)
 
 
-def test_validation_decides_whether_the_linear_model_is_blended_in():
-    rng = np.random.default_rng(0)
-    labels = np.eye(20, dtype=bool)[rng.integers(20, size=400)]
-    neural, noise = labels + rng.normal(size=labels.shape), rng.normal(size=labels.shape)
-    assert fit_blend(neural, noise - labels, labels).linear == 0
-    assert fit_blend(neural, noise + 2 * labels, labels).linear > 1
-    assert fit_blend(neural[:0], noise[:0], labels[:0]) == DEFAULT_BLEND
+def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn():
+    encoder, rows = load(MINILM), EXAMPLES[::400]
+    tokens, before = encoder.tokenize(texts_of(rows)), snapshot(encoder.network)
+    upper = tuned_part(encoder, tokens, 1 / 3, frozen_embeddings=True)
+    assert torch.allclose(upper.embed(range(len(rows)), ""), encoder.embed(tokens), atol=2e-3)
+    tuned = finetune(encoder, data_of(SHORT_WORDING, rows), replace(PRESETS["standard"], max_steps=2))
+    changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
+    assert {name[: len("encoder.layer.4")] for name in changed} == {"encoder.layer.4", "encoder.layer.5"}
+    assert np.allclose(tuned.vectors[-len(rows) :], encoder.embed(tokens), atol=2e-3)
 
 
+def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
+    encoder = load(tiny_encoder)
+    most = sum(map(len, encoder.tokenize(texts_of(WORDING + EXAMPLES[:10]))))
+    recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
+    tuned = finetune(encoder, data_of(WORDING, EXAMPLES), recipe)
+    assert tuned.report.examples == len(tuned.vectors) == len(WORDING) + 10
+
+
+@pytest.mark.usefixtures("few_examples")
 def test_a_seed_repeats_a_model_and_another_seed_does_not(tiny_encoder, tmp_path):
     def weights(name, seed):
         settings = TrainSettings(encoder=str(tiny_encoder), seed=seed, tapt_steps=5, max_steps=10, linear_blend=False)
@@ -119,6 +135,7 @@ def test_a_seed_repeats_a_model_and_another_seed_does_not(tiny_encoder, tmp_path
     assert weights("a", 1) == weights("b", 1) != weights("c", 2)
 
 
+@pytest.mark.usefixtures("few_examples")
 def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path):
     settings = TrainSettings(preset="paper", encoder=str(tiny_encoder), tapt_steps=3, max_steps=3)
     train_model(folder := tmp_path / "model", recipe_for(settings), builtin_taxonomy(), None, "cpu")

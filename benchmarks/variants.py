@@ -1,0 +1,71 @@
+"""Training variants of the model in this process, and scoring them on the public data."""
+
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from public_data import LABELED, read_rows
+
+from mathtag.core.errors import UnusableText
+from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES
+from mathtag.tasks.cleaning.text import usable_text
+from mathtag.tasks.labeling.blend import Scores
+from mathtag.tasks.labeling.classifier import Classifier
+from mathtag.tasks.taxonomy.load import builtin_taxonomy
+from mathtag.tasks.training.data import TrainingData, training_data
+from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
+from mathtag.tasks.training.presets import PRESETS, Recipe
+from mathtag.tasks.training.train import train_classifier
+
+CPU = torch.device("cpu")
+
+
+@dataclass
+class Scored:
+    """The usable rows of one set, with each part's scores."""
+
+    kind: str
+    rows: list[Example]
+    scores: Scores
+    rejected: int
+
+    def accuracy(self, probabilities: np.ndarray) -> str:
+        ranks = best_ranks(probabilities, label_matrix(self.rows))
+        return " / ".join(f"{100 * (ranks <= k).sum() / (len(ranks) + self.rejected):.1f}" for k in (1, 3))
+
+
+def score(classifier: Classifier, data: Path, splits: tuple[str, ...]) -> list[Scored]:
+    found = []
+    for file, kind in LABELED.values():
+        rows, rejected = [], 0
+        for row in (row for row in read_rows(data / file) if row["split"] in splits):
+            try:
+                text = usable_text(row["text"], kind, DEFAULT_RULES)
+                rows.append(Example(text, kind, tuple(row["standards"].split(";"))))
+            except UnusableText:
+                rejected += 1
+        texts = texts_of(rows)
+        scores = classifier.scores(texts, classifier.vectors(texts), kind, [None] * len(rows))
+        found.append(Scored(kind, rows, scores, rejected))
+    return found
+
+
+def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
+    """Trains it, unless the folder has it."""
+    if not (folder / "classifier.json").exists():
+        train_classifier(data, recipe, CPU)[0].save(folder)
+    return Classifier.load(folder, CPU)
+
+
+def without_labels(work: Path, preset: str) -> Classifier:
+    recipe = PRESETS[preset]
+    return trained(work / f"{preset}-0", training_data("all", builtin_taxonomy(), None, recipe), recipe)
+
+
+def with_labels(data: TrainingData, count: int) -> TrainingData:
+    """A random `count` of the labeled rows, from training and validation alike."""
+    rows = [("train", row) for row in data.train] + [("validation", row) for row in data.validation]
+    drawn = random.Random(0).sample(rows, count)
+    return replace(data, **{side: [row for name, row in drawn if name == side] for side in ("train", "validation")})

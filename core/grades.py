@@ -1,0 +1,35 @@
+"""School years, as people write them."""
+
+import re
+from functools import lru_cache
+
+GRADE_EXAMPLES = "K, 1 to 12, HS, or a course such as Algebra 1"
+
+_YEAR = re.compile(r"(?:grade|gr\.?|g)? ?0?(\d{1,2})(?:st|nd|rd|th|\.0)?(?:[ -]grade)?")
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
+_NAMED = {
+    **dict.fromkeys(["k", "kg", "grade k", "kindergarten"], "K"),
+    **dict.fromkeys(["hs", "high school", "9-12"], "HS"),
+}
+_COURSE = re.compile(r"(?:hs )?(?:algebra(?: (?:[12]|ii?))?|geometry|pre-?calculus|integrated math (?:[123]|i{1,3}))")
+_NTH = "|".join([r"\d\d?(?:st|nd|rd|th)", *_ORDINALS])
+_MENTION = re.compile(rf"\b(?:kindergarten|grade (?:k|\d\d?)|(?:{_NTH})[ -]grade|algebra (?:[12]|ii))\b")
+_TO = r" ?(?:[-–/&,]|and|to|or) ?"
+_RANGE = re.compile(rf"\bgrade (?:k|\d\d?)(?:[-–/]| (?:and|to|or|&) )\d\d?\b|\b(?:{_NTH}){_TO}(?:{_NTH})[ -]grade")
+
+
+@lru_cache(maxsize=256)
+def parse_grade(written: str) -> str | None:
+    """One of `codes.GRADES`, or None for what names no single grade."""
+    text = " ".join(written.lower().split())
+    if (word := re.sub(r"[ -]grade$", "", text)) in _ORDINALS:
+        text = str(_ORDINALS.index(word) + 1)
+    if (match := _YEAR.fullmatch(text)) and (year := int(match[1])) <= 12:
+        return "K" if year == 0 else "HS" if year > 8 else str(year)
+    return "HS" if _COURSE.fullmatch(text) else _NAMED.get(text)
+
+
+def mentioned_grade(text: str) -> str | None:
+    """The grade of "Area | 3rd Grade Math". None if the text names none, or several."""
+    found = set(map(parse_grade, _MENTION.findall(text.lower())))
+    return found.pop() if len(found) == 1 and not _RANGE.search(text.lower()) else None

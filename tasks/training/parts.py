@@ -1,0 +1,52 @@
+"""Fitting what a classifier has besides its encoder and head."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from mathtag.core import progress
+from mathtag.tasks.labeling.linear import MOST_CHARACTERS, LinearModel, new_vectorizer
+from mathtag.tasks.labeling.priors import content_prior
+from mathtag.tasks.training.examples import Example, label_matrix, label_shares
+
+MOST_TERMS = 30_000
+# A long text's scores are flatter than a short one's, by about the cube root of its length.
+LENGTH_POWER = 1 / 3
+# The log odds at which a text counts as not math.
+GATE_MARGIN = 0.75
+
+
+def fit_linear(examples: Sequence[Example], seed: int) -> LinearModel:
+    """One support vector machine a standard. Each standard must have an example, as its wording ensures."""
+    labels, vectorizer = label_matrix(examples), new_vectorizer("stems", max_features=MOST_TERMS, min_df=2)
+    with progress.bar("Fitting the linear model", labels.shape[1]) as advance, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        features = vectorizer.fit_transform([example.text[:MOST_CHARACTERS] for example in examples]).astype(np.float64)
+        weight = np.empty((features.shape[1], labels.shape[1]), np.float32)
+        bias = np.empty(labels.shape[1], np.float32)
+        for column in range(labels.shape[1]):
+            machine = LinearSVC(C=0.6, dual=True, tol=0.1, random_state=seed).fit(features, labels[:, column])
+            weight[:, column], bias[column] = machine.coef_[0], machine.intercept_[0]
+            advance(1)
+    return LinearModel({"stems": vectorizer}, weight, bias, LENGTH_POWER)
+
+
+def fit_prior(examples: Sequence[Example]) -> list[float]:
+    """The taxonomy's prior, less the one that the parts have learned from how often each standard was an example.
+
+    Without that, one catalog's mix of grades would pull every other catalog toward it.
+    """
+    counts = label_shares(examples).sum(0)
+    return (content_prior() - np.log(counts / counts.mean())).round(4).tolist()
+
+
+def fit_gate(math: np.ndarray, not_math: np.ndarray) -> list[float]:
+    """A logistic regression between two sets of vectors, as `Classifier.gate`."""
+    sides = np.arange(len(math) + len(not_math)) >= len(math)
+    gate = LogisticRegression(class_weight="balanced", max_iter=300).fit(normalize(np.vstack([math, not_math])), sides)
+    return np.append(gate.coef_[0], gate.intercept_[0] - GATE_MARGIN).astype(float).round(4).tolist()
