@@ -14,6 +14,10 @@ from typing import Any
 
 import psutil
 
+from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
+
+set_defaults(QUIET_LIBRARIES)
+
 # name: (file, kind)
 LABELED = {
     "titles": ("labeled/titles.csv", "title"),

@@ -17,6 +17,8 @@ from mathtag.tasks.training.calibrate import confidences, fit_sharpness
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.
 RANKING = Blend(neural=0.45, linear=1.8, neighbors=0.7, hint=1.0, prior=1.0)
+# Many of the public titles are mislabeled. Their noise would hold everyone's titles under the default target precision.
+MOST_NOISE = 0.12
 
 
 def main() -> None:
@@ -25,7 +27,7 @@ def main() -> None:
         for name, preset in {"frozen": "quick", "tuned": "standard"}.items():
             stored[name] = {}
             for one in score(without_labels(work, preset), options.data, ("train", "validation")):
-                blend = fit_sharpness(one.scores, one.rows, RANKING)
+                blend = fit_sharpness(one.scores, one.rows, RANKING, MOST_NOISE)
                 probabilities = blend.probabilities(one.scores)
                 stored[name][one.kind] = {"blend": blend._asdict(), "confidences": confidences(probabilities)}
                 print(name, one.kind, one.accuracy(probabilities), blend, flush=True)

@@ -41,7 +41,7 @@ def _row_weights(rows: Sequence[Example]) -> np.ndarray:
     return np.array([copies[row.text] ** -0.5 for row in rows])
 
 
-def fit_sharpness(scores: Scores, rows: Sequence[Example], start: Blend) -> Blend:
+def fit_sharpness(scores: Scores, rows: Sequence[Example], start: Blend, most_noise: float = 0.9) -> Blend:
     """Scale all weights alike, and set the noise, so that first probabilities come true. No rank changes."""
     labels, weights = label_matrix(rows), _row_weights(rows)
     hits = labels[np.arange(len(labels)), start.probabilities(scores).argmax(1)]
@@ -54,7 +54,7 @@ def fit_sharpness(scores: Scores, rows: Sequence[Example], start: Blend) -> Blen
         pull = _SHARPNESS_PULL * (point[0] - 1) ** 2 + _NOISE_PULL * (point[1] - start.noise) ** 2
         return float(pull - weights @ np.log(np.where(hits, first, 1 - first)))
 
-    best = optimize.minimize(cost, [1, start.noise], bounds=[(0.05, 5), (0, 0.9)]).x
+    best = optimize.minimize(cost, [1, start.noise], bounds=[(0.05, 5), (0, most_noise)]).x
     return Blend(*(round(float(value), 3) for value in blend_at(best)))
 
 

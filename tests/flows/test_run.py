@@ -182,6 +182,7 @@ def test_a_deleted_model_is_a_clear_error(trained, cli):
         assert (outcome.code, "is missing or damaged" in outcome.err) == (1, True)
 
 
+@pytest.mark.usefixtures("few_examples")
 def test_a_source_that_becomes_train_false_is_unlearned(empty, cli, tiny_encoder):
     empty.append(f"[train]\npreset = 'quick'\nencoder = '{tiny_encoder}'\nlinear_blend = false\nepochs = 1")
     empty.add_source("a", [["text", "standards", "split"], ["Halve 8", "3.OA.A.2", "train"]])

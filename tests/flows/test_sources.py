@@ -25,6 +25,7 @@ def holding(text, *folders):
     ]
 
 
+@pytest.mark.usefixtures("few_examples")
 def test_a_project_with_all_three_sources(empty, cli, site, youtube, tiny_encoder, monkeypatch):
     site.pages = {"/Math/": '<a href="8/">8</a><a href="3/">3</a>'}
     site.pages |= {f"/Math/{name[0]}/": (SAMPLES / f"standards/{name}.html").read_text() for name in ("3-G", "8-EE")}
