@@ -32,18 +32,14 @@ def full(result: Result, top: int) -> None:
 def review_rule(result: Result) -> str:
     if result["target_precision"]:
         return f"target precision {100 * result['target_precision']:g}%"
-    below = result["calibration"][0]["review_below"] if result["calibration"] else result["review_below"]
-    return f"probability below {below}"
+    return f"probability below {result['review_below']}"
 
 
 def borrowed_calibration(result: Result) -> None:
     if any(one["calibrated_on"] == "nothing" for one in result["calibration"]):
         say("This model is from a release without calibration. `mathtag train` makes a calibrated one.")
     if kinds := [f"{one['kind']}s" for one in result["calibration"] if one["calibrated_on"] == "starter"]:
-        say(
-            f"Too few labeled validation rows to calibrate on ({', '.join(kinds)}): the starter model's calibration "
-            "stands in, and may not fit your content."
-        )
+        say(f"Too few labeled {' or '.join(kinds)} to calibrate on: the starter model's calibration stands in.")
 
 
 def _trust(result: Result, kinds: dict[str, dict[str, Result]]) -> None:

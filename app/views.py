@@ -96,6 +96,7 @@ def suggestions(result: Result) -> None:
     table(["code", "probability", "standard"], rows)
     if result["needs_review"]:
         say(_DOUBTS[result["review_reason"]])
+    borrowed_calibration(result)
 
 
 def _content(summary: Result) -> None:

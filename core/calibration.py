@@ -1,7 +1,7 @@
 """From a target precision to the probability below which an item needs review."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -62,11 +62,13 @@ def thresholds(calibrations: dict[str, Any], settings: LabelSettings) -> dict[st
     return found
 
 
-def review_rule(card: dict[str, Any], settings: LabelSettings) -> dict[str, Any]:
-    """What decides `needs_review`, as commands report it."""
+def review_rule(card: dict[str, Any], settings: LabelSettings, kinds: Collection[str]) -> dict[str, Any]:
+    """What decides `needs_review` for items of these kinds, as commands report it."""
+    by_kind = thresholds(calibrations_of(card), settings)
     return {
         "target_precision": settings.target_precision if settings.review_below is None else None,
-        "calibration": [one._asdict() for one in thresholds(calibrations_of(card), settings).values()],
+        "review_below": settings.review_below,
+        "calibration": [one._asdict() for kind, one in by_kind.items() if kind in kinds],
     }
 
 

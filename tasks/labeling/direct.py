@@ -81,7 +81,7 @@ def suggest(
         "grade": hint,
         "needs_review": reason is not None,
         "review_reason": reason,
-        **review_rule(model.card, settings),
+        **review_rule(model.card, settings, [kind]),
         "suggestions": [
             {"rank": rank, "code": code, "probability": probability, "description": wording[code]}
             for rank, (code, probability) in enumerate(zip(codes, probabilities, strict=True), 1)
@@ -97,11 +97,14 @@ def label_files(
     shards = in_shards(read_files(source, _input_files(paths, source, out), skills=[], as_flags=True))
     first = next(shards)
     model, counts = _load(project), Counter(rows=0, labeled=0, needs_review=0, flagged=0, rejected=0)
+    kinds: set[str] = set()
 
     def labeled_shards() -> Iterator[list[dict[str, Any]]]:
         for shard in chain([first], shards):
             cleaned = [clean_row(record | {"split": "", "standards": ""}, rules) for record in shard]
-            clashes.add([row for row in cleaned if "reason" not in row])
+            usable = [row for row in cleaned if "reason" not in row]
+            clashes.add(usable)
+            kinds.update(row["kind"] for row in usable)
             rows = _label_records(shard, cleaned, model, settings)
             rejected = sum("reject_reason" in row for row in rows)
             doubtful = sum(row["needs_review"] for row in rows) - rejected
@@ -111,7 +114,7 @@ def label_files(
 
     with watching_ids() as clashes, atomic(out) as temporary:
         write(temporary, _output_schema(settings.top_k), labeled_shards())
-        facts = {"out": str(out), "model_id": model.model_id, **review_rule(model.card, settings)}
+        facts = {"out": str(out), "model_id": model.model_id, **review_rule(model.card, settings, kinds)}
         return facts | counts | clashes.report()
 
 

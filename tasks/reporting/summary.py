@@ -55,6 +55,7 @@ def project_summary(project: Project) -> dict[str, Any]:
         [stored] = fetch(connection, "from warehouse_info")
         info: dict[str, Any] = {name: stored.get(name) for name in _INFO}
         [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
+        in_use = "from calibration where kind in (select kind from items)"
         tested = "from evaluations where split = 'test' and model_id = $model_id"
         card = read_card(project.models / info["model_id"]) if info["model_id"] else None
         return {
@@ -65,7 +66,7 @@ def project_summary(project: Project) -> dict[str, Any]:
             "warehouse": str(project.warehouse),
             "unlearned_labels": _unlearned_labels(connection, card),
             "model": card,
-            "calibration": fetch(connection, "from calibration") if stored["format_version"] > 1 else [],
+            "calibration": fetch(connection, in_use) if stored["format_version"] > 1 else [],
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
         }
 

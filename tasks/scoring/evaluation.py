@@ -62,7 +62,7 @@ def evaluation_summary(project: Project, split: str) -> dict[str, Any]:
         "model_id": manifest.model_id,
         "split": split,
         **project.settings.texstr.model_dump(),
-        **review_rule(read_card(project.models / manifest.model_id), project.settings.label),
+        **review_rule(read_card(project.models / manifest.model_id), project.settings.label, set(outcomes["kind"])),
         "evaluations": _evaluations(outcomes, manifest, split),
         **diagnosis(outcomes),
     }

@@ -132,6 +132,7 @@ def test_label_refuses_before_it_writes(cli, tmp_path, monkeypatch, file, out, m
 @pytest.mark.long
 def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mathtag.tasks.training.data.starter_examples", lambda: starter_examples()[::6])
     first = cli("suggest", "Use the Pythagorean theorem to find the missing side of a right triangle", "--json")
     assert "8.G.B.7" in [row["code"] for row in first.json["suggestions"]]
     second = cli("suggest", "Telling time to the half hour", "--kind", "title", "--json")

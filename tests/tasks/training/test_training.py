@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from transformers import AutoConfig, AutoModel
 
 from mathtag.core.errors import InputError
 from mathtag.core.settings import TrainSettings
@@ -115,6 +116,20 @@ def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn(
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert {name[: len("encoder.layer.4")] for name in changed} == {"encoder.layer.4", "encoder.layer.5"}
     assert np.allclose(tuned.vectors[-len(rows) :], encoder.embed(tokens), atol=2e-3)
+
+
+@pytest.mark.parametrize(("architecture", "split"), [("roberta", True), ("xlm-roberta", True), ("mpnet", False)])
+def test_other_encoders_are_tuned_too_and_in_bfloat16(tiny_encoder, monkeypatch, architecture, split):
+    monkeypatch.setattr("mathtag.tasks.training.loop.native_bfloat16", lambda device: True)
+    encoder = load(tiny_encoder)
+    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    config = AutoConfig.for_model(architecture, vocab_size=len(encoder.tokenizer), pad_token_id=0, **shape)
+    encoder.network = AutoModel.from_config(config)
+    before = snapshot(encoder.network)
+    tuned = finetune(encoder, data_of(SHORT_WORDING, []), replace(PRESETS["standard"], max_steps=2))
+    changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
+    assert [any(f"layer.{layer}." in name for name in changed) for layer in (0, 1)] == [not split, True]
+    assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), atol=5e-3)
 
 
 def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
