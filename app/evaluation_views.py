@@ -16,7 +16,7 @@ def full(result: Result, top: int) -> None:
     if not (kinds := _by_kind(result)):
         return
     if result["split"] != "test":
-        say("The model learned from, or was tuned on, rows outside the test split, so these figures flatter it.")
+        say("Rows outside the test split shaped the model, so these figures flatter it.")
     _section(
         "First labels in the right cluster, domain or grade",
         ["kind", *_SHARES.values(), "macro F1"],

@@ -111,7 +111,8 @@ def main() -> int:
         for name, sources in {"real": REAL_PROJECT, "paper": PAPER_PROJECT}.items():
             if not (work / name).exists():
                 write_project(work / name, data, sources)
-            run(work, "run", "--project", work / name)
+            if not (work / name / "warehouse.duckdb").exists():
+                run(work, "run", "--project", work / name)
         trained, paper = label_sets(split, "--project", work / "real"), ("--kind", "title", "--project", work / "paper")
         on_paper = scored(labeled(work, data / PAPER_PROJECT["paper"][0], *paper), split)
         for name, rows in ({"paper": on_paper} | trained).items():

@@ -1,6 +1,8 @@
 """Training variants of the model in this process, and scoring them on the public data."""
 
 import random
+import sys
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -55,7 +57,9 @@ def score(classifier: Classifier, data: Path, splits: tuple[str, ...]) -> list[S
 def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
     """Trains it, unless the folder has it."""
     if not (folder / "classifier.json").exists():
+        started = time.monotonic()
         train_classifier(data, recipe, CPU)[0].save(folder)
+        print(f"Trained {folder.name} in {(time.monotonic() - started) / 60:.1f} minutes.", file=sys.stderr)
     return Classifier.load(folder, CPU)
 
 

@@ -7,7 +7,8 @@ import pytest
 
 import mathtag
 
-LABELS = """select item_id, text, grade, list(code order by rank) as codes, list(probability order by rank) as probabilities
+LABELS = """select item_id, text, grade,
+    list(code order by rank) as codes, list(probability order by rank) as probabilities
     from items join predictions using (source, item_id) group by all order by all"""
 
 
