@@ -9,6 +9,7 @@ from scipy import optimize
 
 from mathtag.core.calibration import starter_calibration
 from mathtag.tasks.labeling.blend import Blend, Scores
+from mathtag.tasks.training.difficulty import Strata
 from mathtag.tasks.training.examples import Example, label_matrix, texts_of
 
 # With fewer distinct validation texts of a kind, the starter model's calibration stands.
@@ -21,7 +22,13 @@ _SHARPNESS_PULL, _NOISE_PULL = 10.0, 50.0
 _PARTS = (*_WEIGHTS, "prior")
 
 
-def calibrate(scores: Scores, rows: Sequence[Example], kind: str, tuned: bool) -> tuple[Blend, dict[str, Any]]:
+def are_enough(rows: Sequence[Example], kind: str) -> bool:
+    return len({row.text for row in rows if row.kind == kind}) >= FEWEST_ROWS
+
+
+def calibrate(
+    scores: Scores, rows: Sequence[Example], kind: str, tuned: bool, strata: Strata | None = None
+) -> tuple[Blend, dict[str, Any]]:
     """A kind's blend, and its calibration for the card. `tuned`: the encoder was, which makes it surer of itself."""
     starter = starter_calibration(tuned)[kind]
     blend = Blend(**starter["blend"])
@@ -29,22 +36,25 @@ def calibrate(scores: Scores, rows: Sequence[Example], kind: str, tuned: bool) -
     if not (blend.linear or blend.neighbors):
         blend = blend._replace(neural=1.0)
     report = {"calibrated_on": "starter", "validation_rows": len(rows), "confidences": starter["confidences"]}
-    if len(set(texts_of(rows))) >= FEWEST_ROWS:
-        blend = fit_sharpness(scores, rows, fit_parts(scores, rows, blend))
-        report |= {"calibrated_on": "validation", "confidences": confidences(blend.probabilities(scores))}
+    if are_enough(rows, kind):
+        weights = strata.reweigh(row_weights(rows)) if strata else row_weights(rows)
+        blend = fit_sharpness(scores, rows, weights, fit_parts(scores, rows, blend))
+        first = confidences(blend.probabilities(scores), weights)
+        report |= {"calibrated_on": "validation", "confidences": first}
     return blend, report
 
 
-def _row_weights(rows: Sequence[Example]) -> np.ndarray:
+def row_weights(rows: Sequence[Example]) -> np.ndarray:
     """Copies of a text are right or wrong together, so each says less."""
     copies = Counter(texts_of(rows))
     return np.array([copies[row.text] ** -0.5 for row in rows])
 
 
-def fit_sharpness(scores: Scores, rows: Sequence[Example], start: Blend, most_noise: float = 0.9) -> Blend:
+def fit_sharpness(
+    scores: Scores, rows: Sequence[Example], weights: np.ndarray, start: Blend, most_noise: float = 0.9
+) -> Blend:
     """Scale all weights alike, and set the noise, so that first probabilities come true. No rank changes."""
-    labels, weights = label_matrix(rows), _row_weights(rows)
-    hits = labels[np.arange(len(labels)), start.probabilities(scores).argmax(1)]
+    hits = label_matrix(rows)[np.arange(len(rows)), start.probabilities(scores).argmax(1)]
 
     def blend_at(point: np.ndarray) -> Blend:
         return start._replace(noise=point[1], **{part: point[0] * getattr(start, part) for part in _PARTS})
@@ -60,7 +70,7 @@ def fit_sharpness(scores: Scores, rows: Sequence[Example], start: Blend, most_no
 
 def fit_parts(scores: Scores, rows: Sequence[Example], start: Blend) -> Blend:
     """The weights that make the rows' labels most likely, any one of a row's. A part that does not help gets 0."""
-    labels, weights = label_matrix(rows), _row_weights(rows)
+    labels, weights = label_matrix(rows), row_weights(rows)
     parts = [part for part in _WEIGHTS if part in scores]
     origin, pull = np.array([getattr(start, part) for part in parts]), np.array([_WEIGHTS[part][1] for part in parts])
 
@@ -75,6 +85,7 @@ def fit_parts(scores: Scores, rows: Sequence[Example], start: Blend) -> Blend:
     return blend_at(optimize.minimize(cost, origin, bounds=bounds).x)
 
 
-def confidences(probabilities: np.ndarray) -> list[float]:
+def confidences(probabilities: np.ndarray, weights: np.ndarray | None = None) -> list[float]:
     """Evenly spaced quantiles of the first probabilities, from which any target precision gets its threshold."""
-    return np.quantile(probabilities.max(1), (np.arange(QUANTILES) + 0.5) / QUANTILES).round(3).tolist()
+    points = (np.arange(QUANTILES) + 0.5) / QUANTILES
+    return np.quantile(probabilities.max(1), points, weights=weights, method="inverted_cdf").round(3).tolist()

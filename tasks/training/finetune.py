@@ -41,6 +41,8 @@ class Tuned(NamedTuple):
     vectors: np.ndarray
     """Of the examples that the encoder read, which are the first ones."""
     validation_vectors: np.ndarray
+    untuned_vectors: np.ndarray
+    """Both of those before fine-tuning. Without a cosine head, only the wording's."""
 
 
 def head_from(vectors: torch.Tensor, examples: Sequence[Example], cosine: bool) -> Head:
@@ -85,8 +87,8 @@ def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe) -> Tuned:
     part = tuned_part(
         encoder, rows + encoder.tokenize(texts_of(validation)), recipe.tuned_share, recipe.frozen_embeddings
     )
-    first = learned if recipe.cosine_head else range(len(data.wording))
-    head = head_from(part.embed(first, "Starting the head"), train[: len(first)], recipe.cosine_head)
+    untuned = part.embed(range(held_out.stop if recipe.cosine_head else len(data.wording)), "Starting the head")
+    head = head_from(untuned[: len(train)], train[: len(untuned)], recipe.cosine_head)
 
     shown = [row for row, times in zip(learned, data.repeats(recipe.own_repeats), strict=False) for _ in range(times)]
     lengths, steps = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
@@ -119,7 +121,7 @@ def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe) -> Tuned:
     stopping.restore_best()
     report = FinetuneReport(len(train), done, epochs, stopping.best_epoch or epochs, stopping.scores)
     final = part.embed(range(held_out.stop), "Indexing examples").cpu().numpy()
-    return Tuned(head, report, final[: len(rows)], final[len(rows) :])
+    return Tuned(head, report, final[: len(rows)], final[len(rows) :], untuned.cpu().numpy())
 
 
 def _within(rows: list[Tokens], most_tokens: int | None) -> list[Tokens]:

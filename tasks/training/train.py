@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
@@ -22,9 +23,10 @@ from mathtag.tasks.labeling.encoder import Encoder, choose_device
 from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.taxonomy.load import Taxonomy
-from mathtag.tasks.training.calibrate import calibrate
+from mathtag.tasks.training.calibrate import are_enough, calibrate
 from mathtag.tasks.training.card import card_markdown, tapt_sentence
 from mathtag.tasks.training.data import Corpora, TrainingData, classifier_names, training_data
+from mathtag.tasks.training.difficulty import strata_by_kind
 from mathtag.tasks.training.examples import best_ranks, label_matrix, label_shares, texts_of
 from mathtag.tasks.training.finetune import finetune
 from mathtag.tasks.training.parts import fit_gate, fit_linear, fit_prior
@@ -77,7 +79,7 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         report = adapt(encoder, data.tapt_texts, data.wording, data.train + data.starter, recipe)
         tapt = {"corpus": data.tapt_corpus, **asdict(report)}
         progress.note(tapt_sentence(tapt))
-    head, tuned, vectors, validation_vectors = finetune(encoder, data, recipe)
+    head, tuned, vectors, validation_vectors, untuned = finetune(encoder, data, recipe)
     classifier = Classifier(
         encoder,
         head,
@@ -87,15 +89,7 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         fit_gate(vectors, encoder.embed(encoder.tokenize(starter.not_math())).cpu().numpy()),
         blends={},
     )
-    calibration, validation = {}, {}
-    for kind in data.kinds:
-        indexes = [index for index, example in enumerate(data.validation) if example.kind == kind]
-        rows = [data.validation[index] for index in indexes]
-        scores = classifier.scores(texts_of(rows), validation_vectors[indexes], kind, [row.grade for row in rows])
-        classifier.blends[kind], calibration[kind] = calibrate(scores, rows, kind, tuned=recipe.tuned_share > 0)
-        if rows:
-            ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows))
-            validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
+    calibration, validation = calibrate_kinds(classifier, data, validation_vectors, untuned, recipe)
     examples = {"user": data.train, "weak": data.weak, "starter": data.starter, "wording": data.wording}
     return classifier, {
         "kinds": list(data.kinds),
@@ -106,3 +100,23 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         "calibration": calibration,
         "validation": validation,
     }
+
+
+def calibrate_kinds(
+    classifier: Classifier, data: TrainingData, validation_vectors: np.ndarray, untuned: np.ndarray, recipe: Recipe
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Set the classifier's blends. Returns each kind's calibration, and its accuracy on validation."""
+    reweighed = recipe.neighbors and recipe.linear_blend and any(are_enough(data.validation, one) for one in data.kinds)
+    strata = strata_by_kind(data, untuned, recipe.seed) if reweighed else {}
+    calibration, validation = {}, {}
+    for kind in data.kinds:
+        indexes = [index for index, example in enumerate(data.validation) if example.kind == kind]
+        rows = [data.validation[index] for index in indexes]
+        scores = classifier.scores(texts_of(rows), validation_vectors[indexes], kind, [row.grade for row in rows])
+        classifier.blends[kind], calibration[kind] = calibrate(
+            scores, rows, kind, recipe.tuned_share > 0, strata.get(kind)
+        )
+        if rows:
+            ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows))
+            validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
+    return calibration, validation

@@ -6,8 +6,11 @@ from mathtag.core.calibration import starter_calibration, threshold_for
 from mathtag.core.codes import all_codes
 from mathtag.tasks.labeling.blend import Blend
 from mathtag.tasks.labeling.neighbors import Neighbors
+from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.training.calibrate import FEWEST_ROWS, calibrate
-from mathtag.tasks.training.examples import Example, label_matrix, starter_examples
+from mathtag.tasks.training.data import TrainingData
+from mathtag.tasks.training.difficulty import Strata, strata_by_kind
+from mathtag.tasks.training.examples import Example, label_matrix, starter_examples, wording_examples
 from mathtag.tasks.training.parts import fit_prior
 
 
@@ -30,6 +33,31 @@ def test_calibration_holds_its_target_on_new_rows():
     assert probabilities.sum(1) == pytest.approx(1)
     assert first.mean() == pytest.approx(hits.mean(), abs=0.04)
     assert hits[first >= threshold_for(0.8, report["confidences"])].mean() == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_validation_split_that_is_easy_by_luck_is_allowed_for():
+    scores, rows = overconfident(1500, 0)
+    hits = label_matrix(rows)[np.arange(1500), scores["neural"].argmax(1)]
+    lucky = np.flatnonzero(hits | (np.arange(1500) % 2 == 0))[:400]
+
+    def expected(strata):
+        seen = {part: one[lucky] for part, one in scores.items()}
+        return calibrate(seen, [rows[at] for at in lucky], "title", True, strata)[0].probabilities(scores).max(1).mean()
+
+    assert expected(None) > hits.mean() + 0.1
+    assert expected(Strata(2 * hits, 2 * hits[lucky])) == pytest.approx(hits.mean(), abs=0.04)
+
+
+def test_a_training_row_is_judged_without_its_own_label():
+    wording, rng = wording_examples(builtin_taxonomy()), np.random.default_rng(0)
+    easy = wording[:60]
+    words = [f"zq{a}{b}" for a in "abcdefgh" for b in "abcde"]
+    hopeless = [Example(word, "description", (code,)) for word, code in zip(words, all_codes()[200:], strict=False)]
+    known = rng.normal(size=(385, 32))
+    vectors = np.vstack([known, rng.normal(size=(40, 32)), known[:60]]).astype("f")
+    data = TrainingData(["description"], wording, [], hopeless, easy, "all", [])
+    strata = strata_by_kind(data, vectors, 0)["description"]
+    assert ((strata.labeled >= 2).sum(), (strata.validation >= 2).sum(), len(strata.labeled)) == (60, 60, 100)
 
 
 def test_a_misleading_grade_column_loses_its_weight():
