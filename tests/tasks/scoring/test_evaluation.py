@@ -42,7 +42,7 @@ def test_metrics_equal_a_count_from_the_published_tables(trained, cli):
 def test_a_wrong_reference_label_is_pointed_out(trained, cli):
     text = "Find the volume of a cone, a cylinder and a sphere with the volume formulas"
     trained.add_source("mine", [["id", "text", "standards", "split"], ["x", text, "K.CC.A.1", "test"]])
-    trained.append("[label]\nreview_below = 0.2")
+    trained.append("[label]\nreview_below = 0.01")
     assert cli("run", "--project", trained.root).code == 0
     found = cli("evaluate", "--project", trained.root, "--json").json
     assert ["K.CC.A.1"] in [row["reference_codes"] for row in found["suspect_labels"] if row["item_id"] == "x"]

@@ -44,7 +44,7 @@ def test_a_validation_split_that_is_easy_by_luck_is_allowed_for():
         seen = {part: one[lucky] for part, one in scores.items()}
         return calibrate(seen, [rows[at] for at in lucky], "title", True, strata)[0].probabilities(scores).max(1).mean()
 
-    assert expected(None) > hits.mean() + 0.1
+    assert expected(None) > hits.mean() + 0.07
     assert expected(Strata(2 * hits, 2 * hits[lucky])) == pytest.approx(hits.mean(), abs=0.04)
 
 

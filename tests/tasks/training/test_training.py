@@ -8,6 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from mathtag.core.errors import InputError
+from mathtag.core.records import KINDS
 from mathtag.core.settings import TrainSettings
 from mathtag.tasks.labeling.encoder import Encoder, choose_device
 from mathtag.tasks.labeling.model import Model
@@ -19,7 +20,7 @@ from mathtag.tasks.training.loop import epoch_batches, snapshot
 from mathtag.tasks.training.masking import mask_tokens
 from mathtag.tasks.training.presets import MINILM, PRESETS, recipe_for
 from mathtag.tasks.training.tapt import adapt
-from mathtag.tasks.training.train import train_model
+from mathtag.tasks.training.train import train_classifier, train_model
 from mathtag.tasks.training.upper_layers import tuned_part
 
 WORDING, EXAMPLES = wording_examples(builtin_taxonomy()), starter_examples()
@@ -52,9 +53,9 @@ def test_masking_follows_bert(tiny_encoder):
 
 @pytest.mark.long
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
-    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::3]
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
     before = snapshot(encoder.network)
-    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::5], replace(PRESETS["standard"], tapt_steps=40))
+    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::15], replace(PRESETS["standard"], tapt_steps=40))
     assert report.head_warm_up_steps > 0
     assert report.mlm_accuracy_after > report.mlm_accuracy_before
     assert report.kept
@@ -130,6 +131,15 @@ def test_other_encoders_are_tuned_too_and_in_bfloat16(tiny_encoder, monkeypatch,
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert [any(f"layer.{layer}." in name for name in changed) for layer in (0, 1)] == [not split, True]
     assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), atol=5e-3)
+
+
+def test_only_a_kind_with_enough_validation_rows_is_calibrated_on_them(tiny_encoder):
+    titles = [example for example in EXAMPLES if example.kind == "title"]
+    data = replace(data_of(WORDING, titles[::20], [*titles[1::100], EXAMPLES[0]]), kinds=KINDS)
+    recipe = replace(PRESETS["standard"], encoder=str(tiny_encoder), tapt_steps=0, max_steps=2)
+    _, report = train_classifier(data, recipe, torch.device("cpu"))
+    found = {kind: (one["calibrated_on"], one["validation_rows"]) for kind, one in report["calibration"].items()}
+    assert found == {"title": ("validation", 62), "description": ("starter", 1), "problem": ("starter", 0)}
 
 
 def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
