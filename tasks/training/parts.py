@@ -17,6 +17,8 @@ from mathtag.tasks.training.examples import Example, label_matrix, label_shares
 MOST_TERMS = 30_000
 # A long text's scores are flatter than a short one's, by about the cube root of its length.
 LENGTH_POWER = 1 / 3
+# Without the built-in examples, a standard may have only its wording, which must not make it a favorite.
+FEWEST_COUNTED = 25
 # The log odds at which a text counts as not math.
 GATE_MARGIN = 0.75
 
@@ -42,6 +44,7 @@ def fit_prior(examples: Sequence[Example]) -> list[float]:
     Without that, one catalog's mix of grades would pull every other catalog toward it.
     """
     counts = label_shares(examples).sum(0)
+    counts += max(0, FEWEST_COUNTED - counts.min())
     return (content_prior() - np.log(counts / counts.mean())).round(4).tolist()
 
 

@@ -83,6 +83,12 @@ def test_the_prior_takes_back_what_a_catalogs_mix_taught():
     assert shift[column] - shift[0] == pytest.approx(-np.log(4), abs=1e-3)
 
 
+def test_without_built_in_examples_the_prior_stays_mild():
+    wording = wording_examples(builtin_taxonomy())
+    shift = np.array(fit_prior(wording + 25 * wording[:1])) - fit_prior(wording)
+    assert shift[0] - shift[1] == pytest.approx(-np.log(2), abs=1e-3)
+
+
 def test_neighbors_discount_what_varies_within_a_standard(tmp_path):
     rng, labels = np.random.default_rng(0), np.arange(60) % 3
 
