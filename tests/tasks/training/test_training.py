@@ -55,9 +55,10 @@ def test_masking_follows_bert(tiny_encoder):
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
     encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
     before = snapshot(encoder.network)
-    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles[::15], replace(PRESETS["standard"], tapt_steps=40))
+    corpus = texts_of(titles[::200]) * 200  # so few texts that a short run shows a gain beyond noise
+    report = adapt(encoder, corpus, SHORT_WORDING, titles[::15], replace(PRESETS["standard"], tapt_steps=25))
     assert report.head_warm_up_steps > 0
-    assert report.mlm_accuracy_after > report.mlm_accuracy_before
+    assert report.mlm_accuracy_after > report.mlm_accuracy_before + 0.02
     assert report.kept
     assert not same_weights(before, snapshot(encoder.network))
 
