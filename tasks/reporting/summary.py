@@ -55,7 +55,7 @@ def project_summary(project: Project) -> dict[str, Any]:
         [stored] = fetch(connection, "from warehouse_info")
         info: dict[str, Any] = {name: stored.get(name) for name in _INFO}
         [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
-        in_use = "from calibration where kind in (select kind from items)"
+        in_use = "from calibration where kind in (select kind from items) order by kind"
         tested = "from evaluations where split = 'test' and model_id = $model_id"
         card = read_card(project.models / info["model_id"]) if info["model_id"] else None
         return {
