@@ -14,7 +14,7 @@ from mathtag.tasks.sources.columns import ColumnFinder, label_columns, plain, pr
 from mathtag.tasks.sources.formats.readers import ENDINGS, rows_in
 from mathtag.tasks.sources.formats.stream import InputFile, ending_of
 from mathtag.tasks.sources.formats.table import ColumnError, Finder, Layout, Row, listed, note_once
-from mathtag.tasks.sources.records import Record, cell, rows_of, to_record
+from mathtag.tasks.sources.records import Record, Seen, cell, rows_of, to_record
 
 _SKILL_FILES = re.compile(r"(?:problems?[-_ ]?)?skills?\..*|problem[-_ ]?details\..*", re.IGNORECASE)
 # ASSISTments divides some standards further, as in 6.NS.B.3-2.
@@ -60,7 +60,7 @@ class _SkillColumns:
 
 
 def read_assistments(
-    files: Sequence[InputFile], skills: Sequence[InputFile] | None, finder: ColumnFinder
+    files: Sequence[InputFile], skills: Sequence[InputFile] | None, finder: ColumnFinder, seen: Seen = None
 ) -> Iterator[Record]:
     """A record for each row of problems. Without `skills`, they are looked for among the files and beside them."""
     skill_columns = _SkillColumns(finder.columns)
@@ -70,8 +70,8 @@ def read_assistments(
     if skills:  # a named column of labels is then theirs
         finder = _without_labels(finder)
     with closing(sqlite3.connect("")) as index:  # an unnamed file, so that an export of any size fits
-        _load_skills(index, skills, skill_columns)
-        for row, layout in rows_of(problems, _ProblemColumns(finder)):
+        _load_skills(index, skills, skill_columns, seen)
+        for row, layout in rows_of(problems, _ProblemColumns(finder), seen):
             record = to_record(row, layout, finder.kind)
             if record["text"].strip() and not record["problem"]:
                 record["text"] += _choices(row, layout)
@@ -119,15 +119,20 @@ def _leave_out(file: InputFile) -> None:
     note_once(f"{file.place} is left out: it has neither problem bodies nor Common Core codes of problems.")
 
 
-def _skills_beside(problems: Sequence[InputFile], finder: Finder) -> list[InputFile]:
+def named_as_skills_beside(problems: Sequence[InputFile]) -> list[InputFile]:
     found = {
         path: replace(file, path=path, place=file.place.removesuffix(file.path.name) + path.name, sheet=None)
         for file in problems
         for path in sorted(file.path.parent.iterdir())
         if _SKILL_FILES.fullmatch(path.name) and ending_of(path) in ENDINGS and path != file.path
     }
-    usable = [file for file in found.values() if not _refusal(file, finder)]
-    for file in found.values():
+    return list(found.values())
+
+
+def _skills_beside(problems: Sequence[InputFile], finder: Finder) -> list[InputFile]:
+    found = named_as_skills_beside(problems)
+    usable = [file for file in found if not _refusal(file, finder)]
+    for file in found:
         if file in usable:
             note_once(f"Taking the problems' skills from {file.place}.")
         else:
@@ -135,9 +140,9 @@ def _skills_beside(problems: Sequence[InputFile], finder: Finder) -> list[InputF
     return usable
 
 
-def _load_skills(index: sqlite3.Connection, files: Sequence[InputFile], finder: Finder) -> None:
+def _load_skills(index: sqlite3.Connection, files: Sequence[InputFile], finder: Finder, seen: Seen) -> None:
     def entries() -> Iterator[tuple[str, str, str, str]]:
-        for row, layout in rows_of(files, finder) if files else []:
+        for row, layout in rows_of(files, finder, seen) if files else []:
             record = to_record(row, layout, None)
             if record["problem"]:
                 note_once(f"{row.location} is left out: {record['problem']}.")

@@ -14,6 +14,12 @@ from mathtag.tasks.sources.records import encodable
 
 # Excel's lock files, and what comes along in a download.
 _NOT_CONTENT = re.compile(r"~\$.*|(?:readme|license|licence)(?:\..*)?", re.IGNORECASE)
+_URL = re.compile(r"(?P<scheme>[a-z][a-z\d+.-]+://)(?:[^/?#]*@)?(?P<rest>[^?#]*).*", re.IGNORECASE | re.DOTALL)
+
+
+def public_name(written: str) -> str:
+    """A path as it is, and a URL without its credentials and query."""
+    return url["scheme"] + url["rest"] if (url := _URL.fullmatch(written)) else written
 
 
 def find_files(root: Path, written: str, source: Source, without: Sequence[Path] = ()) -> list[InputFile]:

@@ -15,7 +15,7 @@ from mathtag.tasks.sources.assistments import read_assistments
 from mathtag.tasks.sources.columns import ColumnFinder
 from mathtag.tasks.sources.files import source_files
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.records import Record, in_shards, rows_of, to_record
+from mathtag.tasks.sources.records import Record, Seen, in_shards, rows_of, to_record
 from mathtag.tasks.sources.youtube import source as youtube
 from mathtag.tasks.sources.youtube.key import api_key
 from mathtag.tasks.sources.youtube.listings import Listing, is_address, listings_of
@@ -25,13 +25,17 @@ from mathtag.warehouse.manifest import EXPIRING, SourceState
 
 
 def read_files(
-    source: Source, files: Sequence[InputFile], skills: Sequence[InputFile] | None = None, as_flags: bool = False
+    source: Source,
+    files: Sequence[InputFile],
+    skills: Sequence[InputFile] | None = None,
+    as_flags: bool = False,
+    seen: Seen = None,
 ) -> Iterator[Record]:
     """A record for every row of the files, usable or not."""
     finder = ColumnFinder(source.columns, source.usual_kind, as_flags)
     if source.type == "assistments":
-        return _with_grade(read_assistments(files, skills, finder), source)
-    return _with_grade((to_record(row, layout, finder.kind) for row, layout in rows_of(files, finder)), source)
+        return _with_grade(read_assistments(files, skills, finder, seen), source)
+    return _with_grade((to_record(row, layout, finder.kind) for row, layout in rows_of(files, finder, seen)), source)
 
 
 def _with_grade(rows: Iterable[Record], source: Source) -> Iterator[Record]:

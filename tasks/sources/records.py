@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from mathtag.core import limits
@@ -19,6 +19,8 @@ KEPT_CHARACTERS = 1000
 
 Record = dict[str, Any]
 """A row of `records.RAW`. Its position is set when it is put in a shard."""
+Seen = Callable[[Layout], None] | None
+"""Is told the layout of each table that has rows."""
 
 # The grade and the channel travel as metadata too, since not every spelling of them is read.
 _INTERPRETED = ("text", "standards", "id", "kind", "split")
@@ -27,19 +29,21 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
 
 
-def rows_of(files: Sequence[InputFile], finder: Finder) -> Iterator[tuple[Row, Layout]]:
+def rows_of(files: Sequence[InputFile], finder: Finder, seen: Seen = None) -> Iterator[tuple[Row, Layout]]:
     """Every row of the files, usable or not. Files without a single row are an error."""
-    empty = True
+    last = None
     for file in files:
-        for found in rows_in(file, finder):
-            empty = False
-            yield found
-    if empty:
+        for row, layout in rows_in(file, finder):
+            if seen and layout is not last:
+                seen(layout)
+            last = layout
+            yield row, layout
+    if last is None:
         places = ", ".join(file.place for file in files)
         raise InputError(f"{places}: no rows.\nExport the content again, with a header and at least one row.")
 
 
-def in_shards(records: Iterable[Record]) -> Iterator[list[Record]]:
+def in_shards(records: Iterable[Record], rows: int | None = None) -> Iterator[list[Record]]:
     """Lists that fit in memory, however long the texts are."""
     shard: list[Record] = []
     size = 0
@@ -47,7 +51,7 @@ def in_shards(records: Iterable[Record]) -> Iterator[list[Record]]:
         record["position"] = position
         shard.append(record)
         size += len(record["text"]) + len(record["metadata"])
-        if len(shard) == SHARD_ROWS or size >= SHARD_CHARACTERS:
+        if len(shard) == (rows or SHARD_ROWS) or size >= SHARD_CHARACTERS:
             yield shard
             shard, size = [], 0
     if shard:

@@ -28,7 +28,7 @@ def rows_in(file: InputFile, finder: Finder) -> Iterator[tuple[Row, Layout]]:
             for row in table.rows:
                 yield row, table.layout
     except OSError as error:
-        raise InputError(f"{file.place} cannot be read: {error.strerror}. Check its path and permissions.") from error
+        raise file.unreadable(error) from error
 
 
 def _reader(file: InputFile) -> Reader:

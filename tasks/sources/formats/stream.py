@@ -13,6 +13,7 @@ from typing import IO, cast
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
+from mathtag.core.files import file_digest
 from mathtag.tasks.sources.formats.table import note_once
 
 _CHUNK_BYTES = 2**20
@@ -56,6 +57,15 @@ class InputFile:
 
     def binary(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self._is_gzip else self.path.open("rb")
+
+    def content_digest(self) -> str:
+        try:
+            return file_digest(self.path)
+        except OSError as error:
+            raise self.unreadable(error) from error
+
+    def unreadable(self, error: OSError) -> InputError:
+        return InputError(f"{self.place} cannot be read: {error.strerror}. Check its path and permissions.")
 
     def start(self, size: int) -> bytes:
         with self.binary() as file:
