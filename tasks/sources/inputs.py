@@ -13,10 +13,11 @@ from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.sources.assistments import named_as_skills_beside
+from mathtag.tasks.sources.batches import in_tables
 from mathtag.tasks.sources.files import find_files, source_files, why_no_files
 from mathtag.tasks.sources.formats.stream import InputFile
 from mathtag.tasks.sources.formats.table import Layout
-from mathtag.tasks.sources.raw import read_files
+from mathtag.tasks.sources.raw import read_batches, read_files
 from mathtag.tasks.sources.records import SHARD_ROWS, in_shards
 from mathtag.tasks.sources.youtube.listings import is_address
 
@@ -47,10 +48,15 @@ class Inputs:
 
     def tables(self, shard_rows: int = SHARD_ROWS, limit: int | None = None) -> Iterator[pa.Table]:
         """Every row, or the first `limit`, as tables of `records.RAW` that fit in memory."""
-        if self.files:
+        if not self.files:
+            return
+        if self.source.type == "assistments":
             rows = read_files(self.source, self.files, self.skills, self.as_flags, self._add_columns)
             for shard in in_shards(islice(rows, limit), shard_rows):
                 yield pa.Table.from_pylist(shard, records.RAW)
+        else:
+            batches = read_batches(self.source, self.files, self.as_flags, self._add_columns)
+            yield from in_tables(batches, shard_rows, limit)
 
     def check(self) -> None:
         """Raise the errors that show at the first row."""

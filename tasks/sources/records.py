@@ -8,9 +8,9 @@ from typing import Any
 from mathtag.core import limits
 from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.files import digest
-from mathtag.tasks.sources.formats.readers import rows_in
+from mathtag.tasks.sources.formats.readers import parts_in
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Finder, Layout, Row
+from mathtag.tasks.sources.formats.table import Block, Finder, Layout, Row, rows_from
 
 SHARD_ROWS = 20_000
 SHARD_CHARACTERS = 32_000_000
@@ -23,21 +23,25 @@ Seen = Callable[[Layout], None] | None
 """Is told the layout of each table that has rows."""
 
 # The grade and the channel travel as metadata too, since not every spelling of them is read.
-_INTERPRETED = ("text", "standards", "id", "kind", "split")
+INTERPRETED = ("text", "standards", "id", "kind", "split")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # How exporters keep Excel from reading 007 as a number.
 _QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
 
 
 def rows_of(files: Sequence[InputFile], finder: Finder, seen: Seen = None) -> Iterator[tuple[Row, Layout]]:
+    return ((row, layout) for part, layout in parts_of(files, finder, seen) for row in rows_from(part))
+
+
+def parts_of(files: Sequence[InputFile], finder: Finder, seen: Seen = None) -> Iterator[tuple[Block | Row, Layout]]:
     """Every row of the files, usable or not. Files without a single row are an error."""
     last = None
     for file in files:
-        for row, layout in rows_in(file, finder):
+        for part, layout in parts_in(file, finder):
             if seen and layout is not last:
                 seen(layout)
             last = layout
-            yield row, layout
+            yield part, layout
     if last is None:
         places = ", ".join(file.place for file in files)
         raise InputError(f"{places}: no rows.\nExport the content again, with a header and at least one row.")
@@ -70,15 +74,12 @@ def _record(row: Row, layout: Layout, kind: str | None) -> Record:
     def cells(job: str, joiner: str = " ") -> str:
         return joiner.join(filter(None, [cell(row, name, joiner) for name in layout[job]]))
 
-    interpreted = [name for job in _INTERPRETED for name in layout[job]]
-    text = _as_text(row.unread) or cells("text", "\n")
-    metadata = {name: _as_json(value) for name, value in row.values.items() if name not in interpreted}
-    item_id = cells("id").strip()
-    if quoted := _QUOTED_FOR_EXCEL.fullmatch(item_id):
-        item_id = quoted[1]
+    interpreted = [name for job in INTERPRETED for name in layout[job]]
+    text = as_text(row.unread) or cells("text", "\n")
+    metadata = {name: as_json(value) for name, value in row.values.items() if name not in interpreted}
     return {
         "location": row.location,
-        "item_id": item_id or digest(text),
+        "item_id": bare_id(cells("id")) or digest(text),
         "kind": cells("kind").strip() or kind,
         "text": text,
         "standards": cells("standards", ";"),
@@ -91,16 +92,21 @@ def _record(row: Row, layout: Layout, kind: str | None) -> Record:
     }
 
 
+def bare_id(written: str) -> str:
+    written = written.strip()
+    return quoted[1] if "=" in written and (quoted := _QUOTED_FOR_EXCEL.fullmatch(written)) else written
+
+
 def cell(row: Row, name: str, joiner: str = " ") -> str:
     """A value as text. `snippet.title` reaches into an object."""
     value = row.values.get(name)
     if value is None:
         outer, _, inner = name.partition(".")
         value = nested.get(inner) if isinstance(nested := row.values.get(outer), dict) else None
-    return encodable(_as_text(value, joiner))
+    return encodable(as_text(value, joiner))
 
 
-def _as_text(value: Any, joiner: str = " ", depth: int = 0) -> str:
+def as_text(value: Any, joiner: str = " ", depth: int = 0) -> str:
     if isinstance(value, str):
         if len(value) > limits.CELL_CHARACTERS:
             raise UnusableText(f"a cell of more than {limits.CELL_CHARACTERS:,} characters")
@@ -109,23 +115,23 @@ def _as_text(value: Any, joiner: str = " ", depth: int = 0) -> str:
         return ""
     if isinstance(value, list | tuple | dict):
         parts = value.values() if isinstance(value, dict) else value
-        return _as_text(joiner.join([_as_text(part, joiner, _deeper(depth)) for part in parts]))
+        return as_text(joiner.join([as_text(part, joiner, _deeper(depth)) for part in parts]))
     if isinstance(value, bytes):
         try:
-            return _as_text(value.decode())
+            return as_text(value.decode())
         except UnicodeDecodeError:
-            return _as_text(value.hex())
+            return as_text(value.hex())
     # pandas turns a column of whole numbers into floats as soon as one is missing.
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _as_json(value: Any, depth: int = 0) -> Any:
+def as_json(value: Any, depth: int = 0) -> Any:
     """Numbers and dates become text, as they are in a CSV. Lists and objects keep their shape."""
     if isinstance(value, dict):
-        return {key: _as_json(part, _deeper(depth)) for key, part in value.items()}
+        return {key: as_json(part, _deeper(depth)) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_json(part, _deeper(depth)) for part in value]
-    return value if value is None or isinstance(value, bool) else _as_text(value)
+        return [as_json(part, _deeper(depth)) for part in value]
+    return value if value is None or isinstance(value, bool) else as_text(value)
 
 
 def _deeper(depth: int) -> int:

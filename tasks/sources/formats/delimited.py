@@ -3,14 +3,15 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import dropwhile, islice
-from typing import NamedTuple
 
 from mathtag.core import limits
+from mathtag.tasks.sources.formats.blocks import BLOCK_CHARACTERS, BLOCK_ROWS, Ordinary, in_blocks
 from mathtag.tasks.sources.formats.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Finder, Row, Table
+from mathtag.tasks.sources.formats.table import Block, Finder, Row, Table
 
 SEPARATORS = ",;\t|"
 BROKEN_CELL_WITHIN_LINES = 50
@@ -20,11 +21,8 @@ HEADER_CHARACTERS = 100_000
 csv.field_size_limit(2**31 - 1)
 
 
-class Record(NamedTuple):
-    line: int
-    cells: list[str] | None
-    """None where the quotes make no sense."""
-    lines: list[str]
+Record = tuple[int, list[str] | None, list[str]]
+"""The number of its first line, its cells unless the quotes make no sense, and its lines."""
 
 
 def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
@@ -34,33 +32,89 @@ def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
     if top and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', top[0], re.IGNORECASE)):
         top[0], separators = "\n", declared[1]
     readings = (
-        [TopRow(above + at, above + at + len(lines) - 1, cells or []) for at, cells, lines in _records(top, separator)]
+        [
+            TopRow(above + at, above + at + len(lines) - 1, cells or [])
+            for at, cells, lines in _records(top, separator, deque())
+        ]
         for separator in separators
     )
     header = find_header(readings, file.place, finder)
-    return [Table(header.layout, _rows(file, header, separators[header.reading]))] if header else []
+    return [Table(header.layout, _parts(file, header, separators[header.reading]))] if header else []
 
 
-def _rows(file: InputFile, header: Header, separator: str) -> Iterator[Row]:
+def _parts(file: InputFile, header: Header, separator: str) -> Iterator[Block | Row]:
+    """A stretch of lines is parsed in one go. Where that shows anything odd, it is parsed again record by record."""
+    source, waiting, number = file.lines(), deque[str](), 1
+    while _topped_up(waiting, source):
+        rows, starts = _well_formed(waiting, separator, number)
+        if number > header.row.last_line and (columns := _columns(rows, header)):
+            yield Block([f"{file.place}:{line}" for line in starts[:-1]], columns)
+            waiting, number = deque(islice(waiting, starts[-1] - number, None)), starts[-1]
+            continue
+        records, end = [], number + len(waiting)
+        for line, cells, lines in _records(source, separator, waiting, number):
+            records.append((line, cells, lines))
+            if (number := line + len(lines)) >= end:
+                break
+        yield from in_blocks(_rows(records, file.place, header, separator), file.place)
+
+
+def _topped_up(waiting: deque[str], source: Iterator[str]) -> bool:
+    room = BLOCK_CHARACTERS - sum(map(len, waiting))
+    for line in islice(source, max(BLOCK_ROWS - len(waiting), 0) if room > 0 else 0):
+        waiting.append(line)
+        if (room := room - len(line)) <= 0:
+            break
+    return bool(waiting)
+
+
+def _well_formed(lines: Collection[str], separator: str, number: int) -> tuple[list[list[str]], list[int]]:
+    """The records before any that is broken or unfinished; and the line of each, and of what follows them."""
+    rows, starts = [], [number]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    if sum(map(len, lines)) <= limits.LINE_CHARACTERS:
+        with suppress(csv.Error):
+            for cells in reader:
+                rows.append(cells)
+                starts.append(number + reader.line_num)
+    return rows, starts
+
+
+def _columns(rows: list[list[str]], header: Header) -> dict[str, Sequence[str]] | None:
+    """None unless every row is as wide as the header, and surely no filler."""
+    if set(map(len, rows)) != {len(header.names)} or header.row.cells in rows:
+        return None
+    columns: dict[str, Sequence[str]] = dict(zip(header.names, zip(*rows, strict=True), strict=True))
+    return columns if any(all(map(str.strip, cells)) for cells in columns.values()) else None
+
+
+def _rows(records: Iterable[Record], place: str, header: Header, separator: str) -> Iterator[Ordinary | Row]:
     names = header.names
-    for line, cells, lines in _records(file.lines(), separator):
+    for line, cells, lines in records:
         if line <= header.row.last_line or (cells is not None and header.is_filler(cells)):
             continue
-        location = f"{file.place}:{line}"
+        if cells is not None and len(cells) <= len(names):
+            named = names if len(cells) == len(names) else names[: len(cells)]
+            yield line, named, cells, len("".join(lines))
+            continue
+        location = f"{place}:{line}"
         if cells is None:
             yield Row(location, {}, "a quote is not closed, or not doubled inside a cell", "".join(lines).rstrip())
         elif len(names) == 1:
-            yield Row(location, {names[0]: cells[0] if len(cells) == 1 else "".join(lines).rstrip("\r\n")})
+            yield Row(location, {names[0]: "".join(lines).rstrip("\r\n")})
         elif any(cell.strip() for cell in cells[len(names) :]):
             problem = f'more cells than the header has; a text with "{separator}" in it needs quotes'
             yield Row(location, dict(zip(names, cells, strict=False)), problem, "".join(lines).rstrip())
         else:
-            yield Row(location, dict(zip(names, cells, strict=False)))
+            yield line, names, cells[: len(names)], len("".join(lines))
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    """Parse CSV so that a stray quote costs its own line, rather than swallowing the rows after it."""
-    source, taken, given_back = iter(lines), list[str](), deque[str]()
+def _records(lines: Iterable[str], separator: str, given_back: deque[str], number: int = 1) -> Iterator[Record]:
+    """Parse CSV so that a stray quote costs its own line, rather than swallowing the rows after it.
+
+    The lines in `given_back` come first, and those that were only looked at are put there.
+    """
+    source, taken = iter(lines), list[str]()
 
     def feed() -> Iterator[str]:
         size = 0
@@ -74,7 +128,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
     def parser(lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    reader, number = parser(feed(), strict=True), 1
+    reader = parser(feed(), strict=True)
     while True:
         cells: list[str] | None
         try:
@@ -88,7 +142,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
             del taken[extent:]
             cells = next(parser(taken, strict=False)) if taken[0].count('"') % 2 == 0 else None
             reader = parser(feed(), strict=True)
-        yield Record(number, cells, taken.copy())
+        yield number, cells, taken.copy()
         number += len(taken)
         taken.clear()
 

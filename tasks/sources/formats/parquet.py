@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core.errors import InputError, first_line
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Finder, Row, Table
+from mathtag.tasks.sources.formats.table import Block, Finder, Table
 
 BATCH_ROWS = 1024
 
@@ -17,14 +18,21 @@ def read_parquet(file: InputFile, finder: Finder) -> list[Table]:
     with _opened(file) as parquet:
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         file.check_unpacked(sum(group.total_byte_size for group in groups))
-        return [Table(finder.find(parquet.schema_arrow.names, file.place), _rows(file))]
+        return [Table(finder.find(parquet.schema_arrow.names, file.place), _blocks(file))]
 
 
-def _rows(file: InputFile) -> Iterator[Row]:
+def _blocks(file: InputFile) -> Iterator[Block]:
     with _opened(file) as parquet:
-        records = (values for batch in parquet.iter_batches(BATCH_ROWS) for values in batch.to_pylist())
-        for number, values in enumerate(records, 1):
-            yield Row(f"{file.place}:{number}", values)
+        first = 1
+        for batch in filter(len, parquet.iter_batches(BATCH_ROWS)):
+            locations = [f"{file.place}:{number}" for number in range(first, first + len(batch))]
+            yield Block(locations, dict(zip(batch.schema.names, map(_values, batch.columns), strict=True)))
+            first += len(batch)
+
+
+def _values(column: pa.Array) -> list[Any]:
+    """Whole numbers become text in any case, and Arrow is quicker at it."""
+    return (column.cast(pa.string()) if pa.types.is_integer(column.type) else column).to_pylist()
 
 
 @contextmanager

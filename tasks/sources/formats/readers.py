@@ -9,7 +9,7 @@ from mathtag.tasks.sources.formats.json_document import read_json_document
 from mathtag.tasks.sources.formats.json_lines import DECODER, read_json_lines
 from mathtag.tasks.sources.formats.parquet import read_parquet
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Finder, Layout, Row, Table
+from mathtag.tasks.sources.formats.table import Block, Finder, Layout, Row, Table, rows_from
 
 Reader = Callable[[InputFile, Finder], Iterable[Table]]
 
@@ -23,10 +23,14 @@ _STARTS_AS_JSON = re.compile(r'\[\s*\{|\{\s*"')
 
 
 def rows_in(file: InputFile, finder: Finder) -> Iterator[tuple[Row, Layout]]:
+    return ((row, layout) for part, layout in parts_in(file, finder) for row in rows_from(part))
+
+
+def parts_in(file: InputFile, finder: Finder) -> Iterator[tuple[Block | Row, Layout]]:
     try:
         for table in _reader(file)(file, finder):
-            for row in table.rows:
-                yield row, table.layout
+            for part in table.parts:
+                yield part, table.layout
     except OSError as error:
         raise file.unreadable(error) from error
 

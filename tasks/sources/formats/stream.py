@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -77,14 +77,15 @@ class InputFile:
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:
-            for number, line in enumerate(iter(lambda: file.readline(limits.LINE_CHARACTERS + 1), ""), 1):
+            for number, line in enumerate(iter(partial(file.readline, limits.LINE_CHARACTERS + 1), ""), 1):
                 if len(line) > limits.LINE_CHARACTERS:
                     raise InputError(
                         f"{self.place}:{number}: a line of more than {limits.LINE_CHARACTERS:,} characters.\n"
                         "Remove it, or export the file again without embedded attachments."
                     )
                 # Files that were joined end to end have a byte order mark each.
-                yield line.removeprefix("\ufeff")
+                if line := line.removeprefix("\ufeff"):
+                    yield line
 
     def check_unpacked(self, size: int) -> None:
         if size > (most := limits.unpacked_bytes(self.path.stat().st_size)):

@@ -1,6 +1,6 @@
 """What every file reader is given, and gives back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, Protocol
@@ -42,9 +42,24 @@ class Row(NamedTuple):
     unread: str = ""
 
 
+class Block(NamedTuple):
+    """Rows that follow each other, with the same names and no problem."""
+
+    locations: list[str]
+    columns: dict[str, Sequence[Any]]
+
+    def rows(self) -> Iterator[Row]:
+        for location, *values in zip(self.locations, *self.columns.values(), strict=True):
+            yield Row(location, dict(zip(self.columns, values, strict=True)))
+
+
 class Table(NamedTuple):
     layout: Layout
-    rows: Iterator[Row]
+    parts: Iterator[Block | Row]
+
+
+def rows_from(part: Block | Row) -> Iterable[Row]:
+    return part.rows() if isinstance(part, Block) else [part]
 
 
 def listed(names: Sequence[str]) -> str:
