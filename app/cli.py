@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from mathtag import operations, options
 from mathtag.core.version import VERSION
+from mathtag.options import Grade, Kind, ProjectDir
 from mathtag.shell import Debug, Json, run_command, show, show_run
 
 app = typer.Typer(
@@ -20,13 +22,12 @@ app = typer.Typer(
 )
 
 
-# As in `core`, which is too slow to import for --help.
-Kind = Literal["description", "title", "problem"]
-SourceType = Literal["file", "assistments", "youtube"]
-ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
 NewDir = Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder for the new project.")]
 TopK = Annotated[int | None, typer.Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
-Grade = Annotated[str | None, typer.Option(metavar="K|1-12|HS", help="A hint: the grade that the content is for.")]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SOURCE", help="Take this source's change, though a guard or an audit objects; may repeat."),
+]
 Target = Annotated[
     float | None,
     typer.Option(
@@ -72,33 +73,53 @@ def init(folder: NewDir = None, project: ProjectDir = None, as_json: Json = Fals
 
 
 @app.command()
-def run(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+def run(
+    dry_run: options.DryRun = False,
+    accept: Accept = None,
+    dask: options.Dask = None,
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
     """Ingest, train if need be, label, score and publish."""
-    from mathtag import views
+    from mathtag import operation_views, views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
+    from mathtag.tasks.reporting.alerts import alerting
 
-    show_run(launch(Project.open(project), "run"), as_json, views.status)
+    if dry_run:
+        from mathtag.tasks.reporting.dry_run import plan_run
+
+        return show(plan_run(Project.open(project), accept or ()), as_json, operation_views.run_plan)
+    with alerting(project, "run"):
+        summary = launch(Project.open(project), "run", accept or (), dask=dask)
+    show_run(summary, as_json, views.status)
 
 
 @app.command()
-def ingest(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
+def ingest(accept: Accept = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Read and clean the sources, and build the corpora."""
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
 
-    show_run(launch(Project.open(project), "ingest"), as_json, views.ingest)
+    show_run(launch(Project.open(project), "ingest", accept or ()), as_json, views.ingest)
 
 
 @app.command()
-def train(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
-    """Train a new model, and publish its labels."""
+def train(
+    promote: Annotated[bool, typer.Option("--promote", help="Use the new model without comparing it.")] = False,
+    accept: Accept = None,
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Train a new model, and publish its labels if it is no worse."""
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
 
-    show_run(launch(Project.open(project), "train"), as_json, views.status)
+    show_run(launch(Project.open(project), "train", accept or (), promote), as_json, views.status)
 
 
 @app.command()
@@ -119,17 +140,17 @@ def evaluate(
 
 @app.command()
 def label(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or patterns to read.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, patterns or URLs.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.")],
-    kind: Annotated[Kind | None, typer.Option(help="What the texts are; default: a kind column.")] = None,
-    source_type: Annotated[SourceType, typer.Option("--type", help="The source's type.")] = "file",
-    id_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of ids.")] = None,
-    text_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A text column; may repeat.")] = None,
-    kind_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of kinds.")] = None,
-    grade_column: Annotated[str | None, typer.Option(metavar="NAME", help="The column of grades.")] = None,
+    kind: options.KindOfAll = None,
+    source_type: options.TypeOfSource = "file",
+    id_column: options.IdColumn = None,
+    text_column: options.TextColumns = None,
+    kind_column: options.KindColumn = None,
+    grade_column: options.GradeColumn = None,
     grade: Grade = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's sheet, or a JSON list.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding; default: detected.")] = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     top_k: TopK = None,
     target_precision: Target = None,
     project: ProjectDir = None,
@@ -195,6 +216,12 @@ def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
     from mathtag.tasks.reporting.summary import project_summary
 
     show(project_summary(Project.open(project)), as_json, views.status)
+
+
+app.command()(operations.backfill)
+app.command()(operations.rebuild)
+app.add_typer(operations.models, name="models")
+app.add_typer(operations.sources, name="sources")
 
 
 def main() -> None:

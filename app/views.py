@@ -5,12 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from mathtag import operation_views
 from mathtag.evaluation_views import accuracy, borrowed_calibration, review_rule
 from mathtag.terminal import say, shortened, table
 
 Result = dict[str, Any]
 
 MOST_SHOWN = 5
+_STATES = {
+    "failed": "failed, and keeps its last good rows",
+    "incomplete": "is not whole yet",
+    "retired": "keeps its rows",
+}
 _DOUBTS = {
     "unsure": "The model is unsure of this one.",
     "not_math": "This does not look like math, so it needs review.",
@@ -25,7 +31,7 @@ def init(folder: Path) -> None:
 
 def status(summary: Result) -> None:
     if not summary["warehouse"]:
-        say(f"{summary['project']} has no warehouse yet. Build it with `mathtag run`.")
+        say(f"{summary['project']} has no warehouse. `mathtag run` builds one; if it was deleted, so does `rebuild`.")
     else:
         _content(summary)
         say()
@@ -40,8 +46,27 @@ def status(summary: Result) -> None:
         else:
             say("No model yet. `mathtag run` trains one and labels the items.")
         say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
-    if (run := summary["last_run"]) and run["error"]:
-        say(f"The last run, at {run['started_at']:%Y-%m-%d %H:%M} UTC, ended as {run['outcome']}: {run['error']}")
+    _operations(summary)
+
+
+def _operations(summary: Result) -> None:
+    if run := summary["last_run"]:
+        started = f"{run['started_at']:%Y-%m-%d %H:%M} UTC"
+        if run["error"]:
+            say(f"The last run, at {started}, ended as {run['outcome']}: {run['error']}")
+        elif run["outcome"] == "running":
+            say(f"`mathtag {run['command']}` has been running since {started}.")
+        elif run["labels_changed"] is not None:
+            changes = "added {items_added:,} items, removed {items_removed:,}, and changed {labels_changed:,} labels"
+            say(f"The last run {changes.format(**run)}.")
+    for alert in summary["alerts"]:
+        if alert["event"] == "source_stale":
+            say(alert["message"])
+    for one in summary["backfills"]:
+        if one["status"] == "unfinished":
+            say(
+                f'Backfill {one["backfill_id"]} into "{one["source"]}" is unfinished. Its command resumes it.'
+            )
 
 
 def demo(summary: Result, folder: str) -> None:
@@ -118,7 +143,7 @@ def _content(summary: Result) -> None:
 def _source_notes(source: Result) -> None:
     name = source["source"]
     if source["message"]:
-        state = "failed, and keeps its last good rows" if source["status"] == "failed" else "is not whole yet"
+        state = _STATES[source["status"]]
         say(f'Source "{name}" {state if source["rows_read"] else "has no rows"}. {source["message"]}')
     if source["rows_read"] and source["expires_at"] and source["expires_at"] < datetime.now(UTC):
         say(f'Source "{name}" has YouTube data that is too old to keep. `mathtag run` refreshes or removes it.')
@@ -144,5 +169,8 @@ def _model(summary: Result) -> None:
             say(tapt_sentence(report["tapt"]))
     if card["recipe"]["tapt_sees_held_out"] and card["recipe"]["tapt_steps"]:
         say("As in the paper, TAPT read the test texts too.")
+    if (training := summary["training"]) and (training["comparison"] or training["outcome"] != "promoted"):
+        operation_views.training(training)
+    operation_views.hold(summary)
     if summary["unlearned_labels"]:
         say(f"{summary['unlearned_labels']:,} more labeled items have come since. `mathtag train` learns from them.")

@@ -22,6 +22,10 @@ class AuditError(MathtagError):
     exit_code = 3
 
 
+class BusyError(MathtagError):
+    """Another run holds the project, or the archive."""
+
+
 class UnusableText(ValueError):
     """A row cannot be labeled. The message is its reason in `rejects`."""
 

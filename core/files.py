@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,12 @@ def settle(temporary: Path, final: Path) -> None:
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
     temporary.replace(final)
+    with suppress(OSError):  # not every system can sync a folder
+        folder = os.open(final.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 @contextmanager

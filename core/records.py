@@ -15,6 +15,7 @@ STORED_RANKS = 10
 
 _TEXT = pa.string()
 _TEXTS = pa.list_(_TEXT)
+_TIME = pa.timestamp("us", tz="UTC")
 
 # An input row as it was read. `problem` is set where the row could not be read as a record.
 RAW = pa.schema(
@@ -100,18 +101,41 @@ EVALUATIONS = pa.schema(
 )
 
 CALIBRATION = pa.schema(
-    {"kind": _TEXT, "review_below": pa.float64(), "calibrated_on": _TEXT, "validation_rows": pa.int64()}
+    dict.fromkeys(["model_id", "kind", "calibrated_on"], _TEXT)
+    | {"is_current": pa.bool_(), "review_below": pa.float64(), "validation_rows": pa.int64()}
+)
+
+SOURCES = pa.schema(
+    dict.fromkeys(["source", "type", "path", "status", "message"], _TEXT)
+    | dict.fromkeys(["rows_read", "quota_units", "search_calls"], pa.int64())
+    | dict.fromkeys(["train", "is_archive"], pa.bool_())
+    | dict.fromkeys(["read_at", "changed_at", "history_from"], _TIME)
+    | {"expires_at": pa.float64()}
+)
+
+# An item that a run added, removed or gave another label. `had_reference`: the old label was not the model's.
+LABEL_CHANGES = pa.schema(
+    dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code"], _TEXT) | {"had_reference": pa.bool_()}
+)
+
+TRAININGS = pa.schema(
+    dict.fromkeys(["run_id", "reason", "outcome", "message", "model_id", "comparison"], _TEXT) | {"at": _TIME}
+)
+
+BACKFILLS = pa.schema(
+    dict.fromkeys(["source", "backfill_id", "path", "model_id"], _TEXT) | {"started_at": _TIME, "rows_read": pa.int64()}
 )
 
 MODELS = pa.schema(
     {
         "model_id": _TEXT,
-        "created_at": pa.timestamp("us", tz="UTC"),
+        "created_at": _TIME,
         "preset": _TEXT,
         "encoder": _TEXT,
         "seed": pa.int64(),
         "is_current": pa.bool_(),
         "card": _TEXT,
+        "standing": _TEXT,
     }
 )
 
@@ -119,8 +143,8 @@ RUNS = pa.schema(
     {
         "run_id": _TEXT,
         "command": _TEXT,
-        "started_at": pa.timestamp("us", tz="UTC"),
-        "finished_at": pa.timestamp("us", tz="UTC"),
+        "started_at": _TIME,
+        "finished_at": _TIME,
         "outcome": _TEXT,
         "error": _TEXT,
         "model_id": _TEXT,
@@ -130,5 +154,9 @@ RUNS = pa.schema(
         "rejects": pa.int64(),
         "texts_labeled": pa.int64(),
         "mathtag_version": _TEXT,
+        "items_added": pa.int64(),
+        "items_removed": pa.int64(),
+        "labels_changed": pa.int64(),
+        "failed_sources": _TEXTS,
     }
 )

@@ -15,6 +15,7 @@ BUILTIN = "builtin"
 PresetName = Literal["quick", "standard", "paper"]
 CorpusName = Literal["d", "t", "p", "d+t", "d+p", "t+p", "all"]
 Share = Annotated[float, Field(ge=0, le=1)]
+Days = Annotated[float, Field(ge=0, le=36_500)]
 SourceType = Literal["file", "assistments", "youtube"]
 Words = Annotated[str, Field(min_length=1)]
 OneOrSeveral = Annotated[list[Words], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -165,6 +166,31 @@ class TexstrSettings(Section):
     threshold: Share = 0.5
 
 
+class RunSettings(Section):
+    shard_rows: int = Field(default=5000, ge=1, le=100_000)
+    wait_minutes: float = Field(default=0, ge=0)
+
+
+class GuardSettings(Section):
+    shrunk_to: float = Field(default=0.5, ge=0, lt=1)
+    max_changed_share: Share = 0.25
+    stale_days: Days | None = None
+
+
+class RetrainSettings(Section):
+    new_labels: int = Field(default=200, ge=0)
+    max_age_days: Days | None = None
+    backoff_days: Days = 2
+    min_rows: int = Field(default=30, ge=1)
+    tolerance: Share = 0
+
+
+class RetentionSettings(Section):
+    shard_days: Days = 7
+    model_days: Days | None = None
+    history_days: Days | None = None
+
+
 class Settings(Section):
     taxonomy: TaxonomySettings = TaxonomySettings()
     sources: list[Source] = []
@@ -173,6 +199,10 @@ class Settings(Section):
     train: TrainSettings = TrainSettings()
     label: LabelSettings = LabelSettings()
     texstr: TexstrSettings = TexstrSettings()
+    run: RunSettings = RunSettings()
+    guards: GuardSettings = GuardSettings()
+    retrain: RetrainSettings = RetrainSettings()
+    retention: RetentionSettings = RetentionSettings()
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

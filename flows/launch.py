@@ -1,36 +1,86 @@
-"""Starting a flow from the command line."""
+"""Starting a flow from the command line. The usual mistakes show at once, and not after Prefect has started."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
+
+from pydantic import Secret
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
-from mathtag.core.settings import FILE_NAME
-from mathtag.tasks.sources.raw import check_source
+from mathtag.core.settings import FILE_NAME, Source
+from mathtag.tasks.backfill.jobs import holding_archive
+from mathtag.tasks.backfill.planning import check_name, find_archive
+from mathtag.tasks.sources.inputs import named_inputs
+from mathtag.tasks.sources.refresh import check_sources
 from mathtag.tasks.sources.youtube.expiry import expiring_after
+from mathtag.tasks.training.promotion import switched
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import check_untouched
-from mathtag.warehouse.runs import open_run
+from mathtag.warehouse.runs import open_run, recorded
 
 
-def launch(project: Project, command: Literal["run", "train", "ingest"]) -> dict[str, Any]:
-    """Look for the usual mistakes first, so that they show at once and not after Prefect has started."""
+def _start_prefect(lake: Lake) -> None:
+    check_untouched(lake.project)
+    if (model_id := lake.manifest().model_id) and (model := lake.project.models / model_id).exists():
+        read_card(model)  # refuses a newer format
+
+    from mathtag.flows.server import reach_prefect
+
+    reach_prefect(lake.path("prefect-server.log"))
+
+
+def launch(
+    project: Project,
+    command: Literal["run", "train", "ingest"],
+    accept: Sequence[str] = (),
+    promote: bool = False,
+    dask: str | None = None,
+) -> dict[str, Any]:
     lake = Lake(project)
     with expiring_after(project, only_on_failure=True), open_run(lake, command) as (_, manifest):
-        if not project.settings.sources and command != "train":
+        if not (project.settings.sources or manifest.sources) and command != "train":
             raise InputError(
                 f"{project.root / FILE_NAME} names no source.\n"
                 "Add a [[sources]] block with a name, a type, a path and a kind."
             )
-        for source in project.settings.sources:
-            check_source(project, source)
-        check_untouched(project)
-        if manifest.model_id and (model := project.models / manifest.model_id).exists():
-            read_card(model)  # refuses a newer format
+        check_sources(project, manifest, accept)
+        _start_prefect(lake)
+    from mathtag.flows import pipeline
 
-        from mathtag.flows import pipeline, server
-
-        server.reach_prefect(lake.path("prefect-server.log"))
     if command == "ingest":
-        return pipeline.ingest_only(project.root)
-    return pipeline.nightly(project.root, retrain=command == "train")
+        return pipeline.ingest_only(project.root, accept)
+    return pipeline.nightly(project.root, command == "train", promote, accept, dask)
+
+
+def launch_switch(project: Project, command: Literal["promote", "rollback"], model_id: str | None) -> dict[str, Any]:
+    lake = Lake(project)
+    with open_run(lake, command) as (_, manifest):
+        switched(lake, manifest, command, model_id)
+        _start_prefect(lake)
+    from mathtag.flows import pipeline
+
+    return pipeline.switch_model(project.root, command, model_id)
+
+
+def launch_backfill(
+    project: Project, name: str, paths: list[str], source: Source, limit: int | None, dask: str | None
+) -> dict[str, Any]:
+    lake = Lake(project)
+    with recorded(lake, "backfill"), holding_archive(lake, name):
+        check_name(lake, lake.manifest(), name)
+        (inputs := named_inputs(paths, source)).check()
+        _start_prefect(lake)
+    from mathtag.flows import archives
+
+    return archives.backfill(project.root, name, Secret(inputs), limit, dask)
+
+
+def launch_relabeling(project: Project, name: str, dask: str | None) -> dict[str, Any]:
+    lake = Lake(project)
+    with recorded(lake, "relabel"), holding_archive(lake, name):
+        find_archive(lake.manifest(), name)
+        _start_prefect(lake)
+    from mathtag.flows import archives
+
+    return archives.relabel(project.root, name, dask)

@@ -1,44 +1,69 @@
-"""The flows that commands start. Each is one run, under the project's lock."""
+"""The flows that hold the project's lock from start to end. Each is one run."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from prefect import flow
 
-from mathtag.core import progress
 from mathtag.core.project import Project
 from mathtag.flows import stages, steps
+from mathtag.flows.artifacts import post_summary
+from mathtag.flows.workers import Workers, workers_for
+from mathtag.tasks.reporting import alerts
 from mathtag.tasks.reporting.summary import ingest_summary, project_summary
+from mathtag.tasks.sources.refresh import check_sources
 from mathtag.tasks.sources.youtube.expiry import expiring_after
-from mathtag.tasks.training.models import reason_to_train
-from mathtag.warehouse import runs
+from mathtag.tasks.training import promotion
+from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import is_expiring
+from mathtag.warehouse.runs import open_run
 
 
 @flow(name="mathtag-run", persist_result=False)
-def nightly(project_dir: Path, retrain: bool = False) -> dict[str, Any]:
+def nightly(
+    project_dir: Path, retrain: bool = False, promote: bool = False, accept: Sequence[str] = (), dask: str | None = None
+) -> dict[str, Any]:
     """Bring the warehouse up to date with the sources."""
-    project = Project.open(project_dir)
-    with expiring_after(project), runs.open_run(Lake(project), "train" if retrain else "run") as (run, draft):
-        draft = stages.ingest(project, draft)
-        if reason := "as asked" if retrain else reason_to_train(project, draft):
-            progress.note(f"Training with the {project.settings.train.preset} preset ({reason}).")
-            draft = stages.train(project, draft)
-        elif is_expiring(draft.corpora or ""):  # they must not keep titles that the source no longer has
-            draft = steps.build_corpora(project, draft)
-        steps.publish(project, stages.label(project, draft), run)
-        return project_summary(project)
+    command = "train" if retrain else "run"
+    with alerts.alerting(project_dir, command):
+        lake = Lake(Project.open(project_dir))
+        with expiring_after(lake.project), open_run(lake, command) as (run, draft), workers_for(lake, dask) as workers:
+            check_sources(lake.project, draft, accept)
+            draft = stages.ingest(run, draft, workers, accept)
+            if reason := "as asked" if retrain else reason_to_train(lake, draft):
+                draft = stages.train(lake, draft, reason, asked=retrain, insist=promote)
+            elif is_expiring(draft.corpora or ""):  # they must not keep titles that the source no longer has
+                draft = steps.build_corpora(lake, draft)
+            stages.publish(run, stages.label(run, draft, workers), accept)
+            return _reported(lake.project)
 
 
 @flow(name="mathtag-ingest-only", persist_result=False)
-def ingest_only(project_dir: Path) -> dict[str, Any]:
+def ingest_only(project_dir: Path, accept: Sequence[str] = ()) -> dict[str, Any]:
     """Ingest and build the corpora. Once there is a model, items are published only together with their labels."""
-    project = Project.open(project_dir)
-    with expiring_after(project), runs.open_run(Lake(project), "ingest") as (run, draft):
-        draft = steps.build_corpora(project, stages.ingest(project, draft))
+    lake = Lake(Project.open(project_dir))
+    with expiring_after(lake.project), open_run(lake, "ingest") as (run, draft):
+        draft = steps.build_corpora(lake, stages.ingest(run, draft, Workers(), accept))
         if draft.model_id:
-            runs.enter(Lake(project), run.record("staged"))
+            run.enter(outcome="staged")
         else:
-            steps.publish(project, draft, run)
-        return ingest_summary(project, draft)
+            steps.publish(draft, run)
+        return ingest_summary(lake.project, draft)
+
+
+@flow(name="mathtag-switch-model", persist_result=False)
+def switch_model(project_dir: Path, command: Literal["promote", "rollback"], model_id: str | None) -> dict[str, Any]:
+    """Publish the same items with another model's labels. No source is read."""
+    lake = Lake(Project.open(project_dir))
+    with open_run(lake, command) as (run, draft):
+        stages.publish(run, stages.label(run, promotion.switched(lake, draft, command, model_id), Workers()))
+        return _reported(lake.project)
+
+
+def _reported(project: Project) -> dict[str, Any]:
+    summary = project_summary(project)
+    post_summary(summary)
+    alerts.send(project.root, summary["alerts"], run_id=summary["run_id"])
+    return summary

@@ -1,53 +1,68 @@
-"""The flows of the stages. Each takes a draft manifest and returns it advanced; none publishes."""
+"""The stages of a run. Each takes a draft manifest and returns it advanced, until the last publishes it."""
 
-from prefect import flow, unmapped
-from prefect.task_runners import ThreadPoolTaskRunner
+from collections.abc import Collection
 
 from mathtag.core import progress
-from mathtag.core.project import Project
 from mathtag.flows import steps
+from mathtag.flows.workers import Workers
 from mathtag.tasks.labeling.shards import without_outdated_predictions
+from mathtag.tasks.sources.refresh import retired_sources
+from mathtag.tasks.training.promotion import with_failure
+from mathtag.tasks.upkeep.retention import without_old_records
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-
-# Each holds a shard in memory.
-CLEANING_THREADS = 2
+from mathtag.warehouse.runs import Run
 
 
-@flow(name="mathtag-ingest", task_runner=ThreadPoolTaskRunner(CLEANING_THREADS), persist_result=False)
-def ingest(project: Project, draft: Manifest) -> Manifest:
+def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]) -> Manifest:
     """Read the taxonomy and every source, clean the rows, and give each item its split."""
-    taxonomy, sources = steps.taxonomy(project), []
-    for source in project.settings.sources:
-        state = steps.read_source(project, source)
-        with progress.bar(f"Cleaning {source.name}", len(state.raw)) as advance:
-            cleaned = []
-            for shard in steps.clean_shard.map(unmapped(project), state.raw):
-                cleaned.append(shard.result())
-                advance(1)
-        sources.append(steps.sort_out(project, state, cleaned))
-    rows = sum(source.rows_read for source in sources)
-    progress.note(f"Read {rows:,} rows from {len(sources)} source{'' if len(sources) == 1 else 's'}.")
-    draft = draft.model_copy(update={"taxonomy": taxonomy, "sources": sources})
-    steps.check_labels(project, draft)
-    return steps.assign_splits(project, draft)
+    lake = run.lake
+    taxonomy, sources = steps.taxonomy(lake), []
+    for source in lake.project.settings.sources:
+        sources.append(
+            steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
+        )
+    draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
+    rows, items, rejects = (
+        sum(one.rows_read for one in draft.sources),
+        lake.count(draft.items),
+        lake.count(draft.rejects),
+    )
+    failed = [source.name for source in sources if source.status == "failed"]
+    run.enter(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
+    progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
+    if draft.items == last.items:
+        return draft
+    steps.check_labels(lake, draft)
+    return steps.assign_splits(lake, draft)
 
 
-@flow(name="mathtag-train", persist_result=False)
-def train(project: Project, draft: Manifest) -> Manifest:
-    """Build the corpora, and train a new model on them."""
-    return steps.train_model(project, steps.build_corpora(project, draft))
+def train(lake: Lake, draft: Manifest, reason: str, asked: bool, insist: bool) -> Manifest:
+    """Train a model, and promote it if it deserves that. Unless it was asked for, a failure does not end the run."""
+    progress.note(f"Training with the {lake.project.settings.train.preset} preset ({reason}).")
+    draft, optional = steps.build_corpora(lake, draft), bool(draft.model_id) and not asked
+    try:
+        return steps.judge_model(lake, draft, steps.train_model(lake, draft, optional), reason, insist)
+    except Exception as error:
+        if not optional:
+            raise
+        return with_failure(lake, draft, reason, error)
 
 
-@flow(name="mathtag-label", persist_result=False)
-def label(project: Project, draft: Manifest) -> Manifest:
+def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
     """Label the texts that the draft's model has not seen, and score it against the reference labels."""
-    draft = without_outdated_predictions(draft)
-    assert draft.model_id and draft.run_id
-    shards, labeled = steps.plan_labeling(project, draft), []
-    # One shard after another: the model already uses every core.
-    for number, shard in enumerate(shards, 1):
-        description = f"Labeling shard {number} of {len(shards)}"
-        labeled.append(steps.label_shard(project, shard, draft.model_id, draft.run_id, description))
-    progress.note(f"Labeled {Lake(project).count(labeled):,} new texts.")
-    return steps.evaluate(project, draft.model_copy(update={"predictions": draft.predictions + labeled}))
+    lake, last, draft = run.lake, run.lake.manifest(), without_outdated_predictions(draft)
+    assert draft.model_id
+    run.enter(model_id=draft.model_id, texts_labeled=0)
+    if (draft.items, draft.model_id, draft.predictions) != (last.items, last.model_id, last.predictions):
+        labeled, count = workers.label(lake, draft.items, draft.model_id, draft.predictions, run.run_id)
+        draft = steps.compact(lake, draft.but(predictions=draft.predictions + labeled))
+        run.enter(texts_labeled=count)
+    progress.note(f"Labeled {run.facts['texts_labeled']:,} new texts.")
+    return steps.evaluate(lake, draft)
+
+
+def publish(run: Run, draft: Manifest, accepted: Collection[str] = ()) -> None:
+    """Record what has changed, audit it, swap the warehouse, and clear away what is past its time."""
+    steps.publish(without_old_records(run.lake, steps.record_changes(draft, run, accepted)), run)
+    steps.prune(run.lake)

@@ -31,12 +31,22 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
+def standing_of(manifest: Manifest, model_id: str) -> str:
+    if model_id == manifest.model_id:
+        return "held" if manifest.held else "current"
+    if model_id in manifest.replaced:
+        return "replaced"
+    outcome = next((one.outcome for one in manifest.trainings if one.model_id == model_id), "promoted")
+    return "starter" if model_id.startswith("starter") else "rolled_back" if outcome == "promoted" else outcome
+
+
 def models_table(project: Project, manifest: Manifest) -> pa.Table:
-    """A row for each published model, but for earlier ones whose folder the user has deleted."""
+    """A row for each model, but for those out of use whose folder has been deleted."""
     rows = []
     for model_id in manifest.models:
-        if model_id == manifest.model_id or (project.models / model_id).exists():
+        if model_id in manifest.labeling_models or (project.models / model_id).exists():
             card = read_card(project.models / model_id)
             facts = {"created_at": datetime.fromisoformat(card["created_at"]), "card": json.dumps(card)}
-            rows.append(card["recipe"] | facts | {"model_id": model_id, "is_current": model_id == manifest.model_id})
+            facts |= {"is_current": model_id == manifest.model_id, "standing": standing_of(manifest, model_id)}
+            rows.append(card["recipe"] | facts | {"model_id": model_id})
     return pa.Table.from_pylist(rows, records.MODELS)

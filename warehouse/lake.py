@@ -1,33 +1,49 @@
 """The Parquet lake: files that are written once, and the manifest that names the current ones."""
 
+import errno
 import json
+import os
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core import progress
+from mathtag.core.errors import BusyError, MathtagError, first_line
 from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle, write_json
 from mathtag.core.project import Project, check_format
-from mathtag.warehouse.database import Connection, connect
+from mathtag.warehouse.database import Connection, connect, expose
 from mathtag.warehouse.manifest import Manifest
 
-# Past this, DuckDB spills to disk.
-MEMORY_LIMIT = "1GB"
+# Past this, DuckDB spills to disk. Each thread needs its part of it.
+MEMORY_LIMIT, MOST_THREADS = "500MB", 2
+POLL_SECONDS = 0.5
+# The command that waits for the lock however long it takes, and is waited for, since it needs it only to merge.
+MERGE = "backfill"
 
 
 class Lake:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, area: str = "") -> None:
+        """New files go to the folder `area`. Work that does not hold the writer's lock needs one of its own."""
+        self.project, self.area = project, area
         self.root = project.lake
         self._manifest = self.root / "manifest.json"
 
     def path(self, name: str) -> Path:
         return self.root / name
+
+    def new(self, name: str) -> str:
+        """The whole name of a file that is to be written."""
+        return f"{self.area}/{name}" if self.area else name
+
+    def has(self, names: Iterable[str]) -> bool:
+        return all(self.path(name).exists() for name in names)
 
     def manifest(self) -> Manifest:
         if not self._manifest.exists():
@@ -36,54 +52,86 @@ class Lake:
             stored = json.loads(self._manifest.read_text(encoding="utf-8"))
             check_format(stored.get("format_version"), self._manifest)
             return Manifest.model_validate(stored)
-        except (ValueError, AttributeError) as error:
+        except (ValueError, AttributeError, TypeError) as error:
             raise MathtagError(
                 f"{self._manifest} is damaged: {first_line(error)}.\n"
                 "Restore it from a backup, or move the lake folder away to start again."
             ) from error
 
     def commit(self, manifest: Manifest) -> None:
-        write_json(self._manifest, manifest.model_dump())
+        # Retention counts from a file's time, which is to be when it was last needed.
+        for name in self.manifest().names() - manifest.names():
+            with suppress(OSError):
+                os.utime(self.path(name))
+        write_json(self._manifest, manifest.model_dump(mode="json"))
 
     @contextmanager
-    def writing(self) -> Iterator[Manifest]:
+    def writing(self, command: str = "run") -> Iterator[Manifest]:
         """Be the project's one writer. Yields the current manifest."""
         self.manifest()  # a newer format is refused before anything is touched
         self.root.mkdir(exist_ok=True)
-        try:
-            lock = FileLock(self.root / "writer.lock").acquire(timeout=0)
-        except Timeout:
-            raise MathtagError(f"Another run is writing to {self.project.root}. Wait for it to finish.") from None
-        with lock:
+        with self._acquire(command):
+            for folder in (self.project.models, self.root, *self.root.glob("*/")):
+                if folder.name != "runs":  # which backfills write to as well
+                    for left_by_a_killed_run in folder.glob(f"{TEMPORARY_PREFIX}*"):
+                        remove(left_by_a_killed_run)
+            self.path("writer.txt").write_text(f"{command} (process {os.getpid()})")
             if not self._manifest.exists():
                 self.commit(Manifest())
-            for folder in (self.project.models, self.root, *self.root.glob("*/")):
-                for left_by_a_killed_run in folder.glob(f"{TEMPORARY_PREFIX}*"):
-                    remove(left_by_a_killed_run)
             yield self.manifest()
+
+    def _acquire(self, command: str) -> Any:
+        lock, told = FileLock(self.path("writer.lock")), False
+        deadline = time.monotonic() + 60 * self.project.settings.run.wait_minutes
+        while True:
+            with suppress(Timeout):
+                return lock.acquire(timeout=0)
+            holder = self.path("writer.txt").read_text() if self.has(["writer.txt"]) else ""
+            busy = f"Another run is writing to {self.project.root}{holder and f': {holder}'}."
+            if time.monotonic() >= deadline and command != MERGE and not holder.startswith(MERGE):
+                raise BusyError(f"{busy}\nTry again when it has finished, or set run.wait_minutes to wait for it.")
+            if not told:
+                progress.note(f"{busy} Waiting for it.")
+                told = True
+            time.sleep(POLL_SECONDS)
 
     @contextmanager
     def session(self, database: Path | str = ":memory:", **config: str) -> Iterator[Connection]:
         """A DuckDB connection with bounded memory."""
-        spill_into = self.root if self.root.is_dir() else self.project.root
-        with (
-            scratch(spill_into) as spill,
-            connect(database, memory_limit=MEMORY_LIMIT, temp_directory=str(spill), **config) as connection,
-        ):
-            yield connection
+        spill_into = self.path(self.area) if self.area or self.root.is_dir() else self.project.root
+        limits = {"memory_limit": MEMORY_LIMIT, "threads": str(min(MOST_THREADS, os.cpu_count() or 1))}
+        try:
+            with (
+                scratch(spill_into) as spill,
+                connect(database, temp_directory=str(spill), **limits, **config) as connection,
+            ):
+                yield connection
+        except duckdb.Error as error:
+            for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                if os.strerror(code) in str(error):
+                    raise OSError(code, os.strerror(code), str(self.root)) from error
+            raise
+
+    def expose(self, connection: Connection, view: str, names: Iterable[str], schema: pa.Schema | None = None) -> None:
+        paths = [self.path(name) for name in names]
+        if missing := next((path for path in paths if not path.is_file()), None):
+            raise MathtagError(
+                f"{missing} is missing from the lake. Restore it from a backup, or move the lake away to start again."
+            )
+        expose(connection, view, paths, schema)
 
     def store(self, folder: str, table: pa.Table, prefix: str = "") -> str:
         """Write a shard under the hash of its content, and return its name."""
-        with scratch(self.path(folder)) as temporary:
+        with scratch(self.path(self.new(folder))) as temporary:
             pq.write_table(table, temporary, compression="zstd")
-            name = f"{folder}/{prefix}{file_digest(temporary)}.parquet"
+            name = self.new(f"{folder}/{prefix}{file_digest(temporary)}.parquet")
             if not self.path(name).exists():
                 settle(temporary, self.path(name))
         return name
 
     def store_query(self, connection: Connection, name: str, query: str, **parameters: Any) -> str:
         """Write a query's result, unless the name, which must follow from all its inputs, is taken."""
-        if not self.path(name).exists():
+        if not self.path(name := self.new(name)).exists():
             with atomic(self.path(name)) as temporary:
                 connection.execute(
                     f"copy ({query}) to $target (format parquet, compression zstd, row_group_size 20000)",

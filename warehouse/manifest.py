@@ -1,8 +1,9 @@
 """The manifest: which of the lake's files are the project's current state. Paths are relative to the lake."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from mathtag.core.project import FORMAT_VERSION
 
@@ -19,15 +20,29 @@ def prefix_after(*inputs: str) -> str:
     return EXPIRING if is_expiring(*inputs) else ""
 
 
-class SourceState(BaseModel):
+class Stored(BaseModel):
+    """A field that is added needs a default, so that older lakes open."""
+
     model_config = ConfigDict(frozen=True)
 
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Changes(Stored):
+    """A file of what one run changed in a source's labels."""
+
+    name: str
+    at: datetime
+
+
+class SourceState(Stored):
     name: str
     type: str = "file"
     path: str | None
     train: bool
     rows_read: int = 0
-    status: Literal["complete", "incomplete", "failed"] = "complete"
+    status: Literal["complete", "incomplete", "failed", "retired"] = "complete"
     message: str | None = None
     quota_units: int | None = None
     search_calls: int | None = None
@@ -37,27 +52,117 @@ class SourceState(BaseModel):
     cleaned: list[str] = []
     items: list[str] = []
     rejects: list[str] = []
+    fingerprint: str | None = None
+    """Of its files, and of the settings that they were read with."""
+    told: str | None = None
+    """Of the settings that say what its columns mean."""
+    columns: dict[str, list[str]] = {}
+    cleaner: str | None = None
+    read_at: datetime | None = None
+    """When its rows were last found good."""
+    changed_at: datetime | None = None
+    history: list[Changes] = []
+    history_from: datetime | None = None
+    """Changes up to then have been pruned."""
+    former_names: list[str] = []
+
+    def names(self) -> set[str]:
+        return {*self.raw, *self.cleaned, *self.items, *self.rejects, *(changes.name for changes in self.history)}
 
 
-class Manifest(BaseModel):
+class Part(Stored):
+    """What one backfill added to an archive. Its rows' positions start after `offset`."""
+
+    backfill_id: str
+    path: str
+    started_at: datetime
+    offset: int
+    model_id: str
+    rows_read: int = 0
+    raw: list[str] = []
+    cleaner: str | None = None
+    cleaned: list[str] = []
+    labeler_version: int | None = None
+    predictions: list[str] = []
+
+    def names(self) -> set[str]:
+        return {*self.raw, *self.cleaned, *self.predictions}
+
+
+class Archive(SourceState):
+    """A source that backfills made. Nightly runs never read its files."""
+
+    parts: list[Part] = []
+
+    def names(self) -> set[str]:
+        return super().names().union(*(part.names() for part in self.parts))
+
+
+class Comparison(Stored):
+    """Acc@1 of the current model and a new one, on the rows of a kind that neither trained on."""
+
+    kind: str
+    rows: int
+    current: float | None
+    new: float | None
+
+
+class Training(Stored):
+    run_id: str
+    at: datetime
+    reason: str
+    settings: dict[str, Any]
+    content: str
+    """A digest of the rows that it could learn from."""
+    outcome: Literal["promoted", "rejected", "undecided", "failed"]
+    message: str
+    model_id: str | None = None
+    comparison: list[Comparison] = []
+
+
+class Built(Stored):
+    """What the published warehouse was built from, so that the next publish need redo only what differs."""
+
+    stamp: str
+    """Of the file, and of the SQL that made it."""
+    inputs: dict[str, dict[str, str]]
+    """A digest, by table and source."""
+
+
+class Manifest(Stored):
     """A run passes a draft from stage to stage. Only a publish stores it."""
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = FORMAT_VERSION
     run_id: str | None = None
     taxonomy: str | None = None
     sources: list[SourceState] = []
+    archives: list[Archive] = []
     splits: list[str] = []
     corpora: str | None = None
     model_id: str | None = None
     models: list[str] = []
+    replaced: list[str] = []
+    """The models that a rollback goes back through, latest last."""
+    held: bool = False
+    """After a rollback: no model is trained or promoted unasked."""
+    trainings: list[Training] = []
     predictions: list[str] = []
     """The current model's."""
+    earlier_predictions: dict[str, list[str]] = {}
+    """Those of the model that was current before, by its id, for a quick way back."""
     labeler_version: int = 1
     """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
+    evaluated: str | None = None
+    """A digest of what the current model's evaluation was made from."""
+    built: Built | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_2(cls, stored: Any) -> Any:
+        """Up to then, every model was promoted."""
+        return {"replaced": stored.get("models", [])[:-1]} | stored
 
     @property
     def items(self) -> list[str]:
@@ -67,10 +172,39 @@ class Manifest(BaseModel):
     def rejects(self) -> list[str]:
         return [name for source in self.sources for name in source.rejects]
 
-    def names(self) -> set[str]:
-        """The files and folders that hold the content."""
-        shards = [name for source in self.sources for name in (*source.raw, *source.cleaned)]
-        return {*shards, *self.items, *self.rejects, *self.splits, *filter(None, [self.corpora])}
+    @property
+    def parts(self) -> list[Part]:
+        return [part for archive in self.archives for part in archive.parts]
 
-    def with_model(self, model_id: str) -> "Manifest":
-        return self.model_copy(update={"model_id": model_id, "models": [*self.models, model_id], "predictions": []})
+    @property
+    def labeling_models(self) -> set[str]:
+        """Those whose labels are in the tables."""
+        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id])}
+
+    def source(self, name: str) -> SourceState | None:
+        return next((source for source in self.sources if source.name == name), None)
+
+    def archive(self, name: str) -> Archive | None:
+        return next((archive for archive in self.archives if archive.name == name), None)
+
+    def names(self) -> set[str]:
+        """Every file and folder that it refers to."""
+        return {*self.splits, *self.predictions, *self.evaluations.values()}.union(
+            filter(None, [self.taxonomy, self.corpora]),
+            *self.earlier_predictions.values(),
+            *(source.names() for source in (*self.sources, *self.archives)),
+        )
+
+    def knowing(self, *model_ids: str) -> Self:
+        return self.but(models=list(dict.fromkeys([*self.models, *model_ids])))
+
+    def with_model(self, model_id: str) -> Self:
+        """With that model as the current one."""
+        if model_id == self.model_id:
+            return self
+        return self.knowing(model_id).but(
+            model_id=model_id,
+            replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
+            predictions=self.earlier_predictions.get(model_id, []),
+            earlier_predictions={self.model_id: self.predictions} if self.model_id else {},
+        )

@@ -1,73 +1,95 @@
 """Build, audit, commit, swap."""
 
+import os
 import shutil
+from collections.abc import Collection
+from pathlib import Path
 
-import pyarrow as pa
+import duckdb
 
 from mathtag import sql
-from mathtag.core import records
+from mathtag.core import progress
 from mathtag.core.errors import AuditError
-from mathtag.core.files import scratch, settle
-from mathtag.core.project import Project
+from mathtag.core.files import digest, remove, scratch, settle
+from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
-from mathtag.warehouse.cards import models_table
-from mathtag.warehouse.database import Connection, expose, fetch
-from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.build import build, inputs_of, kept_sources
+from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.manifest import Built, Manifest
 from mathtag.warehouse.published import check_untouched, seal
-from mathtag.warehouse.tables import TABLES, VIEWS, expose_lake
 
 # Analysts' tools still embed DuckDB 1.x, which cannot open a newer file.
 STORAGE_VERSION = "v1.2.0"
 
 
-def publish(project: Project, draft: Manifest, run: runs.Run) -> None:
+def publish(draft: Manifest, run: runs.Run) -> None:
     """Make the draft the project's state. Until the audits pass, neither the manifest nor the warehouse changes."""
-    lake = Lake(project)
-    with scratch(lake.root) as folder:
+    lake, project = run.lake, run.lake.project
+    inputs = inputs_of(project, draft)
+    # A file that is not just as the last publish left it is not built upon.
+    before = draft.built.inputs if draft.built and draft.built.stamp == _stamp(project.warehouse) else {}
+    with scratch(lake.root) as folder, progress.bar("Publishing", None):
         folder.mkdir()
         candidate = folder / project.warehouse.name
-        with lake.session(candidate, storage_compatibility_version=STORAGE_VERSION) as connection:
-            record = _build(connection, lake, draft, run)
-            audit(connection)
-            seal(connection)
+        try:
+            _make(candidate, draft, run, kept_sources(before, inputs))
+        except (duckdb.IOException, duckdb.FatalException, duckdb.SerializationException):
+            if not before:
+                raise
+            remove(folder)
+            folder.mkdir()
+            _make(candidate, draft, run, kept_sources({}, inputs))  # the disk has damaged the last file
         check_untouched(project)
-        if project.warehouse.exists():
-            shutil.copymode(project.warehouse, candidate)
+        _keep_permissions(project.warehouse, candidate)
         # The commit point. Should the process die before the swap, the next run builds the warehouse again.
-        lake.commit(draft)
+        lake.commit(draft.but(built=Built(stamp=_stamp(candidate), inputs=inputs)))
         settle(candidate, project.warehouse)
-    runs.enter(lake, record)
+    run.enter(outcome="published")
 
 
-def _build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run) -> pa.Table:
-    """Create the tables and views, and return the run's own row."""
-    expose_lake(connection, lake, draft)
-    expose(connection, "lake_runs", runs.ledger_files(lake), records.RUNS)
-    connection.register("lake_models", models_table(lake.project, draft))
-    for table in TABLES:
-        if table == "runs":
-            labeled = lake.count(set(draft.predictions) - set(lake.manifest().predictions))
-            record = run.record("published", model_id=draft.model_id, texts_labeled=labeled, **_row_counts(connection))
-            connection.register("this_run", record)
-        connection.execute(f"create table {table} as {sql.read(f'tables/{table}')}")
-    for view in VIEWS:
-        connection.execute(f"create view {view} as {sql.read(f'views/{view}')}")
-    return record
+def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
+    # YouTube data that is replaced must not linger in the file's free blocks.
+    purging = any(old.expires_at and old.name not in kept["items"] for old in run.lake.manifest().sources)
+    if kept["items"] and not purging:
+        shutil.copyfile(run.lake.project.warehouse, candidate)
+    else:
+        kept = {table: [] for table in kept}
+    with run.lake.session(candidate, storage_compatibility_version=STORAGE_VERSION) as connection:
+        build(connection, run.lake, draft, run, kept)
+        audit(connection, set(kept["items"]) & set(kept["predictions"]))
+        seal(connection)
+        connection.execute("checkpoint")  # closing would do it too, but hide a full disk
 
 
-def _row_counts(connection: Connection) -> dict[str, int]:
-    sources = fetch(connection, "from sources")
-    return {name: sum(source[name] for source in sources) for name in ("rows_read", "items", "repeats", "rejects")}
+def _stamp(path: Path) -> str:
+    if not path.exists():
+        return ""
+    statements = [sql.read(f"{group}/{name}") for group in ("tables", "views") for name in sql.names(group)]
+    return digest(path.stat().st_size, path.stat().st_mtime_ns, VERSION, *statements)
 
 
-def audit(connection: Connection) -> None:
-    """Each audit is a query for bad rows."""
+def _keep_permissions(old: Path, new: Path) -> None:
+    if not old.exists():
+        return
+    status = old.stat()
+    if hasattr(os, "chown") and (status.st_uid, status.st_gid) != (new.stat().st_uid, new.stat().st_gid):
+        try:
+            os.chown(new, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+        except PermissionError:
+            progress.note(f"Warning: {old} loses its group. Run mathtag as a member of group {status.st_gid}.")
+    shutil.copymode(old, new)
+
+
+def audit(connection: Connection, passed: Collection[str] = ()) -> None:
+    """Each audit is a query for bad rows. The sources that `passed` have the rows that they had at their last audit."""
+    scope = ", ".join(
+        f"{table} as not materialized (from main.{table} where not list_contains($passed::text[], source))"
+        for table in ("items", "predictions")
+    )
     failures = []
     for name in sql.names("audits"):
-        if bad := fetch(
-            connection, f"select count(*) over () as bad_rows, * from ({sql.read(f'audits/{name}')}) limit 1"
-        ):
+        query = f"with {scope} select count(*) over () as bad_rows, * from ({sql.read(f'audits/{name}')}) limit 1"
+        if bad := fetch(connection, query, passed=list(passed)):
             count = bad[0].pop("bad_rows")
             example = ", ".join(f"{column} = {value!r}" for column, value in bad[0].items())
             failures.append(f"The audit {name} found {count:,} bad row(s), such as {example}.")

@@ -11,6 +11,7 @@ from mathtag import sql
 from mathtag.core.errors import AuditError, InputError, MathtagError, first_line
 from mathtag.core.project import Project, check_format
 from mathtag.warehouse.database import Connection, connect_read_only, fetch
+from mathtag.warehouse.lake import Lake
 
 _KEEP_YOUR_WORK = (
     "Move the file, with its .wal if there is one, to another name such as mine.duckdb, and run again. "
@@ -18,11 +19,18 @@ _KEEP_YOUR_WORK = (
 )
 
 
+class DamagedWarehouse(MathtagError):
+    def __init__(self, path: Path, error: Exception) -> None:
+        super().__init__(f"{path} cannot be read: {first_line(error)}\n`mathtag rebuild` makes it again from the lake.")
+
+
 @contextmanager
 def open_warehouse(project: Project) -> Iterator[Connection]:
     """A read-only connection."""
     path = project.warehouse
     if not path.exists():
+        if Lake(project).manifest().run_id:
+            raise InputError(f"{path} is gone. `mathtag rebuild` makes it again from the lake.")
         raise InputError(f"{project.root} has no warehouse yet. Build it with `mathtag run`.")
     try:
         connection = connect_read_only(path)
@@ -31,14 +39,14 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
             raise MathtagError(
                 f"{path} is open for writing in another connection. Close it, and connect read-only next time."
             ) from error
-        raise MathtagError(
-            f"{path} cannot be opened: {first_line(error)}\nMove it away; `mathtag run` builds it again from the lake."
-        ) from error
+        raise DamagedWarehouse(path, error) from error
     with connection:
         try:
             stamps = fetch(connection, "select format_version from warehouse_info")
         except (duckdb.CatalogException, duckdb.BinderException):
             stamps = []
+        except duckdb.Error as error:
+            raise DamagedWarehouse(path, error) from error
         if not stamps:
             raise AuditError(f"{path} has no format version: it is not as mathtag wrote it.\n{_KEEP_YOUR_WORK}")
         check_format(stamps[0]["format_version"], path)
@@ -47,7 +55,13 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
 
 def inventory(connection: Connection) -> dict[str, str]:
     """Each object in the database, with what would change if someone altered it or added rows to it."""
-    return {row["name"]: row["shape"] for row in fetch(connection, sql.read("lake/inventory"))}
+    shapes = {}
+    for name, shape, table in connection.execute(sql.read("lake/inventory")).fetchall():
+        if table:  # DuckDB's own estimate counts deleted rows, until it happens to tidy them away
+            [(rows,)] = connection.execute("select count(*) from query_table(?)", [table]).fetchall()
+            shape = f"{shape}, {rows} rows"
+        shapes[name] = shape
+    return shapes
 
 
 def seal(connection: Connection) -> None:
@@ -64,8 +78,11 @@ def check_untouched(project: Project) -> None:
     if not path.exists():
         return
     with open_warehouse(project) as connection:
-        sealed = json.loads(fetch(connection, "select inventory from warehouse_info")[0]["inventory"])
-        changed = [name for name, shape in inventory(connection).items() if sealed.get(name) != shape]
+        try:
+            sealed = json.loads(fetch(connection, "select inventory from warehouse_info")[0]["inventory"])
+            changed = [name for name, shape in inventory(connection).items() if sealed.get(name) != shape]
+        except duckdb.Error as error:
+            raise DamagedWarehouse(path, error) from error
     if changed:
         raise AuditError(
             f"Someone has written to {path} ({', '.join(changed)}), and a publish would erase that.\n{_KEEP_YOUR_WORK}"

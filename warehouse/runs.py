@@ -1,23 +1,27 @@
-"""The ledger of runs."""
+"""The ledger of runs. A run's row is written when it starts, and again as it learns its counts and its outcome."""
 
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
 
 from mathtag.core import records
-from mathtag.core.errors import AuditError, first_line
+from mathtag.core.errors import AuditError, BusyError, first_line
 from mathtag.core.files import atomic
 from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+
+RUNNING = "running"
+_KILLED = {"outcome": "killed", "error": "its process was killed, or its machine stopped"}
 
 
 def new_id() -> str:
@@ -27,42 +31,103 @@ def new_id() -> str:
 
 @dataclass
 class Run:
+    lake: Lake
     command: str
     run_id: str = field(default_factory=new_id)
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    facts: dict[str, Any] = field(default_factory=lambda: {"outcome": RUNNING})
+    """Other columns of `records.RUNS`."""
 
-    def record(self, outcome: str, **facts: Any) -> pa.Table:
-        row = asdict(self) | {"finished_at": datetime.now(UTC), "outcome": outcome, "mathtag_version": VERSION}
-        return pa.Table.from_pylist([row | facts], records.RUNS)
+    def row(self, **facts: Any) -> dict[str, Any]:
+        row = {"run_id": self.run_id, "command": self.command, "started_at": self.started_at} | self.facts | facts
+        finished_at = None if row["outcome"] == RUNNING else datetime.now(UTC)
+        return {"finished_at": finished_at, "mathtag_version": VERSION} | row
+
+    def enter(self, **facts: Any) -> None:
+        self.facts |= facts
+        _write(self.lake, self.row())
+
+    def draft_of(self, manifest: Manifest) -> Manifest:
+        return manifest.but(run_id=self.run_id, format_version=FORMAT_VERSION)
+
+
+def _path(lake: Lake, run_id: str, ending: str = "parquet") -> Path:
+    return lake.path(f"runs/{run_id}.{ending}")
+
+
+def _write(lake: Lake, row: dict[str, Any]) -> None:
+    with atomic(_path(lake, row["run_id"])) as temporary:
+        pq.write_table(pa.Table.from_pylist([row], records.RUNS), temporary)
+
+
+def _read(lake: Lake, path: Path) -> dict[str, Any]:
+    """A run holds a lock while it lives, so a row that says "running" without one is a killed run's."""
+    row: dict[str, Any] = dict.fromkeys(records.RUNS.names) | pq.ParquetFile(path).read().to_pylist()[0]
+    if row["outcome"] == RUNNING:
+        with suppress(Timeout, PermissionError), FileLock(path.with_suffix(".lock")).acquire(timeout=0):
+            row |= pq.ParquetFile(path).read().to_pylist()[0]  # it may have just finished
+            if row["outcome"] == RUNNING:
+                return row | ({"outcome": "published"} if lake.manifest().run_id == row["run_id"] else _KILLED)
+    return row
 
 
 def ledger_files(lake: Lake) -> list[Path]:
     return sorted(lake.path("runs").glob("*.parquet"))
 
 
-def enter(lake: Lake, record: pa.Table) -> None:
-    with atomic(lake.path(f"runs/{record['run_id'][0]}.parquet")) as temporary:
-        pq.write_table(record, temporary)
-
-
 def last_run(lake: Lake) -> dict[str, Any] | None:
     # Ids order runs only to the second.
-    latest = [pq.ParquetFile(path).read().to_pylist()[0] for path in ledger_files(lake)[-10:]]
-    return max(latest, key=lambda run: run["started_at"], default=None)
+    latest = [_read(lake, path) for path in ledger_files(lake)[-10:]]
+    return max(latest, key=lambda run: run["finished_at"] or run["started_at"], default=None)
+
+
+def _close_killed_runs(lake: Lake) -> None:
+    for lock in lake.path("runs").glob("*.lock"):
+        with suppress(FileNotFoundError):
+            if (row := _read(lake, lock.with_suffix(".parquet")))["outcome"] != RUNNING:
+                _write(lake, row)
+                lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def recorded(lake: Lake, command: str) -> Iterator[Run]:
+    """Keep a run's row up to date. One that ends well without entering an outcome was only a check, and leaves none."""
+    lake.manifest()  # a newer format is refused before anything is touched
+    run = Run(lake, command)
+    lock = _path(lake, run.run_id, "lock")
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock):
+        run.enter()
+        try:
+            yield run
+        except BaseException as error:
+            if run.facts["outcome"] == RUNNING:
+                with suppress(OSError):  # on a full disk, the first error is the one to show
+                    run.enter(**_ending(error))
+                    lock.unlink()
+            raise
+        if run.facts["outcome"] == RUNNING:
+            _path(lake, run.run_id).unlink()
+        lock.unlink(missing_ok=True)
+
+
+def _ending(error: BaseException) -> dict[str, str]:
+    if not isinstance(error, Exception):
+        return {"outcome": "interrupted", "error": "stopped by a signal"}
+    outcome = "blocked" if isinstance(error, AuditError) else "refused" if isinstance(error, BusyError) else "failed"
+    return {"outcome": outcome, "error": first_line(error)}
+
+
+@contextmanager
+def drafting(run: Run) -> Iterator[Manifest]:
+    """Hold the writer's lock, with a draft of the then-current manifest."""
+    with run.lake.writing(run.command) as manifest:
+        _close_killed_runs(run.lake)
+        yield run.draft_of(manifest)
 
 
 @contextmanager
 def open_run(lake: Lake, command: str) -> Iterator[tuple[Run, Manifest]]:
-    """Hold the writer's lock for a run, and enter the run in the ledger if it fails."""
-    with lake.writing() as manifest:
-        run = Run(command)
-        try:
-            yield run, manifest.model_copy(update={"run_id": run.run_id, "format_version": FORMAT_VERSION})
-        except BaseException as error:
-            if isinstance(error, Exception):
-                record = run.record("blocked" if isinstance(error, AuditError) else "failed", error=first_line(error))
-            else:
-                record = run.record("interrupted", error="stopped by a signal")
-            with suppress(OSError):  # on a full disk, the first error is the one to show
-                enter(lake, record)
-            raise
+    """A run that holds the writer's lock from start to end."""
+    with recorded(lake, command) as run, drafting(run) as draft:
+        yield run, draft

@@ -1,5 +1,6 @@
 """The warehouse's tables, as SQL over a manifest's files."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -12,61 +13,71 @@ from mathtag.core.calibration import calibrations_of, thresholds
 from mathtag.core.errors import MathtagError
 from mathtag.core.version import VERSION
 from mathtag.warehouse.cards import read_card
-from mathtag.warehouse.database import Connection, expose
+from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest import Archive, Manifest
 
-# In the order that they are built.
-CONTENT_TABLES = (
+# In the order that they are built. A publish makes the first and the last group anew, since they are small.
+FIRST_TABLES = (
     "warehouse_info",
     "standards",
     "prerequisites",
     "standard_similarity",
-    "sources",
-    "items",
-    "rejects",
-    "unusable_labels",
-    "predictions",
     "calibration",
-    "texstr_scores",
+    "model_calibration",
     "corpora",
     "evaluations",
+    "trainings",
+    "backfills",
 )
-TABLES = (*CONTENT_TABLES, "models", "runs")
+SOURCE_TABLES = ("items", "rejects", "unusable_labels", "predictions", "texstr_scores", "label_counts", "label_history")
+TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "sources", "models", "runs")
 VIEWS = ("labeled_items", "item_standards")
 
-_SOURCES = pa.schema(
-    dict.fromkeys(["source", "type", "path", "status", "message"], pa.string())
-    | dict.fromkeys(["rows_read", "quota_units", "search_calls"], pa.int64())
-    | {"train": pa.bool_(), "expires_at": pa.float64()}
-)
+_PREVIEWED = ("standards", "prerequisites", "standard_similarity", "calibration", "corpora")
+_PREVIEWED_CONTENT = ("items", "rejects", "unusable_labels", "sources")
 
 
-def expose_lake(connection: Connection, lake: Lake, manifest: Manifest) -> None:
-    """Give a connection the `lake_*` views that the SQL files read."""
-    files: dict[str, tuple[list[str], pa.Schema | None]] = {
-        "standards": ([f"{manifest.taxonomy}/standards.parquet"], None),
-        "prerequisites": ([f"{manifest.taxonomy}/prerequisites.parquet"], None),
-        "similarity": ([f"{manifest.taxonomy}/similarity.parquet"], None),
-        "items": (manifest.items, records.ITEMS),
-        "rejects": (manifest.rejects, records.REJECTS),
-        "splits": (manifest.splits, records.SPLIT_LEDGER),
-        "corpora": ([f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else [], records.CORPUS_STATISTICS),
-        "predictions": (manifest.predictions, records.PREDICTIONS),
-        "evaluations": (list(manifest.evaluations.values()), records.EVALUATIONS),
-    }
-    for view, (names, schema) in files.items():
-        paths = [lake.path(name) for name in names]
-        if missing := next((path for path in paths if not path.is_file()), None):
-            raise MathtagError(
-                f"{missing} is missing from the lake. Restore it from a backup, or move the lake away to start again."
-            )
-        expose(connection, f"lake_{view}", paths, schema)
-    sources = [{"source": source.name, **source.model_dump()} for source in manifest.sources]
-    connection.register("lake_sources", pa.Table.from_pylist(sources, _SOURCES))
+def expose_content(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    """Give a connection the `lake_*` views of the sources' rows. Archives have no part in them."""
+    lake.expose(connection, "lake_items", manifest.items, records.ITEMS)
+    lake.expose(connection, "lake_rejects", manifest.rejects, records.REJECTS)
+    lake.expose(connection, "lake_splits", manifest.splits, records.SPLIT_LEDGER)
+    lake.expose(connection, "lake_predictions", manifest.predictions, records.PREDICTIONS)
+    connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
+
+
+def expose_sources(connection: Connection, manifest: Manifest) -> None:
+    rows = [
+        {"source": source.name, "is_archive": isinstance(source, Archive), **source.model_dump(exclude={"parts"})}
+        for source in (*manifest.sources, *manifest.archives)
+    ]
+    connection.register("lake_sources", pa.Table.from_pylist(rows, records.SOURCES))
+
+
+def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    """Give a connection the other `lake_*` views that the SQL files read."""
+    for table in ("standards", "prerequisites", "similarity"):
+        lake.expose(connection, f"lake_{table}", [f"{manifest.taxonomy}/{table}.parquet"])
+    statistics = [f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else []
+    lake.expose(connection, "lake_corpora", statistics, records.CORPUS_STATISTICS)
+    lake.expose(connection, "lake_evaluations", manifest.evaluations.values(), records.EVALUATIONS)
+    expose_sources(connection, manifest)
     settings = lake.project.settings
-    by_kind = [one._asdict() for one in thresholds(_calibrations(lake, manifest), settings.label).values()]
-    connection.register("lake_calibration", pa.Table.from_pylist(by_kind, records.CALIBRATION))
+    by_model = [
+        {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
+        for model_id in manifest.labeling_models | {manifest.model_id}
+        for threshold in thresholds(_calibrations(lake, model_id), settings.label).values()
+    ]
+    trainings = [
+        one.model_dump() | {"comparison": json.dumps(one.model_dump()["comparison"])} for one in manifest.trainings
+    ]
+    backfills = [
+        {"source": archive.name, **part.model_dump()} for archive in manifest.archives for part in archive.parts
+    ]
+    connection.register("lake_calibration", pa.Table.from_pylist(by_model, records.CALIBRATION))
+    connection.register("lake_trainings", pa.Table.from_pylist(trainings, records.TRAININGS))
+    connection.register("lake_backfills", pa.Table.from_pylist(backfills, records.BACKFILLS))
     fixed = settings.label.review_below is not None
     info = {
         "format_version": [manifest.format_version],
@@ -74,27 +85,36 @@ def expose_lake(connection: Connection, lake: Lake, manifest: Manifest) -> None:
         "run_id": pa.array([manifest.run_id], pa.string()),
         "model_id": pa.array([manifest.model_id], pa.string()),
         "top_k": [settings.label.top_k],
-        "review_below": [max(one["review_below"] for one in by_kind)],
+        "review_below": [max(one["review_below"] for one in by_model if one["is_current"])],
         "target_precision": pa.array([None if fixed else settings.label.target_precision], pa.float64()),
         **{name: [value] for name, value in settings.texstr.model_dump().items()},
     }
     connection.register("lake_info", pa.table(info))
-    connection.execute(f"create temp view lake_sides as {sql.read('lake/sides')}")
 
 
-def _calibrations(lake: Lake, manifest: Manifest) -> dict[str, Any]:
+def _calibrations(lake: Lake, model_id: str | None) -> dict[str, Any]:
     """A model that is gone must not stop the run that replaces it. Labeling and publishing do report it."""
     with suppress(MathtagError):
-        if manifest.model_id:
-            return calibrations_of(read_card(lake.project.models / manifest.model_id))
+        if model_id:
+            return calibrations_of(read_card(lake.project.models / model_id))
     return {}
 
 
 @contextmanager
+def content(lake: Lake, manifest: Manifest, **config: str) -> Iterator[Connection]:
+    """A connection with the lake's views of the sources and their rows."""
+    with lake.session(**config) as connection:
+        expose_sources(connection, manifest)
+        expose_content(connection, lake, manifest)
+        yield connection
+
+
+@contextmanager
 def preview(lake: Lake, manifest: Manifest) -> Iterator[Connection]:
-    """A connection on which the tables that a manifest would publish are views."""
+    """A connection on which the main tables that a manifest would publish are views, without the archives."""
     with lake.session() as connection:
-        expose_lake(connection, lake, manifest)
-        for table in CONTENT_TABLES:
+        expose_project(connection, lake, manifest.but(archives=[]))
+        expose_content(connection, lake, manifest)
+        for table in (*_PREVIEWED, *_PREVIEWED_CONTENT):
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
         yield connection

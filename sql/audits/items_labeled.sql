@@ -1,5 +1,14 @@
--- Audit: one row per item that lacks a first-ranked prediction by the current model, if there is one. Must be empty.
+-- Audit: one row per item that lacks a first-ranked prediction by the current model, if there is one, or in an archive
+-- by the model of one of its backfills. Must be empty.
+with due as (
+    select source, model_id from backfills
+    union
+    select source, model_id from sources cross join warehouse_info where not is_archive and model_id is not null
+)
+
 select source, item_id
 from items
-anti join (from predictions semi join warehouse_info using (model_id) where rank = 1) using (source, item_id)
-where (select model_id from warehouse_info) is not null
+semi join due using (source)
+anti join (
+    select source, item_id from predictions semi join due using (source, model_id) where rank = 1
+) using (source, item_id)

@@ -1,17 +1,20 @@
 -- One row per table, view or macro in the open database.
-select schema_name || '.' || table_name as name, concat(column_count, ' columns, ', estimated_size, ' rows') as shape
+select
+    schema_name || '.' || table_name as name,
+    column_count || ' columns' as shape,
+    format('"{}"."{}"', replace(schema_name, '"', '""'), replace(table_name, '"', '""')) as quoted_table
 from duckdb_tables()
 where database_name = current_database()
 
 union all
 
-select schema_name || '.' || view_name, 'view'
+select schema_name || '.' || view_name, 'view', null
 from duckdb_views()
 where database_name = current_database() and not internal
 
 union all
 
-select schema_name || '.' || function_name, 'macro'
+select schema_name || '.' || function_name, 'macro', null
 from duckdb_functions()
 where database_name = current_database() and not internal
 

@@ -1,17 +1,29 @@
 -- One row per item whose side or family the split ledger lacks. The side is the first there is of:
 -- the user's own, the item's earlier one, `train` if it has weak labels, its family's, and a 72/8/20 draw from the
 -- family's hash.
-with claims as (
-    select family, given_split as split, 1 as strength
+with pending as materialized (
+    select source, item_id, lake_items.family, given_split, weak_codes, lake_sides.split as known_side
     from lake_items
+    left join lake_sides using (source, item_id)
+    where lake_sides.family is distinct from lake_items.family or given_split != lake_sides.split
+),
+
+relatives as materialized (
+    select source, item_id, family, given_split from lake_items semi join pending using (family)
+),
+
+claims as (
+    select family, given_split as split, 1 as strength
+    from relatives
     where given_split is not null
     union all
-    select lake_items.family, lake_sides.split, 2
-    from lake_items
+    select relatives.family, lake_sides.split, 2
+    from relatives
     inner join lake_sides using (source, item_id)
     union all
     select family, split, 3
     from lake_splits
+    semi join pending using (family)
 ),
 
 families as (
@@ -24,20 +36,17 @@ placed as (
     select
         source,
         item_id,
-        lake_items.family,
-        cast('0x' || left(lake_items.family, 8) as ubigint) % 100 as draw,
+        family,
+        cast('0x' || left(family, 8) as ubigint) % 100 as draw,
         coalesce(
             given_split,
-            lake_sides.split,
+            known_side,
             case when len(weak_codes) > 0 then 'train' end,
             families.split,
             case when draw < 72 then 'train' when draw < 80 then 'validation' else 'test' end
-        ) as side,
-        lake_sides.family as known_family,
-        lake_sides.split as known_side
-    from lake_items
-    left join lake_sides using (source, item_id)
-    left join families on lake_items.family = families.family
+        ) as side
+    from pending
+    left join families using (family)
 )
 
 select
@@ -48,4 +57,3 @@ select
     cast((select coalesce(max(generation) + 1, 0) from lake_splits) as integer) as generation,
     source in (select source from lake_sources where expires_at is not null) as expires
 from placed
-where known_side is distinct from side or known_family is distinct from family

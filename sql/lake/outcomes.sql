@@ -1,4 +1,5 @@
 -- One row per labeled item of a split: whether the model got it right, and whether TEXSTR recovers a miss.
+-- Past `$most`, they are a sample.
 with scored as (
     select
         source,
@@ -14,6 +15,8 @@ with scored as (
     from items
     inner join lake_predictions using (content_key)
     where len(reference_codes) > 0 and $split in (split, 'all')
+    order by md5(concat_ws(' ', source, item_id))
+    limit $most
 ),
 
 -- For each set of reference labels, whether each wrong label would be recovered.

@@ -1,4 +1,5 @@
 -- One row per piece of content, with its cleaned text. Weak labels stand only where they may train.
+-- An archive's items have no split.
 select
     source,
     item_id,

@@ -1,4 +1,4 @@
--- One row per model that this project has published with.
-select model_id, created_at, preset, encoder, seed, is_current, cast(card as json) as card
+-- One row per model that this project keeps.
+select model_id, created_at, preset, encoder, seed, is_current, cast(card as json) as card, standing
 from lake_models
 order by created_at

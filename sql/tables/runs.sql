@@ -12,6 +12,10 @@ select
     repeats,
     rejects,
     texts_labeled,
-    mathtag_version
-from (from lake_runs union all by name from this_run)
+    mathtag_version,
+    items_added,
+    items_removed,
+    labels_changed,
+    failed_sources
+from (from lake_runs anti join this_run using (run_id) union all by name from this_run)
 order by started_at

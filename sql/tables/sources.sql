@@ -14,7 +14,11 @@ select
     message,
     quota_units,
     search_calls,
-    to_timestamp(expires_at) as expires_at
+    to_timestamp(expires_at) as expires_at,
+    is_archive,
+    read_at,
+    changed_at,
+    history_from
 from lake_sources
 left join (
     select
@@ -23,8 +27,8 @@ left join (
         cast(sum(repeats) as bigint) as repeats,
         count(*) filter (len(reference_codes) > 0) as labeled,
         count(*) filter (depends_on_image) as with_images
-    from lake_items
+    from items
     group by source
 ) as kept using (source)
-left join (select source, count(*) as rejects from lake_rejects group by source) as rejected using (source)
+left join (select source, count(*) as rejects from rejects group by source) as rejected using (source)
 order by source

@@ -23,9 +23,9 @@ select
         when best.probability < calibration.review_below then 'unsure'
     end as review_reason
 from items
-inner join calibration on items.kind = calibration.kind
 left join (select * from predictions where rank = 1) as best
     on items.source = best.source and items.item_id = best.item_id
+left join model_calibration as calibration on items.kind = calibration.kind and best.model_id = calibration.model_id
 left join (select * from predictions where rank = 2) as runner_up
     on items.source = runner_up.source and items.item_id = runner_up.item_id
 left join standard_similarity

@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import atomic, digest
-from mathtag.core.project import Project
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, prefix_after
@@ -28,10 +27,10 @@ CORPORA = {
 }
 
 
-def build_corpora(project: Project, draft: Manifest) -> Manifest:
+def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
     learned_from = [name for source in draft.sources if source.train for name in source.items]
     key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from)
-    lake, folder = Lake(project), f"corpora/{prefix_after(*learned_from)}{key}"
+    folder = f"corpora/{prefix_after(*learned_from)}{key}"
     statistics = lake.path(f"{folder}/statistics.parquet")
     if not statistics.exists():  # written last
         rows = []
@@ -42,7 +41,7 @@ def build_corpora(project: Project, draft: Manifest) -> Manifest:
                 rows += fetch(connection, sql.read("lake/corpus_statistics"), name=name)
         with atomic(statistics) as temporary:
             pq.write_table(pa.Table.from_pylist(rows, records.CORPUS_STATISTICS), temporary)
-    return draft.model_copy(update={"corpora": folder})
+    return draft.but(corpora=folder)
 
 
 def sample(lake: Lake, folder: str, corpus: str, query: str, **parameters: Any) -> list[dict[str, Any]]:

@@ -2,20 +2,19 @@
 
 from mathtag import sql
 from mathtag.core import progress, records
-from mathtag.core.project import Project
-from mathtag.warehouse.database import expose, fetch
+from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import content
 
 # No model agrees with independent labels this often.
 FEWEST_LABELS, SUSPECT_SHARE = 20, 0.95
 
 
-def warn_of_echoes(project: Project, draft: Manifest) -> None:
-    lake = Lake(project)
-    with preview(lake, draft) as connection:
-        expose(connection, "published_items", map(lake.path, lake.manifest().items), records.ITEMS)
+def warn_of_echoes(lake: Lake, draft: Manifest) -> None:
+    published = [name for name in lake.manifest().items if lake.has([name])]
+    with content(lake, draft) as connection:
+        lake.expose(connection, "published_items", published, records.ITEMS)
         [counts] = fetch(connection, sql.read("lake/echoes"))
     if counts["gained"] >= FEWEST_LABELS and counts["echoed"] >= SUSPECT_SHARE * counts["gained"]:
         progress.note(

@@ -1,19 +1,35 @@
 """Labeling a project's items, a shard at a time."""
 
+import glob
+import threading
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core import progress, records
-from mathtag.core.files import atomic, digest
-from mathtag.core.project import Project
+from mathtag.core.files import atomic, digest, remove
+from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import content
 
-SHARD_ROWS = 10_000
 # Raise it when the same model would give a text other labels or flags.
 LABELER_VERSION = 2
+MOST_PREDICTION_FILES = 60
+
+# A worker's threads share one model, and its tokenizer serves one at a time.
+_MODEL_IN_USE = threading.Lock()
+
+
+class Plan(NamedTuple):
+    done: list[str]
+    """Predictions by runs that did not get to publish them."""
+    shards: list[str]
+    batch: str
+    """Starts the names of the predictions that are planned against the same known ones, so no text is in two."""
 
 
 def without_outdated_predictions(draft: Manifest) -> Manifest:
@@ -21,27 +37,50 @@ def without_outdated_predictions(draft: Manifest) -> Manifest:
         return draft
     if draft.predictions:
         progress.note("This release labels differently, so every text is labeled once more.")
-    return draft.model_copy(update={"predictions": [], "labeler_version": LABELER_VERSION})
+    return draft.but(predictions=[], earlier_predictions={}, labeler_version=LABELER_VERSION)
 
 
-def plan_labeling(project: Project, draft: Manifest) -> list[str]:
-    """Shards of the texts that the draft's model has not labeled."""
-    lake = Lake(project)
-    with preview(lake, draft) as connection:
-        batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(SHARD_ROWS)
-        shards = [lake.store("work", pa.Table.from_batches([batch])) for batch in batches if len(batch)]
-    return shards
+def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[str]]:
+    """The batch that follows the known predictions, and its files so far."""
+    batch = digest(model_id, LABELER_VERSION, *known)[:16]
+    files = lake.path(lake.new("predictions")).glob(f"{batch}-*.parquet")
+    return batch, [lake.new(f"predictions/{path.name}") for path in sorted(files)]
 
 
-def label_shard(project: Project, shard: str, model_id: str, run_id: str, description: str) -> str:
-    """Label a shard of work, unless a run that did not publish has done so."""
+def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) -> Plan:
+    """Shards of the texts that the model has not labeled, among files of items or cleaned rows."""
+    batch, done = unpublished(lake, model_id, known)
+    remove(lake.path(lake.new("work")))
+    with lake.session() as connection:
+        for name in _overlapping(lake, done):
+            done.remove(name)
+            lake.path(name).unlink()
+        lake.expose(connection, "lake_items", rows, records.CLEANED)
+        lake.expose(connection, "lake_predictions", known + done, records.PREDICTIONS)
+        batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(lake.project.settings.run.shard_rows)
+        return Plan(done, [lake.store("work", pa.Table.from_batches([one])) for one in filter(len, batches)], batch)
+
+
+def _overlapping(lake: Lake, files: list[str]) -> list[str]:
+    """A cluster may finish a killed run's shard after the next run has planned those texts again."""
+    if len(files) < 2:
+        return []
+    with lake.session() as connection:
+        paths = [glob.escape(str(lake.path(name))) for name in files]
+        found = fetch(connection, sql.read("lake/overlapping_files"), paths=paths)
+    return [name for name in files if any(row["file"].endswith(PurePosixPath(name).name) for row in found)]
+
+
+def label_shard(
+    lake: Lake, shard: str, model_id: str, run_id: str, batch: str, advance: progress.Advance | None = None
+) -> str:
     from mathtag.tasks.labeling.model import load_model  # brings torch
 
-    lake, name = Lake(project), f"predictions/{digest(model_id, shard, LABELER_VERSION)}.parquet"
+    name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
     if not lake.path(name).exists():
         work = pq.ParquetFile(lake.path(shard)).read().to_pydict()
-        with progress.bar(description, len(work["text"])) as advance:
-            model = load_model(project.models / model_id, project.settings.train.device)
+        with _MODEL_IN_USE:
+            model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
             found = model.predict(work["text"], work["kind"], records.STORED_RANKS, work["grade"], advance)
         rows = [
             {"content_key": key, **candidates._asdict(), "model_id": model_id, "run_id": run_id}
@@ -51,3 +90,14 @@ def label_shard(project: Project, shard: str, model_id: str, run_id: str, descri
             pq.write_table(pa.Table.from_pylist(rows, records.PREDICTIONS), temporary, compression="zstd")
     lake.path(shard).unlink(missing_ok=True)
     return name
+
+
+def compact_predictions(lake: Lake, draft: Manifest) -> Manifest:
+    """Once the files are many, or mostly of texts that have gone, write one with the current items' predictions."""
+    rows = lake.count(draft.predictions)
+    if len(draft.predictions) <= MOST_PREDICTION_FILES and rows <= 2 * lake.count(draft.items) + 1000:
+        return draft
+    name = f"predictions/{digest(*draft.predictions, *draft.items)}.parquet"
+    with content(lake, draft, preserve_insertion_order="false") as connection:
+        in_use = "from lake_predictions semi join lake_items using (content_key)"
+        return draft.but(predictions=[lake.store_query(connection, name, in_use)])

@@ -4,6 +4,8 @@ from typing import Any
 
 from mathtag import sql
 from mathtag.core.project import Project
+from mathtag.tasks.reporting.alerts import alerts_of
+from mathtag.tasks.reporting.listings import backfill_listing, training_facts
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
@@ -47,15 +49,25 @@ def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
 def project_summary(project: Project) -> dict[str, Any]:
     """What the warehouse holds, and how the last run ended."""
     lake = Lake(project)
-    lake.manifest()  # refuses a newer format
-    summary = {"project": str(project.root), "warehouse": None, "model": None, "last_run": last_run(lake)}
+    manifest = lake.manifest()
+    summary = {
+        "project": str(project.root),
+        "warehouse": None,
+        "model": None,
+        "last_run": last_run(lake),
+        "held": manifest.held,
+        "training": next((training_facts(one) for one in manifest.trainings if one.run_id == manifest.run_id), None),
+        "backfills": backfill_listing(lake, manifest),
+        "alerts": alerts_of(manifest, project.settings.guards),
+    }
     if not project.warehouse.exists():
         return summary
     with open_warehouse(project) as connection:
         [stored] = fetch(connection, "from warehouse_info")
         info: dict[str, Any] = {name: stored.get(name) for name in _INFO}
-        [labels] = fetch(connection, "select count(*) filter (needs_review) as needs_review from labeled_items")
-        in_use = "from calibration where kind in (select kind from items) order by kind"
+        counted = "label_counts" if stored["format_version"] > 2 else "labeled_items"
+        [labels] = fetch(connection, f"select coalesce(sum(needs_review::bigint), 0) as needs_review from {counted}")
+        in_use = f"from calibration where kind in (select kind from {counted}) order by kind"
         tested = "from evaluations where split = 'test' and model_id = $model_id"
         card = read_card(project.models / info["model_id"]) if info["model_id"] else None
         return {
@@ -76,4 +88,4 @@ def _unlearned_labels(connection: Connection, card: dict[str, Any] | None) -> in
     if not card:
         return 0
     [now] = fetch(connection, sql.read("lake/labeled_rows"))
-    return max(0, now["labeled_rows"] - card["labeled_rows"])
+    return max(0, now["labeled_rows"] - card.get("labeled_rows", 0))

@@ -9,7 +9,9 @@ from mathtag import sql
 from mathtag.core import records
 from mathtag.core.calibration import review_rule
 from mathtag.core.errors import InputError
+from mathtag.core.files import digest
 from mathtag.core.project import Project
+from mathtag.core.version import VERSION
 from mathtag.tasks.scoring.diagnosis import diagnosis
 from mathtag.tasks.scoring.metrics import metrics
 from mathtag.warehouse.cards import damaged_model, read_card
@@ -20,9 +22,11 @@ from mathtag.warehouse.tables import preview
 
 # In a model's folder: the families of the texts that it was fine-tuned on.
 TRAINED_ON = "trained-on.parquet"
+# Of each split, in a run. The intervals are then under a point wide.
+MOST_ROWS_STORED = 50_000
 
 
-def _outcomes(project: Project, manifest: Manifest, split: str) -> pd.DataFrame:
+def _outcomes(project: Project, manifest: Manifest, split: str, most: int | None = None) -> pd.DataFrame:
     if not manifest.model_id:
         raise InputError(f"{project.root} has no model to evaluate. Train one with `mathtag run`.")
     trained_on = project.models / manifest.model_id / TRAINED_ON
@@ -30,7 +34,7 @@ def _outcomes(project: Project, manifest: Manifest, split: str) -> pd.DataFrame:
         raise damaged_model(trained_on.parent, FileNotFoundError(f"no {TRAINED_ON}"))
     with preview(Lake(project), manifest) as connection:
         expose(connection, "trained_on", [trained_on])
-        parameters = {"split": split, "threshold": project.settings.texstr.threshold}
+        parameters = {"split": split, "threshold": project.settings.texstr.threshold, "most": most}
         return connection.execute(sql.read("lake/outcomes"), parameters).df()
 
 
@@ -46,11 +50,15 @@ def _evaluations(outcomes: pd.DataFrame, manifest: Manifest, split: str) -> list
     ]
 
 
-def store_evaluation(project: Project, draft: Manifest) -> Manifest:
-    splits = ("validation", "test")
-    rows = [row for split in splits for row in _evaluations(_outcomes(project, draft, split), draft, split)]
-    name = Lake(project).store("evaluations", pa.Table.from_pylist(rows, records.EVALUATIONS))
-    return draft.model_copy(update={"evaluations": draft.evaluations | {draft.model_id: name}})
+def store_evaluation(lake: Lake, draft: Manifest) -> Manifest:
+    project, settings = lake.project, lake.project.settings
+    rules = (VERSION, settings.label, settings.texstr, draft.taxonomy, draft.model_id, draft.labeler_version)
+    if (key := digest(*rules, *draft.items, *draft.splits)) == draft.evaluated:
+        return draft
+    outcomes = {split: _outcomes(project, draft, split, MOST_ROWS_STORED) for split in ("validation", "test")}
+    rows = [row for split, found in outcomes.items() for row in _evaluations(found, draft, split)]
+    name = lake.store("evaluations", pa.Table.from_pylist(rows, records.EVALUATIONS))
+    return draft.but(evaluations=draft.evaluations | {draft.model_id: name}, evaluated=key)
 
 
 def evaluation_summary(project: Project, split: str) -> dict[str, Any]:

@@ -1,6 +1,9 @@
-"""When a model is trained, and where it is kept: in a project, or in the user's cache."""
+"""Training a model into its place: in a project, or in the user's cache."""
 
+import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,68 +11,78 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from mathtag import sql
 from mathtag.core import progress, starter
-from mathtag.core.files import digest
+from mathtag.core.errors import MathtagError
+from mathtag.core.files import digest, remove, write_json
 from mathtag.core.project import Project
 from mathtag.core.version import VERSION
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora
+from mathtag.tasks.training.policy import chosen_settings, labeled_rows
 from mathtag.tasks.training.presets import PRESETS, recipe_for
 from mathtag.warehouse.cards import read_card
-from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.runs import new_id
-from mathtag.warehouse.tables import preview
 
 # `train_model` is imported where it is called: it brings torch, which a run with nothing to do never needs.
 
-
-def _chosen_settings(project: Project) -> dict[str, Any]:
-    return project.settings.train.model_dump(exclude_defaults=True, exclude={"device"})
-
-
-def reason_to_train(project: Project, manifest: Manifest) -> str | None:
-    if not manifest.model_id:
-        return "there is no model yet"
-    card = read_card(project.models / manifest.model_id)
-    if card["settings"] != _chosen_settings(project):
-        return "the [train] settings have changed"
-    for source in project.settings.sources:
-        if not source.train and source.name in card["sources"]:
-            return f'the model learned from "{source.name}", which now has train = false'
-    return None
+CHECKPOINTS = "checkpoints"
+# A training that is killed this often, as for want of memory, counts as failed, so that the nights go on.
+MOST_KILLS = 3
+_JOB = "job.json"
 
 
-def train_for_project(project: Project, draft: Manifest) -> Manifest:
+def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) -> str:
+    """Train a model, or go on with one that a run did not finish, and return its id."""
     assert draft.taxonomy and draft.corpora, "ingest and build the corpora first"
-    lake, settings = Lake(project), project.settings.train
+    project, settings = lake.project, lake.project.settings.train
     if settings.encoder and project.resolve(settings.encoder).is_dir():
         settings = settings.model_copy(update={"encoder": str(project.resolve(settings.encoder))})
-    recipe, chosen = recipe_for(settings), _chosen_settings(project)
-    fingerprint = digest(VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy, draft.corpora)
+    recipe, chosen = recipe_for(settings), chosen_settings(project)
+    method = (VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy)
+    provenance = {
+        "settings": chosen,
+        "sources": [source.name for source in draft.sources if source.train],
+        "labeled_rows": labeled_rows(lake, draft),
+        "fingerprint": digest(*method, draft.corpora),
+        "corpora_folder": draft.corpora,
+        "run_id": draft.run_id,
+    }
     for folder in sorted(project.models.glob("[0-9]*/")):
-        if folder.name not in draft.models and read_card(folder).get("fingerprint") == fingerprint:
+        if folder.name not in draft.models and read_card(folder).get("fingerprint") == provenance["fingerprint"]:
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
-            return draft.with_model(folder.name)
+            return folder.name
 
     from mathtag.tasks.training.train import train_model
 
     folder, taxonomy = project.models / new_id(), stored_taxonomy(lake, draft.taxonomy)
-    with preview(lake, draft) as connection:
-        labeled_rows = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
-    provenance = {
-        "settings": chosen,
-        "sources": [source.name for source in draft.sources if source.train],
-        "labeled_rows": labeled_rows,
-        "fingerprint": fingerprint,
-        "corpora_folder": draft.corpora,
-        "run_id": draft.run_id,
-    }
-    train_model(folder, recipe, taxonomy, Corpora(lake, draft.corpora), settings.device, **provenance)
-    return draft.with_model(folder.name)
+    checkpoints = lake.path(f"{CHECKPOINTS}/{digest(*method, provenance['sources'])}")
+    with _resuming(lake, checkpoints, provenance, may_give_up) as provenance:
+        corpora = Corpora(lake, provenance["corpora_folder"])
+        train_model(folder, recipe, taxonomy, corpora, settings.device, checkpoints=checkpoints, **provenance)
+    remove(checkpoints.parent)
+    return folder.name
+
+
+@contextmanager
+def _resuming(lake: Lake, folder: Path, provenance: dict[str, Any], may_give_up: bool) -> Iterator[dict[str, Any]]:
+    """Yields the provenance to train with. Checkpoints go on with their own corpora, though the sources have moved."""
+    job: dict[str, Any] = {"provenance": provenance, "kills": 0}
+    with suppress(OSError, ValueError, KeyError):
+        stored = json.loads((folder / _JOB).read_text(encoding="utf-8"))
+        job = stored if lake.has([stored["provenance"]["corpora_folder"]]) else job
+    if job["provenance"] is provenance:
+        remove(folder.parent)
+    try:
+        if may_give_up and job["kills"] >= MOST_KILLS:
+            raise MathtagError(f"Training was killed {MOST_KILLS} times. Give it more memory, or a lighter preset.")
+        write_json(folder / _JOB, job | {"kills": job["kills"] + 1})
+        yield job["provenance"]
+    finally:
+        with suppress(OSError):
+            write_json(folder / _JOB, job | {"kills": 0})
 
 
 def starter_model() -> Path:

@@ -13,7 +13,7 @@ from mathtag.tasks.sources.youtube import store
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import EXPIRING, Manifest, SourceState, is_expiring
 from mathtag.warehouse.publish import publish
-from mathtag.warehouse.runs import Run
+from mathtag.warehouse.runs import recorded
 
 _MESSAGE = "Its YouTube data was not refreshed for 29 days, and has been removed. A run that succeeds fetches it again."
 
@@ -39,7 +39,7 @@ def _remove_expired(project: Project, moment: float, told: str | None = None) ->
     try:
         with lake.writing() as manifest:
             if expired := [one for one in manifest.sources if one.raw and (one.expires_at or inf) <= moment]:
-                _publish_without(expired, project, manifest)
+                _publish_without(expired, lake, manifest)
             current = set(map(lake.path, lake.manifest().names()))
             for path in {*lake.root.glob(f"*/{EXPIRING}*"), *lake.root.glob("work/*")} - current:
                 remove(path)
@@ -50,14 +50,11 @@ def _remove_expired(project: Project, moment: float, told: str | None = None) ->
             progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")
 
 
-def _publish_without(expired: list[SourceState], project: Project, manifest: Manifest) -> None:
+def _publish_without(expired: list[SourceState], lake: Lake, manifest: Manifest) -> None:
     """The last good state, with those sources emptied. Their unexpired videos stay in the store."""
-    emptied = {"rows_read": 0, "raw": [], "cleaned": [], "items": [], "rejects": [], "status": "failed"}
-    sources = [
-        source.model_copy(update=emptied | {"message": _MESSAGE}) if source in expired else source
-        for source in manifest.sources
-    ]
-    run, corpora = Run("expire"), None if is_expiring(manifest.corpora or "") else manifest.corpora
-    draft = manifest.model_copy(update={"run_id": run.run_id, "sources": sources, "corpora": corpora})
-    publish(project, forget_expired(project, draft), run)
+    emptied = {"rows_read": 0, "raw": [], "cleaned": [], "items": [], "rejects": [], "history": [], "status": "failed"}
+    sources = [source.but(**emptied, message=_MESSAGE) if source in expired else source for source in manifest.sources]
+    corpora = None if is_expiring(manifest.corpora or "") else manifest.corpora
+    with recorded(lake, "expire") as run:
+        publish(forget_expired(lake, run.draft_of(manifest).but(sources=sources, corpora=corpora)), run)
     progress.note("YouTube data that was not refreshed for 29 days has been removed from the warehouse.")

@@ -10,7 +10,7 @@ import pytest
 from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.project import Project
 from mathtag.core.settings import Settings, Source, YouTubeSettings
-from mathtag.tasks.sources.raw import check_source, store_raw
+from mathtag.tasks.sources.storing import check_source, store_raw
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 
@@ -25,7 +25,7 @@ def fetch(tmp_path, youtube):
         source = Source(name="videos", type="youtube", **settings)
         lake = Lake(project := Project(tmp_path, Settings(youtube=YouTubeSettings(**limits or {}))))
         check_source(project, source)
-        state = store_raw(project, source)
+        state = store_raw(lake, source)
         lake.commit(Manifest(sources=[state]))
         return state, {row["item_id"]: row for name in state.raw for row in pq.read_table(lake.path(name)).to_pylist()}
 

@@ -1,0 +1,66 @@
+"""Running a task on each shard: in this process, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from prefect import Task
+from prefect.task_runners import TaskRunner
+
+from mathtag.core import progress
+from mathtag.flows import steps
+from mathtag.warehouse.lake import Lake
+
+# Enough to keep a large cluster busy. More would only fill the scheduler's memory.
+MOST_SUBMITTED = 256
+
+
+@dataclass
+class Workers:
+    cluster: TaskRunner[Any] | None = None
+
+    def clean(self, lake: Lake, shards: list[str]) -> list[str]:
+        return self._each(steps.clean_shard, "Cleaning", lake, shards)
+
+    def label(self, lake: Lake, rows: list[str], model_id: str, known: list[str], run_id: str) -> tuple[list[str], int]:
+        """The files of predictions that `known` lacks for those rows, and how many texts this run labeled."""
+        done, shards, batch = steps.plan_labeling(lake, rows, model_id, known)
+        if done:
+            progress.note(f"Taking up {lake.count(done):,} labels from a run that did not publish.")
+        labeled = self._each(steps.label_shard, "Labeling", lake, shards, model_id=model_id, run_id=run_id, batch=batch)
+        return done + labeled, lake.count(labeled)
+
+    def _each(self, step: Task[..., str], doing: str, lake: Lake, shards: list[str], **arguments: Any) -> list[str]:
+        sizes, results = [lake.count([shard]) for shard in shards], []
+        submitted: deque[Any] = deque()
+        with progress.bar(doing, sum(sizes), "rows") as advance:
+
+            def collect(at_most: int) -> None:
+                while len(submitted) > at_most:
+                    results.append(submitted.popleft().result())
+                    advance(sizes[len(results) - 1])
+
+            for number, shard in enumerate(shards, 1):
+                named = step.with_options(task_run_name=f"{step.name} {number} of {len(shards)}")
+                parameters = {"lake": lake, "shard": shard, **arguments}
+                if self.cluster:
+                    submitted.append(self.cluster.submit(named, parameters))
+                    collect(MOST_SUBMITTED)
+                else:  # one after another: cleaning holds Python's lock, and the model uses every core
+                    results.append(named(**parameters, advance=advance))
+            collect(0)
+        return results
+
+
+@contextmanager
+def workers_for(lake: Lake, dask: str | None) -> Iterator[Workers]:
+    """Inside a flow. `dask` is a scheduler's address, or "local"."""
+    if not dask:
+        yield Workers()
+        return
+    from mathtag.flows.cluster import connected  # Dask takes seconds to import
+
+    with connected(lake, dask) as cluster:
+        yield Workers(cluster)

@@ -1,0 +1,12 @@
+-- One row per source and kind (in an archive, per backfill too): how many of its items need review.
+select
+    source,
+    lake_items.kind,
+    lake_predictions.model_id,
+    count(*) as items,
+    count(*) filter (coalesce(flag is not null or probabilities[1] < review_below, true)) as needs_review
+from lake_items
+left join lake_predictions using (content_key)
+left join model_calibration
+    on lake_items.kind = model_calibration.kind and lake_predictions.model_id = model_calibration.model_id
+group by all

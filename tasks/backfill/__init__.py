@@ -1,0 +1,1 @@
+"""Labeling archives into a project, beside its nightly runs."""

@@ -1,0 +1,108 @@
+"""Putting a backfill's rows into the project, and taking them out again."""
+
+from typing import Any
+
+from mathtag import sql
+from mathtag.core.errors import InputError, did_you_mean
+from mathtag.core.files import remove
+from mathtag.core.project import Project
+from mathtag.tasks.backfill.jobs import Job, holding_archive, unfinished_jobs
+from mathtag.tasks.backfill.planning import check_name
+from mathtag.tasks.cleaning.shards import sort_out
+from mathtag.tasks.taxonomy.load import load_taxonomy
+from mathtag.tasks.taxonomy.store import store_taxonomy
+from mathtag.tasks.upkeep.retention import prune
+from mathtag.warehouse.build import PART_SPAN
+from mathtag.warehouse.database import fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Archive, Manifest, Part
+from mathtag.warehouse.publish import publish
+from mathtag.warehouse.runs import Run, drafting, open_run
+
+
+def gather(lake: Lake, jobs: list[Job]) -> Archive:
+    """The archive with the jobs' parts. This sorts out all its rows, so it is done before the project is locked."""
+    first = jobs[0]
+    archive = lake.manifest().archive(first.source) or Archive(
+        name=first.source, type=first.type, path=None, train=False
+    )
+    parts = {part.backfill_id: part for part in (*archive.parts, *(job.part for job in jobs))}
+    return _with_parts(first.lake(lake), archive, list(parts.values()))
+
+
+def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
+    parts = sorted(parts, key=lambda part: part.offset)
+    before, cleaned = ([name for part in group for name in part.cleaned] for group in (archive.parts, parts))
+    rows, latest = sum(part.rows_read for part in parts), max(part.started_at for part in parts)
+    archive = archive.but(parts=parts, rows_read=rows, path=parts[-1].path, read_at=latest, changed_at=latest)
+    return archive if cleaned == before else sort_out(lake, archive, cleaned)
+
+
+def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
+    """Into the manifest as it is by now, whatever runs have published meanwhile."""
+    lake = run.lake
+    with drafting(run) as draft:
+        check_name(lake, draft, archive.name)
+        if not draft.taxonomy:
+            draft = draft.but(taxonomy=store_taxonomy(lake, load_taxonomy(lake.project)))
+        publish(_with_archive(draft, archive.name, archive).knowing(*(job.part.model_id for job in jobs)), run)
+        for job in jobs:
+            job.finish(lake)
+        prune(lake)
+
+
+def complete(run: Run, jobs: list[Job]) -> None:
+    """For rows that the manifest has already. A kill just after the commit leaves the warehouse without them."""
+    with drafting(run) as draft:
+        publish(draft, run)
+        for job in jobs:
+            job.finish(run.lake)
+
+
+def _with_archive(draft: Manifest, name: str, archive: Archive | None) -> Manifest:
+    return draft.but(archives=[one for one in draft.archives if one.name != name] + ([archive] if archive else []))
+
+
+def tally(lake: Lake, before: Archive | None, archive: Archive, part: Part) -> dict[str, Any]:
+    """What became of a new part's rows."""
+    items, rejects = (
+        lake.count(getattr(archive, table)) - lake.count(getattr(before, table, [])) for table in ("items", "rejects")
+    )
+    with lake.session() as connection:
+        lake.expose(connection, "rejects", archive.rejects)
+        [clashes] = fetch(connection, sql.read("lake/clashes"), first=part.offset, last=part.offset + PART_SPAN - 1)
+    counts = {"rows_read": part.rows_read, "items": items, "repeats": part.rows_read - items - rejects}
+    return counts | {"rejects": rejects} | clashes
+
+
+def undo(project: Project, backfill_id: str, name: str | None = None) -> dict[str, Any]:
+    """Take a backfill's rows out of the tables, or discard an unfinished one. "last" is the latest."""
+    lake = Lake(project)
+    name, part = _find(lake, backfill_id, name)
+    with holding_archive(lake, name), open_run(lake, "undo") as (run, draft):
+        jobs = [job for job in unfinished_jobs(lake) if job.part.backfill_id == part.backfill_id]
+        archive = draft.archive(name)
+        others = [one for one in archive.parts if one.backfill_id != part.backfill_id] if archive else []
+        published = archive is not None and others != archive.parts
+        if archive and published:
+            publish(_with_archive(draft, name, _with_parts(lake, archive, others) if others else None), run)
+        else:
+            run.enter(outcome="staged")
+        for job in jobs:
+            remove(lake.path(job.area))
+    return {"source": name, "backfill_id": part.backfill_id, "rows_read": part.rows_read, "was_published": published}
+
+
+def _find(lake: Lake, backfill_id: str, name: str | None) -> tuple[str, Part]:
+    every = [(archive.name, part) for archive in lake.manifest().archives for part in archive.parts]
+    every += [(job.source, job.part) for job in unfinished_jobs(lake)]
+    found = {part.backfill_id: (source, part) for source, part in every if name in (None, source)}
+    if not found:
+        raise InputError(
+            f"There is no backfill{f' into {name!r}' if name else ''} to undo. See `mathtag sources list`."
+        )
+    if backfill_id == "last":
+        return max(found.values(), key=lambda one: one[1].started_at)
+    if backfill_id not in found:
+        raise InputError(f'There is no backfill "{backfill_id}". {did_you_mean(backfill_id, [*found, "last"])}')
+    return found[backfill_id]

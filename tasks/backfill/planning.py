@@ -1,0 +1,131 @@
+"""Starting a backfill, or taking it up where it stopped."""
+
+import shutil
+from datetime import UTC, datetime
+
+from mathtag import sql
+from mathtag.core import progress, records
+from mathtag.core.errors import InputError, did_you_mean
+from mathtag.core.files import digest, remove, settle
+from mathtag.core.settings import FILE_NAME
+from mathtag.tasks.backfill.jobs import Job, unfinished_jobs
+from mathtag.tasks.cleaning.shards import cleaner_key
+from mathtag.tasks.labeling.shards import LABELER_VERSION
+from mathtag.tasks.sources.inputs import Inputs
+from mathtag.tasks.sources.storing import store_tables
+from mathtag.tasks.training.models import starter_model
+from mathtag.warehouse.build import PART_SPAN
+from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Archive, Manifest, Part
+
+_PLACES_NAMED = 3
+
+
+def check_name(lake: Lake, manifest: Manifest, name: str) -> None:
+    if not name.strip():
+        raise InputError("--source is empty. Name the archive, as it is to stand in the tables.")
+    if manifest.source(name) or any(source.name == name for source in lake.project.settings.sources):
+        raise InputError(
+            f'"{name}" is the name of a nightly source, which is or was in {FILE_NAME}.\n'
+            "Give the archive another name with --source."
+        )
+
+
+def find_archive(manifest: Manifest, name: str) -> Archive:
+    if archive := manifest.archive(name):
+        return archive
+    names = [archive.name for archive in manifest.archives]
+    raise InputError(f'There is no archive "{name}". {did_you_mean(name, names) if names else "A backfill makes one."}')
+
+
+def backfill_id_of(name: str, inputs: Inputs, limit: int | None) -> str:
+    """The same command on the same files has the same id, which is how it resumes."""
+    return digest(name, inputs.fingerprint(), limit)[:12]
+
+
+def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str) -> Job:
+    if job := _resumed(lake, backfill_id):
+        return job
+    manifest, places = lake.manifest(), [file.place for file in inputs.files]
+    offsets = [part.offset for part in (*manifest.parts, *(job.part for job in unfinished_jobs(lake)))]
+    more = f" and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
+    part = Part(
+        backfill_id=backfill_id,
+        path=", ".join(places[:_PLACES_NAMED]) + more,
+        started_at=datetime.now(UTC),
+        offset=max(offsets, default=0) + PART_SPAN,
+        model_id=model_for_archives(lake, manifest),
+    )
+    return Job(job_id=backfill_id, source=name, type=inputs.source.type, part=part).saved(lake)
+
+
+def outdated_parts(lake: Lake, archive: Archive, model_id: str | None) -> list[Part]:
+    now = (model_id, LABELER_VERSION, cleaner_key(lake))
+    return [part for part in archive.parts if (part.model_id, part.labeler_version, part.cleaner) != now]
+
+
+def relabeling_jobs(lake: Lake, name: str) -> list[Job]:
+    """A job for each part that the current model, rules or release would label differently."""
+    manifest = lake.manifest()
+    archive, model_id = find_archive(manifest, name), model_for_archives(lake, manifest)
+    parts = {digest(name, part.backfill_id, model_id)[:12]: part for part in outdated_parts(lake, archive, model_id)}
+    for job in unfinished_jobs(lake):
+        if job.source == name and job.job_id != job.part.backfill_id and job.job_id not in parts:
+            job.finish(lake)  # it was for a model that has been replaced since
+    return [
+        _resumed(lake, job_id)
+        or Job(job_id=job_id, source=name, type=archive.type, part=part).saved(
+            lake, model_id=model_id, labeler_version=None
+        )
+        for job_id, part in parts.items()
+    ]
+
+
+def _resumed(lake: Lake, job_id: str) -> Job | None:
+    job = next((job for job in unfinished_jobs(lake) if job.job_id == job_id), None)
+    if job:
+        progress.note(f"Resuming backfill {job.part.backfill_id}, with its model {job.part.model_id}.")
+        job.tidy(lake)
+    return job
+
+
+def model_for_archives(lake: Lake, manifest: Manifest) -> str:
+    """The current model. A project without one gets a copy of the starter model, which only archives use."""
+    if manifest.model_id:
+        return read_card(lake.project.models / manifest.model_id)["model_id"]
+    progress.note("This project has no model yet, so the starter model is used.")
+    starter = starter_model()
+    if not (folder := lake.project.models / starter.name).exists():
+        # Not under a temporary name, which a nightly run would clear away.
+        remove(copy := folder.with_name(f".{folder.name}"))
+        settle(shutil.copytree(starter, copy), folder)
+    return folder.name
+
+
+def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job:
+    if job.part.raw:
+        return job
+    shards = list(store_tables(job.lake(lake), inputs.tables(limit=limit), job.source, job.part.offset))
+    return job.saved(lake, raw=shards, rows_read=lake.count(shards))
+
+
+def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str]:
+    """All that the model has made in this project."""
+    holders = [manifest, *manifest.parts]
+    current = [one for one in holders if (one.model_id, one.labeler_version) == (model_id, LABELER_VERSION)]
+    return [name for holder in current for name in holder.predictions]
+
+
+def with_known_predictions(lake: Lake, job: Job) -> Job:
+    """Copy those of the part's texts that the project has, so that the part depends on no other files."""
+    if job.part.labeler_version == LABELER_VERSION:
+        return job
+    own, copies = job.lake(lake), []
+    if known := known_predictions(lake, lake.manifest(), job.part.model_id):
+        with own.session(preserve_insertion_order="false") as connection:
+            own.expose(connection, "lake_items", job.part.cleaned)
+            own.expose(connection, "lake_predictions", known, records.PREDICTIONS)
+            name = f"predictions/{digest(*known, *job.part.cleaned)}.parquet"
+            copies = [own.store_query(connection, name, sql.read("lake/known_predictions"))]
+    return job.saved(lake, predictions=copies, labeler_version=LABELER_VERSION)

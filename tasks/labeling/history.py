@@ -1,0 +1,77 @@
+"""What a run changes in each source's labels, and the audit of that."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.errors import AuditError
+from mathtag.core.files import digest
+from mathtag.tasks.sources.guards import was_retold
+from mathtag.warehouse.database import fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Changes, Manifest, SourceState, prefix_after
+from mathtag.warehouse.runs import Run
+
+# Fewer changed labels are no jump, whatever their share.
+FEWEST_FOR_A_JUMP = 20
+_COUNTS = ("items_added", "items_removed", "labels_changed")
+
+
+def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Manifest:
+    """Add to each source's history. In the `accepted` sources, any number of labels may change."""
+    lake, last = run.lake, run.lake.manifest()
+    relabeled = (last.model_id, last.labeler_version) != (draft.model_id, draft.labeler_version)
+    sources, jumps, totals = [], [], Counter(dict.fromkeys(_COUNTS, 0))
+    for source in draft.sources:
+        old = last.source(source.name)
+        if not (old and last.model_id and lake.has([*old.items, *last.predictions])):
+            totals["items_added"] += lake.count(source.items)
+        elif relabeled or source.items != old.items:
+            name, counts = _store_changes(lake, last.but(sources=[old]), draft.but(sources=[source]), relabeled)
+            totals.update({count: counts[count] for count in _COUNTS})
+            if source.name not in accepted and old.cleaner == source.cleaner and not was_retold(old, source):
+                jumps.append(_jump(lake, source, counts))
+            source = _with_changes(source, name, any(counts[count] for count in _COUNTS))
+        sources.append(source)
+    run.enter(**totals)
+    if any(jumps):
+        remedy = (
+            "Nothing was published. Look at the export: its ids may have shifted against its texts or labels. "
+            "If the change is meant, run again with --accept and the source's name."
+        )
+        raise AuditError("\n".join([*filter(None, jumps), remedy]))
+    return draft.but(sources=sources)
+
+
+def _store_changes(lake: Lake, last: Manifest, draft: Manifest, relabeled: bool) -> tuple[str, dict[str, Any]]:
+    [source], prefix = draft.sources, prefix_after(*last.items, *draft.items)
+    with lake.session(preserve_insertion_order="false") as connection:
+        for age, manifest in (("old", last), ("new", draft)):
+            lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
+            lake.expose(connection, f"{age}_predictions", manifest.predictions, records.PREDICTIONS)
+        name = f"history/{prefix}{digest(draft.run_id, source.name)}.parquet"
+        facts = {"source": source.name, "run_id": draft.run_id, "relabeled": relabeled, "with_removed": not prefix}
+        lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])
+        return name, fetch(connection, sql.read("lake/change_counts"))[0]
+
+
+def _with_changes(source: SourceState, name: str, any_changes: bool) -> SourceState:
+    """The ids of videos that have gone may not be kept, so a YouTube source has only its last changes."""
+    if prefix_after(name) and source.history:
+        source = source.but(history=[], history_from=source.history[-1].at)
+    return source.but(history=[*source.history, Changes(name=name, at=datetime.now(UTC))]) if any_changes else source
+
+
+def _jump(lake: Lake, source: SourceState, counts: dict[str, Any]) -> str | None:
+    staying = lake.count(source.items) - counts["items_added"]
+    most = lake.project.settings.guards.max_changed_share
+    if counts["suspects"] < FEWEST_FOR_A_JUMP or counts["suspects"] <= most * staying:
+        return None
+    item_id, old_code, code = counts["example"]
+    return (
+        f'The audit changed_labels found that edits in "{source.name}" change {counts["suspects"]:,} of {staying:,} '
+        f"labels, over guards.max_changed_share ({most:.0%}); such as item {item_id!r}, from {old_code} to {code}."
+    )

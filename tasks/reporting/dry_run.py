@@ -1,0 +1,120 @@
+"""Counting the work of a run or a backfill. What that takes is written to a temporary folder, not to the project."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mathtag.core import progress, records
+from mathtag.core.project import Project
+from mathtag.tasks.backfill.jobs import unfinished_jobs
+from mathtag.tasks.backfill.planning import backfill_id_of, check_name, find_archive, known_predictions, outdated_parts
+from mathtag.tasks.cleaning.shards import clean_shard
+from mathtag.tasks.corpora.splits import assign_splits
+from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
+from mathtag.tasks.sources.guards import overlap
+from mathtag.tasks.sources.inputs import Inputs
+from mathtag.tasks.sources.refresh import check_sources, refresh_source, retired_sources
+from mathtag.tasks.sources.storing import api_listings, store_tables
+from mathtag.tasks.training.policy import reason_to_train
+from mathtag.warehouse.database import fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import SourceState
+
+
+@contextmanager
+def _trial_lake(project: Project) -> Iterator[Lake]:
+    with TemporaryDirectory(prefix="mathtag-") as folder:
+        yield Lake(project, folder)
+
+
+def _clean_all(lake: Lake, shards: list[str]) -> list[str]:
+    with progress.bar("Cleaning", lake.count(shards), "rows") as advance:
+        return [clean_shard(lake, shard, advance) for shard in shards]
+
+
+def _texts(lake: Lake, rows: list[str], known: list[str]) -> int:
+    """How many distinct texts among the rows have no known prediction."""
+    with lake.session() as connection:
+        lake.expose(connection, "cleaned", rows, records.CLEANED)
+        lake.expose(connection, "known", known, records.PREDICTIONS)
+        query = "select count(distinct content_key) as texts from cleaned anti join known using (content_key)"
+        return fetch(connection, query)[0]["texts"]
+
+
+def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
+    """YouTube is not asked, since that would spend quota, nor is the standards site."""
+    with _trial_lake(project) as lake:
+        last = lake.manifest()
+        check_sources(project, last, accepted)
+        sources, unasked = [], []
+        for source in project.settings.sources:
+            old = last.source(source.name)
+            if api_listings(source):
+                unasked.append(source.name)
+                sources += [old.but(status="complete", message=None)] if old else []
+            else:
+                sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
+        draft = assign_splits(lake, last.but(sources=sources + retired_sources(project, last)))
+        known = last.predictions if last.labeler_version == LABELER_VERSION else []
+        if last.model_id:
+            known = known + unpublished(Lake(project), last.model_id, known)[1]
+        reason = reason_to_train(lake, draft)
+        return {
+            "project": str(project.root),
+            "dry_run": True,
+            "sources": [_source_work(lake, last.source(source.name), source) for source in draft.sources],
+            "not_fetched": unasked,
+            "reason_to_train": reason,
+            "texts_to_label": _texts(lake, draft.items, known),
+            "texts_if_promoted": _texts(lake, draft.items, []) if reason and last.model_id else None,
+        }
+
+
+def _source_work(lake: Lake, old: SourceState | None, source: SourceState) -> dict[str, Any]:
+    counts = overlap(lake, old, source)
+    return source.model_dump(include={"status", "message", "rows_read"}) | {
+        "source": source.name,
+        "items": counts["new_items"],
+        "added": counts["new_items"] - counts["same_ids"],
+        "edited": counts["edited"],
+        "removed": counts["old_items"] - counts["same_ids"],
+        "rejects": lake.count(source.rejects),
+    }
+
+
+def plan_backfill(project: Project, name: str, inputs: Inputs, limit: int | None) -> dict[str, Any]:
+    with _trial_lake(project) as lake:
+        manifest, backfill_id = lake.manifest(), backfill_id_of(name, inputs, limit)
+        check_name(lake, manifest, name)
+        job = next((job for job in unfinished_jobs(lake) if job.job_id == backfill_id), None)
+        model_id = job.part.model_id if job else manifest.model_id
+        known = known_predictions(lake, manifest, model_id) if model_id else []
+        if job:
+            known += unpublished(job.lake(lake), job.part.model_id, job.part.predictions)[1]
+        cleaned = _clean_all(lake, list(store_tables(lake, inputs.tables(limit=limit), name)))
+        with lake.session() as connection:
+            lake.expose(connection, "cleaned", cleaned, records.CLEANED)
+            [counts] = fetch(connection, "select count(*) as rows_read, count(reason) as unusable from cleaned")
+        facts = {
+            "dry_run": True,
+            "source": name,
+            "backfill_id": backfill_id,
+            "model_id": model_id,
+            "resumes": bool(job),
+        }
+        return facts | counts | {"texts_to_label": _texts(lake, cleaned, known)}
+
+
+def plan_relabeling(project: Project, name: str) -> dict[str, Any]:
+    """The texts are counted as they were last cleaned."""
+    with _trial_lake(project) as lake:
+        manifest = lake.manifest()
+        archive = find_archive(manifest, name)
+        model_id = manifest.model_id or archive.parts[-1].model_id
+        parts = outdated_parts(lake, archive, model_id)
+        texts = _texts(
+            lake, [one for part in parts for one in part.cleaned], known_predictions(lake, manifest, model_id)
+        )
+        facts = {"dry_run": True, "source": name, "model_id": model_id, "texts_to_label": texts}
+        return facts | {"rows_read": sum(part.rows_read for part in parts)}

@@ -1,0 +1,42 @@
+"""Telling a bad export from a change."""
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.warehouse.database import fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import SourceState
+
+
+def overlap(lake: Lake, last: SourceState | None, source: SourceState) -> dict[str, int]:
+    with lake.session() as connection:
+        lake.expose(connection, "old_items", last.items if last else [], records.ITEMS)
+        lake.expose(connection, "new_items", source.items, records.ITEMS)
+        return fetch(connection, sql.read("lake/overlap"))[0]
+
+
+def was_retold(last: SourceState, source: SourceState) -> bool:
+    """Whether the user has changed what the columns mean, which explains other ids and labels."""
+    return last.told is not None and last.told != source.told
+
+
+def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
+    """Why the source's new rows should not replace its last ones unasked."""
+    if source.items == last.items or not lake.has(last.items):
+        return None
+    counts = overlap(lake, last, source)
+    had, has = counts["old_items"], counts["new_items"]
+    if had and has <= had * lake.project.settings.guards.shrunk_to:
+        return f"It has shrunk from {had:,} items to {has:,}."
+    if was_retold(last, source):
+        return None
+    for job in dict.fromkeys([*last.columns, *source.columns]) if last.columns else []:
+        before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
+        if before != now:
+            return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."
+    if 2 * counts["same_ids"] < had:
+        return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
+    if 2 * counts["new_labeled"] < counts["old_labeled"]:
+        return (
+            f"Its items with reference labels have fallen from {counts['old_labeled']:,} to {counts['new_labeled']:,}."
+        )
+    return None

@@ -1,0 +1,77 @@
+"""Bringing the sources' rows up to date. A source that has worked keeps its last good rows through a bad night."""
+
+import shlex
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
+from mathtag.core.project import Project
+from mathtag.core.settings import FILE_NAME, Source
+from mathtag.tasks.cleaning.shards import CleanAll, clean_source
+from mathtag.tasks.sources.guards import objection
+from mathtag.tasks.sources.storing import check_source, settings_of, store_raw
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest, SourceState
+
+_CARRIED = ("history", "history_from", "former_names")
+
+
+def check_sources(project: Project, manifest: Manifest, accepted: Collection[str] = ()) -> None:
+    """Raise the mistakes in the settings, and those of new sources that show at once."""
+    names = [source.name for source in project.settings.sources]
+    for name in accepted:
+        if name not in names:
+            raise InputError(f'--accept names "{name}", which is no source in {FILE_NAME}. {did_you_mean(name, names)}')
+    for source in project.settings.sources:
+        if manifest.archive(source.name):
+            raise InputError(
+                f'"{source.name}" is a source in {FILE_NAME}, and also an archive that a backfill made.\n'
+                "Give the source another name, or the archive with `mathtag sources rename`."
+            )
+        if not manifest.source(source.name):
+            check_source(project, source)
+
+
+def refresh_source(
+    lake: Lake, source: Source, last: SourceState | None, accepted: bool, clean_all: CleanAll
+) -> SourceState:
+    """`accepted`: the user wants the new rows, however they differ from the last ones."""
+    try:
+        state = store_raw(lake, source, last)
+    except OSError:
+        raise  # the lake's disk: the readers report theirs as bad input
+    except Exception as error:  # a damaged file can trip a library in any way
+        return _last_good(source, last, error)
+    try:
+        state = clean_source(lake, state, last, clean_all)
+    except InputError as error:
+        return _last_good(source, last, error)
+    if last and not accepted and (reason := objection(lake, last, state)):
+        remedy = f"Mend the export; or, if the change is meant: mathtag run --accept {shlex.quote(source.name)}"
+        return _last_good(source, last, InputError(f"{reason} {remedy}"))
+    now = datetime.now(UTC)
+    if not last:
+        return state.but(read_at=now, changed_at=now)
+    return state.but(
+        read_at=last.read_at if state.status == "failed" else now,
+        changed_at=(last.changed_at or now) if state.raw == last.raw else now,
+        **{name: getattr(last, name) for name in _CARRIED},
+    )
+
+
+def _last_good(source: Source, last: SourceState | None, error: Exception) -> SourceState:
+    if not last:
+        raise error
+    cause = str(error) if isinstance(error, MathtagError) else f"{type(error).__name__}: {first_line(error)}"
+    message = " ".join(cause.removeprefix(f'Source "{source.name}": ').split())
+    quota = {"quota_units": None, "search_calls": None}
+    return last.but(**settings_of(source), **quota, status="failed", message=message[:1].upper() + message[1:])
+
+
+def retired_sources(project: Project, manifest: Manifest) -> list[SourceState]:
+    """Those that have left the settings."""
+    names = {source.name for source in project.settings.sources}
+    remedy = (
+        f"It is no longer in {FILE_NAME}. `mathtag sources drop` removes them; `mathtag sources rename` passes them on."
+    )
+    return [source.but(status="retired", message=remedy) for source in manifest.sources if source.name not in names]

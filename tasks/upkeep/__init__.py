@@ -1,0 +1,1 @@
+"""Keeping a project in order: retention, dropping and renaming sources, rebuilding the warehouse."""

@@ -1,0 +1,121 @@
+"""Changes to a project that need no reading and no labeling. Each is a run of its own, and publishes."""
+
+from typing import Any
+
+from mathtag import sql
+from mathtag.core import progress
+from mathtag.core.errors import InputError, did_you_mean
+from mathtag.core.files import digest, remove
+from mathtag.core.project import Project
+from mathtag.core.settings import FILE_NAME
+from mathtag.tasks.backfill.jobs import holding_archive, unfinished_jobs
+from mathtag.tasks.upkeep.retention import prune
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
+from mathtag.warehouse.publish import publish
+from mathtag.warehouse.published import DamagedWarehouse, check_untouched
+from mathtag.warehouse.runs import open_run
+from mathtag.warehouse.tables import content
+
+
+def rebuild(project: Project) -> None:
+    """Make the warehouse anew from the lake. A file that cannot be read is set aside, not erased."""
+    with open_run(Lake(project), "rebuild") as (run, draft):
+        if not draft.taxonomy:
+            raise InputError(f"{project.root} has never published, so there is nothing to rebuild. Use `mathtag run`.")
+        try:
+            check_untouched(project)
+        except DamagedWarehouse:
+            aside = project.warehouse.rename(project.root / f"damaged-{run.run_id}.duckdb")
+            progress.note(f"The damaged file is now {aside}. Delete it when you like.")
+        publish(draft.but(built=None), run)
+
+
+def release_hold(project: Project) -> None:
+    with open_run(Lake(project), "release") as (run, draft):
+        if not draft.held:
+            raise InputError("No rollback holds this project's model, so there is nothing to release.")
+        publish(draft.but(held=False), run)
+
+
+def drop_source(project: Project, name: str) -> dict[str, Any]:
+    """Its items' sides stay in the split ledger, should it come back."""
+    lake = Lake(project)
+    with holding_archive(lake, name), open_run(lake, "drop") as (run, draft):
+        source = _find(draft, name)
+        _check_left_settings(project, name, "Remove it there first, or the next run would bring it back.")
+        rows = lake.count(source.items)
+        publish(_replaced(draft, name, None).but(corpora=None, evaluated=None), run)
+        for job in unfinished_jobs(lake):
+            if job.source == name:
+                remove(lake.path(job.area))
+        prune(lake)
+    return {"source": name, "items": rows}
+
+
+def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
+    """If a run has already read the source under its new name, those rows stay, and get the old one's past."""
+    lake = Lake(project)
+    with holding_archive(lake, old), holding_archive(lake, new), open_run(lake, "rename") as (run, draft):
+        source, heir = _find(draft, old), draft.source(new)
+        _check_new_name(lake, draft, source, new)
+        changed = {"name": new, "former_names": [*source.former_names, old], "status": "complete", "message": None}
+        renamed = source.but(
+            items=[_relabeled_copy(lake, "items", name, new) for name in source.items],
+            rejects=[_relabeled_copy(lake, "rejects", name, new) for name in source.rejects],
+            history=[one.but(name=_relabeled_copy(lake, "history", one.name, new)) for one in source.history],
+            **changed,
+        )
+        if heir:
+            past = {"history": renamed.history + heir.history, "former_names": renamed.former_names + heir.former_names}
+            renamed, draft = heir.but(**past, history_from=source.history_from), _replaced(draft, new, None)
+        draft = _replaced(draft, old, renamed)
+        if not isinstance(source, Archive):
+            draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None, evaluated=None)
+        publish(draft, run)
+    return {"source": new, "former_name": old, "items": lake.count(renamed.items)}
+
+
+def _find(draft: Manifest, name: str) -> SourceState:
+    if source := draft.source(name) or draft.archive(name):
+        return source
+    names = [one.name for one in (*draft.sources, *draft.archives)]
+    raise InputError(f'The tables have no source "{name}". {did_you_mean(name, names) if names else "They have none."}')
+
+
+def _check_left_settings(project: Project, name: str, remedy: str) -> None:
+    if any(source.name == name for source in project.settings.sources) and not Lake(project).manifest().archive(name):
+        raise InputError(f'"{name}" is still a source in {FILE_NAME}. {remedy}')
+
+
+def _check_new_name(lake: Lake, draft: Manifest, source: SourceState, new: str) -> None:
+    in_settings = any(one.name == new for one in lake.project.settings.sources)
+    _check_left_settings(lake.project, source.name, f'Change its name there to "{new}" first.')
+    if not new.strip() or draft.archive(new) or (isinstance(source, Archive) and (in_settings or draft.source(new))):
+        raise InputError(f'The name "{new}" is {"taken" if new.strip() else "empty"}. Choose another.')
+    if not (in_settings or isinstance(source, Archive)):
+        raise InputError(f'{FILE_NAME} has no source "{new}". Give the source that name there first.')
+    if job := next((job for job in unfinished_jobs(lake) if job.source == source.name), None):
+        raise InputError(
+            f'Backfill {job.part.backfill_id} into "{source.name}" is unfinished. Finish or undo it first.'
+        )
+
+
+def _replaced(draft: Manifest, name: str, source: SourceState | None) -> Manifest:
+    def swapped(sources: list[Any]) -> list[Any]:
+        return list(filter(None, (source if one.name == name else one for one in sources)))
+
+    return draft.but(sources=swapped(draft.sources), archives=swapped(draft.archives))
+
+
+def _relabeled_copy(lake: Lake, folder: str, name: str, source: str) -> str:
+    with lake.session() as connection:
+        lake.expose(connection, "old", [name])
+        target = f"{folder}/{prefix_after(name)}{digest(name, source)}.parquet"
+        return lake.store_query(connection, target, "select * replace ($source as source) from old", source=source)
+
+
+def _renamed_splits(lake: Lake, draft: Manifest, old: str, new: str) -> str:
+    name = f"splits/{prefix_after(*draft.splits)}{digest(*draft.splits, old, new)}.parquet"
+    with content(lake, draft) as connection:
+        return lake.store_query(connection, name, sql.read("lake/renamed_splits"), old=old, new=new)

@@ -1,0 +1,101 @@
+"""Removing what nothing needs any more. Splits and the ledger of runs are never removed."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from mathtag.core import progress
+from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.files import remove
+from mathtag.tasks.backfill.jobs import AREAS, unfinished_jobs
+from mathtag.tasks.training.models import CHECKPOINTS
+from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest, SourceState
+
+_FOLDERS = (
+    "raw",
+    "cleaned",
+    "items",
+    "rejects",
+    "work",
+    "predictions",
+    "history",
+    "corpora",
+    "taxonomy",
+    "evaluations",
+)
+# Unpublished work that a later run may still take up is kept at least this long, whatever the setting.
+_UNPUBLISHED_DAYS = 30
+
+
+def without_old_records(lake: Lake, draft: Manifest) -> Manifest:
+    """The draft, less the history and the models that are past their time."""
+    retention = lake.project.settings.retention
+    if retention.history_days is not None:
+        draft = draft.but(sources=[_recent(source, _ago(retention.history_days)) for source in draft.sources])
+    if retention.model_days is not None:
+        needed = _needed_models(lake, draft)
+        kept = [one for one in draft.models if one in needed or not _is_old(lake, one, _ago(retention.model_days))]
+        draft = draft.but(
+            models=kept,
+            replaced=[one for one in draft.replaced if one in kept],
+            evaluations={one: name for one, name in draft.evaluations.items() if one in kept},
+            earlier_predictions={one: names for one, names in draft.earlier_predictions.items() if one in kept},
+        )
+    return draft
+
+
+def _ago(days: float) -> datetime:
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def _recent(source: SourceState, cutoff: datetime) -> SourceState:
+    old = [changes for changes in source.history if changes.at < cutoff]
+    return source.but(history=source.history[len(old) :], history_from=old[-1].at) if old else source
+
+
+def _needed_models(lake: Lake, manifest: Manifest) -> set[str | None]:
+    """Those with labels in the tables or under way, the one that a rollback takes, and one that awaits a decision."""
+    awaiting = [one.model_id for one in manifest.trainings[-1:] if one.outcome == "undecided"]
+    under_way = [job.part.model_id for job in unfinished_jobs(lake)]
+    return {*manifest.labeling_models, *manifest.replaced[-1:], *awaiting, *under_way}
+
+
+def _is_old(lake: Lake, model_id: str, cutoff: datetime) -> bool:
+    try:
+        return datetime.fromisoformat(read_card(lake.project.models / model_id)["created_at"]) < cutoff
+    except MathtagError:
+        return False
+
+
+def prune(lake: Lake) -> None:
+    """After a publish, under the writer's lock. A file that cannot be removed does not fail the run."""
+    try:
+        for path in list(_unneeded(lake)):
+            remove(path)
+    except (OSError, MathtagError) as error:
+        progress.note(f"Warning: old files could not be removed: {first_line(error)}")
+
+
+def _unneeded(lake: Lake) -> Iterator[Path]:
+    manifest, retention, jobs = lake.manifest(), lake.project.settings.retention, unfinished_jobs(lake)
+    needed = set(map(lake.path, manifest.names().union(*(job.part.names() for job in jobs))))
+    areas = {lake.root, *lake.path(AREAS).glob("*/")} - {lake.path(job.area) for job in jobs}
+
+    def older(path: Path, days: float) -> bool:
+        return path.stat().st_mtime <= time.time() - days * 24 * 60 * 60
+
+    for area in areas:
+        for path in (path for folder in _FOLDERS for path in (area / folder).glob("*")):
+            if path not in needed and older(path, retention.shard_days):
+                yield path
+        if area != lake.root and older(area, 1) and not any(map(Path.is_file, area.rglob("*"))):
+            yield area
+    yield from (path for path in lake.path(CHECKPOINTS).glob("*") if older(path, _UNPUBLISHED_DAYS))
+    if retention.model_days is not None:
+        kept, cutoff = {*manifest.models, *_needed_models(lake, manifest)}, _ago(retention.model_days)
+        yield from (
+            one for one in lake.project.models.glob("*/") if one.name not in kept and _is_old(lake, one.name, cutoff)
+        )

@@ -1,0 +1,110 @@
+"""Filling a warehouse file from the lake. In a copy of the last one, only the rows whose inputs differ are replaced."""
+
+from collections.abc import Collection, Iterator
+
+import pyarrow as pa
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.files import digest
+from mathtag.core.project import Project
+from mathtag.warehouse import runs
+from mathtag.warehouse.cards import models_table
+from mathtag.warehouse.database import Connection, expose, fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState
+from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_project
+
+# By table and source, a digest of all that decides the rows.
+Inputs = dict[str, dict[str, str]]
+
+# An archive's parts lie this far apart in its positions.
+PART_SPAN = 2**40
+
+
+def inputs_of(project: Project, manifest: Manifest) -> Inputs:
+    """An item keeps its side and, under one model, its labels; so the split ledger and predictions need no digest."""
+    label, texstr = project.settings.label, project.settings.texstr
+
+    def by_table(source: SourceState) -> dict[str, object]:
+        parts = source.parts if isinstance(source, Archive) else [manifest]
+        labels = [source.items, *((part.model_id, part.labeler_version) for part in parts)]
+        return {
+            "items": source.items,
+            "rejects": source.rejects,
+            "unusable_labels": source.items,
+            "predictions": (labels, label.top_k),
+            "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
+            "label_counts": (labels, label.target_precision, label.review_below),
+            "label_history": [changes.name for changes in source.history],
+        }
+
+    sources = {source.name: by_table(source) for source in (*manifest.sources, *manifest.archives)}
+    return {table: {name: digest(one[table]) for name, one in sources.items()} for table in SOURCE_TABLES}
+
+
+def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
+    """By table, the sources whose rows can stay."""
+    return {
+        table: [name for name, key in now[table].items() if before.get(table, {}).get(name) == key] for table in now
+    }
+
+
+def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
+    expose_project(connection, lake, draft)
+    for table in FIRST_TABLES:
+        _create(connection, table)
+    _expose_rows(connection, lake, Manifest())
+    for table in SOURCE_TABLES:
+        if kept[table]:
+            connection.execute(f"delete from {table} where not list_contains(?, source)", [kept[table]])
+        else:
+            _create(connection, table)
+    for tables in _stale_rows(connection, lake, draft, kept):
+        for table in tables:
+            connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
+    _create(connection, "sources")
+    connection.register("lake_models", models_table(lake.project, draft))
+    _create(connection, "models")
+    run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
+    expose(connection, "lake_runs", runs.ledger_files(lake), records.RUNS)
+    connection.register("this_run", pa.Table.from_pylist([run.row(outcome="published")], records.RUNS))
+    _create(connection, "runs")
+    for view in VIEWS:
+        connection.execute(f"create or replace view {view} as {sql.read(f'views/{view}')}")
+
+
+def _row_counts(connection: Connection) -> dict[str, int]:
+    nightly = fetch(connection, "from sources where not is_archive")
+    return {name: sum(source[name] for source in nightly) for name in ("rows_read", "items", "repeats", "rejects")}
+
+
+def _create(connection: Connection, table: str) -> None:
+    connection.execute(f"create or replace table {table} as {sql.read(f'tables/{table}')}")
+
+
+def _stale_rows(
+    connection: Connection, lake: Lake, draft: Manifest, kept: dict[str, list[str]]
+) -> Iterator[Collection[str]]:
+    """Expose one group of rows after another, and yield the tables that lack them."""
+
+    def stale(source: SourceState) -> tuple[str, ...]:
+        return tuple(table for table in SOURCE_TABLES if source.name not in kept[table])
+
+    for tables in filter(None, dict.fromkeys(map(stale, draft.sources))):
+        _expose_rows(connection, lake, draft.but(sources=[one for one in draft.sources if stale(one) == tables]))
+        yield tables
+    for archive in filter(stale, draft.archives):
+        for part in archive.parts:  # each has its own model
+            _expose_rows(connection, lake, Manifest(sources=[archive], predictions=part.predictions))
+            within = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
+            for view, names in (("items", archive.items), ("rejects", archive.rejects)):
+                lake.expose(connection, f"archive_{view}", names)
+                connection.register(f"lake_{view}", connection.sql(f"from archive_{view} where {within}"))
+            yield stale(archive)
+
+
+def _expose_rows(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    expose_content(connection, lake, manifest)
+    history = [changes.name for source in manifest.sources for changes in source.history]
+    lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)
