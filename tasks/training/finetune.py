@@ -4,7 +4,7 @@ import math
 import random
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,9 +15,17 @@ from torch.nn.functional import cross_entropy, normalize
 from mathtag.core import progress
 from mathtag.tasks.labeling.encoder import Encoder, Tokens
 from mathtag.tasks.labeling.head import Head
+from mathtag.tasks.training.checkpoints import NO_CHECKPOINTS, Checkpoints, State, Steps
 from mathtag.tasks.training.data import TrainingData
 from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, label_shares, texts_of
-from mathtag.tasks.training.loop import Optimizer, drop_attention_dropout, epoch_batches, mixed_precision, snapshot
+from mathtag.tasks.training.loop import (
+    Optimizer,
+    assign,
+    drop_attention_dropout,
+    endless_batches,
+    mixed_precision,
+    trained_weights,
+)
 from mathtag.tasks.training.presets import Recipe
 from mathtag.tasks.training.upper_layers import UpperLayers, tuned_part
 
@@ -56,21 +64,27 @@ def head_from(vectors: torch.Tensor, examples: Sequence[Example], cosine: bool) 
     return Head(weight, -weight @ center, cosine=False)
 
 
+@dataclass
 class EarlyStopping:
-    def __init__(self, module: torch.nn.Module, patience: int) -> None:
-        self.module, self.patience = module, patience
-        self.scores: list[float] = []
-        self.best_epoch = 0
+    parameters: Sequence[torch.nn.Parameter]
+    patience: int
+    scores: list[float] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: Sequence[torch.Tensor] = ()
 
     def should_stop(self, score: float) -> bool:
         if score > max(self.scores, default=-math.inf):
-            self.best_epoch, self.best_weights = len(self.scores) + 1, snapshot(self.module)
+            self.best_epoch = len(self.scores) + 1
+            self.best_weights = [parameter.detach().to("cpu", copy=True) for parameter in self.parameters]
         self.scores.append(score)
         return len(self.scores) - self.best_epoch >= self.patience
 
     def restore_best(self) -> None:
-        if self.scores:
-            self.module.load_state_dict(self.best_weights)
+        if self.best_weights:
+            assign(self.parameters, self.best_weights)
+
+    def state(self) -> State:
+        return {"scores": self.scores, "best_epoch": self.best_epoch, "best_weights": self.best_weights}
 
 
 def planned_steps(rows: Sequence[Tokens], recipe: Recipe) -> int:
@@ -79,8 +93,18 @@ def planned_steps(rows: Sequence[Tokens], recipe: Recipe) -> int:
     return min(steps, recipe.max_steps or steps)
 
 
-def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe) -> Tuned:
+def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints = NO_CHECKPOINTS) -> Tuned:
     """Train in place, and leave the weights of the epoch that did best on validation."""
+    if state := checkpoints.load("tuned"):
+        encoder.network.load_state_dict(state["weights"], strict=False)
+    else:
+        checkpoints.save("tuned", "after fine-tuning", state := _tune(encoder, data, recipe, checkpoints))
+    head, report = Head(**state["head"], cosine=recipe.cosine_head), FinetuneReport(**state["report"])
+    vectors, validation_vectors = np.split(state["vectors"].numpy(), [report.examples])
+    return Tuned(head.to(encoder.device), report, vectors, validation_vectors, state["untuned"].numpy())
+
+
+def _tune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints) -> State:
     rows = _within(encoder.tokenize(texts_of(data.examples)), recipe.max_encoded_tokens)
     train, validation = data.examples[: len(rows)], data.validation
     learned, held_out = range(len(rows)), range(len(rows), len(rows) + len(validation))
@@ -91,37 +115,45 @@ def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe) -> Tuned:
     head = head_from(untuned[: len(train)], train[: len(untuned)], recipe.cosine_head)
 
     shown = [row for row, times in zip(learned, data.repeats(recipe.own_repeats), strict=False) for _ in range(times)]
-    lengths, steps = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
+    lengths, planned = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
     shares = torch.tensor(label_shares(train), device=encoder.device)
     if not recipe.attention_dropout:
         drop_attention_dropout(encoder.network)
     rate = recipe.learning_rate if isinstance(part, UpperLayers) else recipe.whole_learning_rate
     groups = [(part.parameters(), rate), (list(head.parameters()), recipe.head_learning_rate)]
-    optimizer, rng = Optimizer(groups, steps), random.Random(recipe.seed)
-    stopping = EarlyStopping(torch.nn.ModuleList([encoder.network, head]), recipe.patience)
+    optimizer, rng = Optimizer(groups, planned), random.Random(recipe.seed)
+    steps = Steps(checkpoints, "finetuning", "fine-tuning", optimizer, planned)
+    stopping = EarlyStopping(optimizer.parameters, recipe.patience, **steps.extra)
 
-    done = epochs = 0
-    with progress.bar("Fine-tuning", steps) as advance:
-        while done < steps:
+    steps_an_epoch = math.ceil(len(shown) / recipe.batch_size)
+    with progress.bar("Fine-tuning", planned) as advance:
+        advance(steps.done)
+        for batch in steps.over(endless_batches(lengths, recipe.batch_size, rng)):
             encoder.network.train(recipe.dropout)
-            for batch in epoch_batches(lengths, recipe.batch_size, rng)[: steps - done]:
-                for group in part.passes([shown[index] for index in batch]):
-                    with mixed_precision(encoder.device):
-                        vectors = part.forward(group)
-                    loss = cross_entropy(head(vectors.float()), shares[group], reduction="sum")
-                    (loss / len(batch)).backward()
-                optimizer.step()
-                done += 1
-                advance(1)
-            epochs += 1
-            if len(validation) >= FEWEST_TO_STOP_ON:
+            for group in part.passes([shown[index] for index in batch]):
+                with mixed_precision(encoder.device):
+                    vectors = part.forward(group)
+                loss = cross_entropy(head(vectors.float()), shares[group], reduction="sum")
+                (loss / len(batch)).backward()
+            optimizer.step()
+            advance(1)
+            if len(validation) >= FEWEST_TO_STOP_ON and (steps.done % steps_an_epoch == 0 or steps.done == planned):
                 scores = head(part.embed(held_out, "Validating")).detach().cpu().numpy()
-                if stopping.should_stop(float((1 / best_ranks(scores, label_matrix(validation))).mean())):
+                stop = stopping.should_stop(float((1 / best_ranks(scores, label_matrix(validation))).mean()))
+                steps.extra = stopping.state()
+                if stop:
                     break
+    steps.finish()
     stopping.restore_best()
-    report = FinetuneReport(len(train), done, epochs, stopping.best_epoch or epochs, stopping.scores)
-    final = part.embed(range(held_out.stop), "Indexing examples").cpu().numpy()
-    return Tuned(head, report, final[: len(rows)], final[len(rows) :], untuned.cpu().numpy())
+    epochs = math.ceil(steps.done / steps_an_epoch)
+    report = FinetuneReport(len(train), steps.done, epochs, stopping.best_epoch or epochs, stopping.scores)
+    return {
+        "weights": trained_weights(encoder.network, optimizer),
+        "head": head.state_dict(),
+        "report": asdict(report),
+        "vectors": part.embed(range(held_out.stop), "Indexing examples").cpu(),
+        "untuned": untuned.cpu(),
+    }
 
 
 def _within(rows: list[Tokens], most_tokens: int | None) -> list[Tokens]:

@@ -77,6 +77,25 @@ class Optimizer:
         self.schedule.step()
         self.adam.zero_grad()
 
+    def state(self) -> dict[str, Any]:
+        return {"adam": self.adam.state_dict(), "schedule": self.schedule.state_dict()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        moments = {int(index): one for index, one in state["adam"]["state"].items()}  # JSON's keys are strings
+        self.adam.load_state_dict(state["adam"] | {"state": moments})
+        self.schedule.load_state_dict(state["schedule"])
+
+
+@torch.no_grad()
+def assign(parameters: Sequence[torch.nn.Parameter], weights: Sequence[torch.Tensor]) -> None:
+    for parameter, weight in zip(parameters, weights, strict=True):
+        parameter.copy_(weight)
+
+
+def trained_weights(module: torch.nn.Module, optimizer: Optimizer) -> dict[str, torch.Tensor]:
+    trained = set(map(id, optimizer.parameters))
+    return {name: parameter for name, parameter in module.named_parameters() if id(parameter) in trained}
+
 
 def snapshot(module: torch.nn.Module) -> dict[str, torch.Tensor]:
     return {name: tensor.to("cpu", copy=True) for name, tensor in module.state_dict().items()}

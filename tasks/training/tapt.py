@@ -2,8 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import asdict, dataclass
 
 import torch
 from torch.nn.functional import cosine_similarity, cross_entropy
@@ -11,6 +10,7 @@ from torch.nn.functional import cosine_similarity, cross_entropy
 from mathtag.core import progress
 from mathtag.core.errors import InputError
 from mathtag.tasks.labeling.encoder import Encoder, Tokens
+from mathtag.tasks.training.checkpoints import NO_CHECKPOINTS, Checkpoints, Steps, random_state, restore_random_state
 from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
 from mathtag.tasks.training.finetune import head_from
 from mathtag.tasks.training.loop import (
@@ -20,6 +20,7 @@ from mathtag.tasks.training.loop import (
     mixed_precision,
     snapshot,
     trainable,
+    trained_weights,
 )
 from mathtag.tasks.training.masking import MaskedModel
 from mathtag.tasks.training.presets import Recipe
@@ -47,11 +48,20 @@ class TaptReport:
 
 
 def adapt(
-    encoder: Encoder, corpus: Sequence[str], wording: Sequence[Example], probe: Sequence[Example], recipe: Recipe
+    encoder: Encoder,
+    corpus: Sequence[str],
+    wording: Sequence[Example],
+    probe: Sequence[Example],
+    recipe: Recipe,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> TaptReport:
     """Adapt the encoder in place. `probe` is labeled training text, on which harm to sentence vectors would show."""
     if encoder.tokenizer.mask_token_id is None:
         raise InputError(f'The encoder "{recipe.encoder}" has no mask token for TAPT. Set train.tapt_steps = 0.')
+    if saved := checkpoints.load("adapted"):
+        encoder.network.load_state_dict(saved["weights"], strict=False)
+        restore_random_state(saved["random"], encoder.device)
+        return TaptReport(**saved["report"])
     rng = random.Random(recipe.seed)
     rows = encoder.tokenize(corpus)
     rng.shuffle(rows)
@@ -69,14 +79,16 @@ def adapt(
         model.start_head(rows)
         model.body.requires_grad_(False)
         optimizer = Optimizer([(model.head_parameters, HEAD_LEARNING_RATE)], warm_up)
-        _train(model, rows, optimizer, warm_up, recipe, rng, "Training an MLM head", anchored=False)
+        steps = Steps(checkpoints, "mlm-head", "the MLM head's training", optimizer, warm_up)
+        _train(model, rows, steps, recipe, rng, "Training an MLM head", anchored=False)
     accuracy_before = model.accuracy(held_out, recipe.seed)
 
     head_rate = HEAD_LEARNING_RATE / 4 if model.head_is_new else recipe.tapt_learning_rate
     body = trainable(model.body, recipe.frozen_embeddings)
     optimizer = Optimizer([(body, recipe.tapt_learning_rate), (model.head_parameters, head_rate)], recipe.tapt_steps)
     anchored = recipe.tapt_guard and model.head_is_new
-    _train(model, rows, optimizer, recipe.tapt_steps, recipe, rng, "TAPT", anchored=anchored)
+    steps = Steps(checkpoints, "tapt", "TAPT", optimizer, recipe.tapt_steps)
+    _train(model, rows, steps, recipe, rng, "TAPT", anchored=anchored)
     accuracy_after = model.accuracy(held_out, recipe.seed)
 
     original = snapshot(encoder.network)
@@ -85,9 +97,13 @@ def adapt(
     kept = not recipe.tapt_guard or probe_after >= probe_before - HARM_TOLERANCE
     if not kept:
         encoder.network.load_state_dict(original)
-    return TaptReport(
+    report = TaptReport(
         len(rows), cut, recipe.tapt_steps, warm_up, accuracy_before, accuracy_after, probe_before, probe_after, kept
     )
+    weights = trained_weights(model.body, optimizer) if kept else {}
+    state = {"weights": weights, "random": random_state(encoder.device), "report": asdict(report)}
+    checkpoints.save("adapted", "after TAPT", state)
+    return report
 
 
 @torch.no_grad()
@@ -101,8 +117,7 @@ def probe_quality(encoder: Encoder, wording: Sequence[Example], probe: Sequence[
 def _train(
     model: MaskedModel,
     rows: Sequence[Tokens],
-    optimizer: Optimizer,
-    steps: int,
+    steps: Steps,
     recipe: Recipe,
     rng: random.Random,
     description: str,
@@ -111,8 +126,11 @@ def _train(
     """With `anchored`, each text's sentence vector is also pulled toward the one that the original encoder gives."""
     model.network.train()
     generator = torch.Generator().manual_seed(rng.getrandbits(32))
-    with progress.bar(description, steps) as advance:
-        for batch in islice(endless_batches([len(row) for row in rows], recipe.batch_size, rng), steps):
+    if steps.done:
+        generator.set_state(steps.extra["masking"])
+    with progress.bar(description, steps.total) as advance:
+        advance(steps.done)
+        for batch in steps.over(endless_batches([len(row) for row in rows], recipe.batch_size, rng)):
             for group in model.encoder.passes(rows, batch):
                 part = [rows[index] for index in group]
                 with mixed_precision(model.encoder.device):
@@ -121,5 +139,7 @@ def _train(
                     if anchored:
                         loss = loss + ANCHOR_WEIGHT * (1 - cosine_similarity(vectors, model.encoder.embed(part))).mean()
                 (loss * len(group) / len(batch)).backward()
-            optimizer.step()
+            steps.optimizer.step()
+            steps.extra["masking"] = generator.get_state()
             advance(1)
+    steps.finish()

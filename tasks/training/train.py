@@ -25,6 +25,7 @@ from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.taxonomy.load import Taxonomy
 from mathtag.tasks.training.calibrate import are_enough, calibrate
 from mathtag.tasks.training.card import card_markdown, tapt_sentence
+from mathtag.tasks.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.tasks.training.data import Corpora, TrainingData, classifier_names, training_data
 from mathtag.tasks.training.difficulty import strata_by_kind
 from mathtag.tasks.training.examples import best_ranks, label_matrix, label_shares, texts_of
@@ -36,25 +37,41 @@ from mathtag.warehouse.cards import CARD
 
 
 def train_model(
-    folder: Path, recipe: Recipe, taxonomy: Taxonomy, corpora: Corpora | None, device_name: str, **provenance: Any
+    folder: Path,
+    recipe: Recipe,
+    taxonomy: Taxonomy,
+    corpora: Corpora | None,
+    device_name: str,
+    *,
+    checkpoints: Path | None = None,
+    **provenance: Any,
 ) -> None:
-    """Write a whole model to the folder, or nothing. `provenance` goes into its card."""
-    started, device = time.monotonic(), choose_device(device_name)
+    """Write a whole model to the folder, or nothing. `provenance` goes into its card.
+
+    A killed training goes on from what it left in `checkpoints`, a folder that must serve these arguments only.
+    """
+    names, device = classifier_names(recipe), choose_device(device_name)
+    saved = Checkpoints.resume(checkpoints, names)
     if recipe.preset == "paper" and device.type == "cpu" and not recipe.max_steps:
         progress.note("The paper preset takes weeks without a GPU. Set train.tapt_steps and train.max_steps to cap it.")
     reports, families = {}, set[str]()
     with atomic(folder) as temporary:
-        for name in classifier_names(recipe):
+        for name in names:
             data = training_data(name, taxonomy, corpora, recipe)
-            classifier, reports[name] = train_classifier(data, recipe, device)
-            classifier.save(temporary / name)
             families.update(map(family_of, texts_of(data.examples)))
+            if report := saved.of(name).restore_classifier(temporary / name):
+                reports[name] = report
+                continue
+            classifier, reports[name] = train_classifier(data, recipe, device, saved.of(name))
+            classifier.save(temporary / name)
             del classifier  # before the next one is loaded
+            if name != names[-1]:  # the last is about to be kept in the model itself
+                saved.of(name).save_classifier(temporary / name, reports[name])
         card = {
             "format_version": FORMAT_VERSION,
             "model_id": folder.name,
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            "training_seconds": round(time.monotonic() - started),
+            "training_seconds": round(time.monotonic() - saved.started),
             "device": device.type,
             "versions": {"mathtag": VERSION, "torch": version("torch"), "transformers": version("transformers")},
             "recipe": asdict(recipe),
@@ -68,7 +85,9 @@ def train_model(
         (temporary / "README.md").write_text(card_markdown(card), encoding="utf-8")
 
 
-def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -> tuple[Classifier, dict[str, Any]]:
+def train_classifier(
+    data: TrainingData, recipe: Recipe, device: torch.device, checkpoints: Checkpoints = NO_CHECKPOINTS
+) -> tuple[Classifier, dict[str, Any]]:
     """TAPT, fine-tuning, the other parts and calibration. Returns the classifier, and its part of the card."""
     torch.manual_seed(recipe.seed)
     length = recipe.max_length if "problem" in data.kinds else recipe.short_length
@@ -76,10 +95,10 @@ def train_classifier(data: TrainingData, recipe: Recipe, device: torch.device) -
         encoder = Encoder.load(recipe.encoder, recipe.pooling, length, device)
     tapt = None
     if recipe.tapt_steps:
-        report = adapt(encoder, data.tapt_texts, data.wording, data.train + data.starter, recipe)
+        report = adapt(encoder, data.tapt_texts, data.wording, data.train + data.starter, recipe, checkpoints)
         tapt = {"corpus": data.tapt_corpus, **asdict(report)}
         progress.note(tapt_sentence(tapt))
-    head, tuned, vectors, validation_vectors, untuned = finetune(encoder, data, recipe)
+    head, tuned, vectors, validation_vectors, untuned = finetune(encoder, data, recipe, checkpoints)
     classifier = Classifier(
         encoder,
         head,
