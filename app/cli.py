@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from mathtag.core.version import VERSION
+from mathtag.scheduling import serve
 from mathtag.shell import Debug, Json, run_command, show, show_run
 
 app = typer.Typer(
@@ -195,6 +196,9 @@ def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
     from mathtag.tasks.reporting.summary import project_summary
 
     show(project_summary(Project.open(project)), as_json, views.status)
+
+
+app.command()(serve)
 
 
 def main() -> None:
