@@ -9,6 +9,7 @@ import typer
 from mathtag import operations, options
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
+from mathtag.scheduling import serve
 from mathtag.shell import Debug, Json, run_command, show, show_run
 
 app = typer.Typer(
@@ -222,6 +223,7 @@ app.command()(operations.backfill)
 app.command()(operations.rebuild)
 app.add_typer(operations.models, name="models")
 app.add_typer(operations.sources, name="sources")
+app.command()(serve)
 
 
 def main() -> None:
