@@ -80,7 +80,7 @@ class Source(Section):
     path: Words | None = None
     kind: Kind | None = None
     grade: Annotated[str, BeforeValidator(_checked_grade)] | None = None
-    mode: Literal["all"] = "all"
+    mode: Literal["all", "latest"] = "all"
     train: bool = True
     columns: Columns = Columns()
     encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None

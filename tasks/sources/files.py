@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from mathtag.core.errors import InputError
@@ -10,10 +11,12 @@ from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.sources.formats.readers import ENDINGS, FORMATS
 from mathtag.tasks.sources.formats.stream import InputFile, ending_of
+from mathtag.tasks.sources.latest import newest_dump
 from mathtag.tasks.sources.records import encodable
 
 # Excel's lock files, and what comes along in a download.
 _NOT_CONTENT = re.compile(r"~\$.*|(?:readme|license|licence)(?:\..*)?", re.IGNORECASE)
+_SKILLS = re.compile(r"skill|problem[-_ ]?details", re.IGNORECASE)
 _URL = re.compile(r"(?P<scheme>[a-z][a-z\d+.-]+://)(?:[^/?#]*@)?(?P<rest>[^?#]*).*", re.IGNORECASE | re.DOTALL)
 
 
@@ -24,16 +27,29 @@ def public_name(written: str) -> str:
 
 def find_files(root: Path, written: str, source: Source, without: Sequence[Path] = ()) -> list[InputFile]:
     """The files in the order of their names. A relative path starts from `root`."""
-    path = root / Path(written).expanduser()
+    files = _local_files(root, written, source, without)
+    if source.mode == "all":
+        return list(files.values())
+    # Skills are exported on their own, so their time need not be that of the problems.
+    skills = {name for name, file in files.items() if source.type == "assistments" and _SKILLS.search(file.path.name)}
+    groups = [{name: file for name, file in files.items() if (name in skills) == wanted} for wanted in (False, True)]
+    return [file for group in groups for file in newest_dump(group)]
+
+
+def _local_files(root: Path, written: str, source: Source, without: Sequence[Path]) -> dict[str, InputFile]:
+    """By their names below the last folder that is written out."""
+    path, pattern = root / Path(written).expanduser(), Path(written).expanduser()
+    base = root.joinpath(*takewhile(lambda part: not glob.has_magic(part), pattern.parent.parts))
     if path.is_dir():
+        base = path
         found = [file for file in _matches("**", path) if ending_of(file) in ENDINGS]
     else:
-        found = [path] if path.exists() else _matches(str(Path(written).expanduser()), root)
-    return [
-        InputFile(file, _place(file, root), source.encoding, source.sheet)
+        found = [path] if path.exists() else _matches(str(pattern), root)
+    return {
+        file.relative_to(base).as_posix(): InputFile(file, _place(file, root), source.encoding, source.sheet)
         for file in sorted(found)
         if file.is_file() and not any(map(file.resolve().is_relative_to, without))
-    ]
+    }
 
 
 def why_no_files(root: Path, written: str) -> str:

@@ -64,6 +64,9 @@ class InputFile:
         except OSError as error:
             raise self.unreadable(error) from error
 
+    def modified(self) -> float:
+        return self.path.stat().st_mtime
+
     def unreadable(self, error: OSError) -> InputError:
         return InputError(f"{self.place} cannot be read: {error.strerror}. Check its path and permissions.")
 
