@@ -21,11 +21,10 @@ from mathtag.tasks.cleaning.rows import clean_row
 from mathtag.tasks.cleaning.text import usable_text
 from mathtag.tasks.labeling.clashes import watching_ids
 from mathtag.tasks.labeling.writers import writer_for
-from mathtag.tasks.sources.files import find_files, why_no_files
 from mathtag.tasks.sources.formats.stream import InputFile
+from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.raw import read_files
 from mathtag.tasks.sources.records import Record, in_shards
-from mathtag.tasks.sources.youtube.listings import is_address
 from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.models import model_to_label_with
 from mathtag.warehouse.lake import Lake
@@ -119,15 +118,8 @@ def label_files(
 
 
 def _input_files(paths: list[str], source: Source, out: Path) -> list[InputFile]:
-    files = []
-    for written in paths:
-        if not (found := find_files(Path(), written, source)):
-            remedy = "Name a file, a folder or a pattern."
-            if is_address(written):
-                remedy = 'To fetch titles from YouTube, make it the path of a source of type = "youtube" in a project.'
-            raise InputError(f"There is {why_no_files(Path(), written)}.\n{remedy}")
-        files += found
-    if out.exists() and any(out.samefile(file.path) for file in files):
+    files = named_inputs(paths, source).files
+    if any(file.is_at(out) for file in files):
         raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
     return files
 

@@ -12,7 +12,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.settings import Columns
 from mathtag.tasks.sources.columns import ColumnFinder, label_columns, plain, present
 from mathtag.tasks.sources.formats.readers import ENDINGS, rows_in
-from mathtag.tasks.sources.formats.stream import InputFile, ending_of
+from mathtag.tasks.sources.formats.stream import InputFile
 from mathtag.tasks.sources.formats.table import ColumnError, Finder, Layout, Row, listed, note_once
 from mathtag.tasks.sources.records import Record, Seen, cell, rows_of, to_record
 
@@ -121,10 +121,10 @@ def _leave_out(file: InputFile) -> None:
 
 def named_as_skills_beside(problems: Sequence[InputFile]) -> list[InputFile]:
     found = {
-        path: replace(file, path=path, place=file.place.removesuffix(file.path.name) + path.name, sheet=None)
+        other.place: other
         for file in problems
-        for path in sorted(file.path.parent.iterdir())
-        if _SKILL_FILES.fullmatch(path.name) and ending_of(path) in ENDINGS and path != file.path
+        for other in file.beside()
+        if _SKILL_FILES.fullmatch(other.path.name) and other.ending in ENDINGS and other.place != file.place
     }
     return list(found.values())
 

@@ -1,4 +1,4 @@
-"""Finding the files that a path, a folder or a pattern means."""
+"""Finding the files that a path, a folder, a pattern or a URL means."""
 
 import glob
 import re
@@ -13,21 +13,19 @@ from mathtag.tasks.sources.formats.readers import ENDINGS, FORMATS
 from mathtag.tasks.sources.formats.stream import InputFile, ending_of
 from mathtag.tasks.sources.latest import newest_dump
 from mathtag.tasks.sources.records import encodable
+from mathtag.tasks.sources.urls import is_url
+from mathtag.tasks.sources.urls import public_name as public_name
+from mathtag.tasks.sources.youtube.listings import is_address
 
 # Excel's lock files, and what comes along in a download.
 _NOT_CONTENT = re.compile(r"~\$.*|(?:readme|license|licence)(?:\..*)?", re.IGNORECASE)
 _SKILLS = re.compile(r"skill|problem[-_ ]?details", re.IGNORECASE)
-_URL = re.compile(r"(?P<scheme>[a-z][a-z\d+.-]+://)(?:[^/?#]*@)?(?P<rest>[^?#]*).*", re.IGNORECASE | re.DOTALL)
-
-
-def public_name(written: str) -> str:
-    """A path as it is, and a URL without its credentials and query."""
-    return url["scheme"] + url["rest"] if (url := _URL.fullmatch(written)) else written
 
 
 def find_files(root: Path, written: str, source: Source, without: Sequence[Path] = ()) -> list[InputFile]:
     """The files in the order of their names. A relative path starts from `root`."""
-    files = _local_files(root, written, source, without)
+    written = _as_path(written)
+    files = _remote_files(written, source) if is_url(written) else _local_files(root, written, source, without)
     if source.mode == "all":
         return list(files.values())
     # Skills are exported on their own, so their time need not be that of the problems.
@@ -52,7 +50,35 @@ def _local_files(root: Path, written: str, source: Source, without: Sequence[Pat
     }
 
 
+def _remote_files(url: str, source: Source) -> dict[str, InputFile]:
+    if is_address(url):
+        return {}
+    from mathtag.tasks.sources import download, remote
+
+    if not (found := remote.listing(url)):
+        return {"": download.remote_file(url, source.encoding, source.sheet)}
+    folder, names = found
+    files = {name: download.remote_file(remote.joined(folder, name), source.encoding, source.sheet) for name in names}
+    is_folder = folder in (url, f"{url}/")
+    return {
+        name: file
+        for name, file in files.items()
+        if (file.ending in ENDINGS or not is_folder) and not _NOT_CONTENT.fullmatch(file.path.name)
+    }
+
+
+def _as_path(written: str) -> str:
+    """A file:// URL is a path, so that the lake is left out of it and its places do not hold the project's folder."""
+    if not (found := re.fullmatch(r"file://(?:localhost(?=/))?(.*)", public_name(written), re.IGNORECASE)):
+        return written
+    from urllib.request import url2pathname
+
+    return url2pathname(found[1])
+
+
 def why_no_files(root: Path, written: str) -> str:
+    if is_url(written := _as_path(written)):
+        return f"no {FORMATS} file at {public_name(written)}"
     path = root / Path(written).expanduser()
     return f"no {FORMATS} file in {path}" if path.is_dir() else f"no file at {path}"
 

@@ -2,18 +2,19 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, cast
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
-from mathtag.core.files import file_digest
 from mathtag.tasks.sources.formats.table import note_once
 
 _CHUNK_BYTES = 2**20
@@ -55,12 +56,28 @@ class InputFile:
     def ending(self) -> str:
         return ending_of(self.path)
 
-    def binary(self) -> IO[bytes]:
-        return cast(IO[bytes], gzip.open(self.path)) if self._is_gzip else self.path.open("rb")
+    def stored(self) -> IO[bytes]:
+        """The bytes as they lie, packed or not."""
+        return self.path.open("rb")
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        with self.stored() as stored, gzip.open(stored) if self._is_gzip else stored as file:
+            yield cast(IO[bytes], file)
+
+    def is_at(self, path: Path) -> bool:
+        return path.exists() and path.samefile(self.path)
+
+    def beside(self) -> list["InputFile"]:
+        """What its folder holds."""
+        folder = self.place.removesuffix(self.path.name)
+        paths = sorted(self.path.parent.iterdir())
+        return [replace(self, path=path, place=folder + path.name, sheet=None) for path in paths]
 
     def content_digest(self) -> str:
         try:
-            return file_digest(self.path)
+            with self.stored() as file:
+                return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
         except OSError as error:
             raise self.unreadable(error) from error
 
@@ -74,9 +91,11 @@ class InputFile:
         with self.binary() as file:
             return file.read(size)
 
-    def text(self) -> io.TextIOWrapper:
+    @contextmanager
+    def text(self) -> Iterator[io.TextIOWrapper]:
         encoding, errors = (self.encoding, "replace") if self.encoding else self._detected
-        return io.TextIOWrapper(self.binary(), encoding, errors, newline="")
+        with self.binary() as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
+            yield text
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:
@@ -91,20 +110,25 @@ class InputFile:
                     yield line
 
     def check_unpacked(self, size: int) -> None:
-        if size > (most := limits.unpacked_bytes(self.path.stat().st_size)):
+        if size > (most := limits.unpacked_bytes(self._size)):
             raise InputError(
                 f"{self.place} unpacks to more than {most:,} bytes, over {limits.EXPANSION} times its size.\n"
                 "If it is really content, unpack it or save it as CSV, and name that file."
             )
 
     @cached_property
+    def _size(self) -> int:
+        with self.stored() as file:
+            return file.seek(0, io.SEEK_END)
+
+    @cached_property
     def _is_gzip(self) -> bool:
         """By content. An archive is read through once, so that a damaged one is refused before any of its rows."""
-        with self.path.open("rb") as file:
+        with self.stored() as file:
             if file.read(2) != b"\x1f\x8b":
                 return False
         try:
-            with gzip.open(self.path) as archive:
+            with self.stored() as file, gzip.open(file) as archive:
                 while archive.read(_CHUNK_BYTES):
                     self.check_unpacked(archive.tell())
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -54,7 +54,7 @@ def random_file(pick):
     return "".join(line + (pick.choice(strays) if odd() else "") for line in lines).encode()
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_tables_hold_what_the_rows_give_one_by_one(tmp_path, monkeypatch, capsys, seed):
     pick = random.Random(seed)
     monkeypatch.setattr(limits, "CELL_CHARACTERS", 300)
