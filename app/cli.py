@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from mathtag import operations, options
+from mathtag import operations, options, scheduling
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
-from mathtag.scheduling import serve
 from mathtag.shell import Debug, Json, run_command, show, show_run
 
 app = typer.Typer(
@@ -220,10 +219,10 @@ def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
 
 
 app.command()(operations.backfill)
+app.command()(scheduling.serve)
 app.command()(operations.rebuild)
 app.add_typer(operations.models, name="models")
 app.add_typer(operations.sources, name="sources")
-app.command()(serve)
 
 
 def main() -> None:

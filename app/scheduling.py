@@ -1,11 +1,11 @@
 """The `serve` command."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from mathtag.options import ProjectDir
 from mathtag.shell import Debug, Json, show
 
 
@@ -16,7 +16,7 @@ def serve(
     ] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where its own Prefect server listens.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="Its own Prefect server's port.")] = 4200,
-    project: Annotated[Path | None, typer.Option(metavar="DIR", help="The project folder; default: here.")] = None,
+    project: ProjectDir = None,
     as_json: Json = False,
     debug: Debug = False,
 ) -> None:

@@ -64,9 +64,7 @@ def _operations(summary: Result) -> None:
             say(alert["message"])
     for one in summary["backfills"]:
         if one["status"] == "unfinished":
-            say(
-                f'Backfill {one["backfill_id"]} into "{one["source"]}" is unfinished. Its command resumes it.'
-            )
+            say(f'Backfill {one["backfill_id"]} into "{one["source"]}" is unfinished. Its command resumes it.')
 
 
 def demo(summary: Result, folder: str) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import tarfile
 import threading
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import mathtag
@@ -20,7 +23,7 @@ from mathtag.core import starter
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import SAMPLES, Project
 
-pytest_plugins = ["servers"]
+pytest_plugins = ["killing", "servers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,7 +32,7 @@ settings.load_profile("seeded")
 _HOME = TemporaryDirectory(prefix="mathtag-tests-", ignore_cleanup_errors=True)
 os.environ["PREFECT_HOME"] = f"{_HOME.name}/prefect"
 os.environ["MATHTAG_CACHE_DIR"] = f"{_HOME.name}/cache"
-for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY"):
+for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY", "MATHTAG_WEBHOOK_URL"):
     os.environ.pop(variable, None)
 set_defaults(QUIET_LIBRARIES)
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
@@ -92,20 +95,33 @@ def loopback(tmp_path):
     server.server_close()
 
 
+def made_once(tmp_path_factory, name, make):
+    """A folder that the first test process to need it fills for all."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.with_suffix(".done").exists():
+            make(folder)
+            folder.with_suffix(".done").touch()
+    return folder
+
+
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
     """A real, untrained BERT that learns in seconds. Like a sentence encoder, it has no MLM head."""
+    return made_once(tmp_path_factory, "encoder", _save_tiny_encoder)
+
+
+def _save_tiny_encoder(folder):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
     text = " ".join([*starter.summaries().values(), *(example.text for example in starter.examples())])
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"[a-z]+|\S", text.lower())))]
-    folder = tmp_path_factory.mktemp("encoder")
     BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(0)
     shape = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(BertConfig(vocab_size=len(words), **shape)).save_pretrained(folder)
-    return folder
 
 
 class Workspace:
@@ -135,6 +151,22 @@ class Workspace:
     def rows(self, sql):
         return list(mathtag.query(sql, project=self.root).itertuples(index=False, name=None))
 
+    def tables(self):
+        """The rows that any way to the same inputs, settings and model must give."""
+        queries = [
+            "select * exclude (split, split_is_given) from items",
+            "select * exclude (run_id, model_id) from predictions",
+            "select * exclude (run_id, model_id) from labeled_items",
+            "select * exclude (model_id) from label_counts",
+            "select source, rows_read, items, repeats, rejects, labeled from sources",
+            *(f"from {table}" for table in ("rejects", "unusable_labels", "texstr_scores", "item_standards")),
+        ]
+        with duckdb.connect(self.root / "warehouse.duckdb", read_only=True) as connection:
+            return [connection.sql(f"from ({query}) order by all").fetchall() for query in queries]
+
+    def copy(self, name):
+        return Workspace(Path(shutil.copytree(self.root, self.root.with_name(name))))
+
     def published(self):
         return (self.root / "warehouse.duckdb").read_bytes(), (self.root / "lake/manifest.json").read_bytes()
 
@@ -157,15 +189,16 @@ def trained_root(tmp_path_factory, tiny_encoder):
     from mathtag.tasks.training import data
     from mathtag.tasks.training.examples import starter_examples
 
-    root = tmp_path_factory.mktemp("trained")
-    Project.create_demo(root)
-    sources = (SAMPLES / "mathtag.toml").read_text().split("[train]")[0]
-    train = f"encoder = '{tiny_encoder}'\ntapt_steps = 5\nepochs = 1\nlearning_rate = 0.003\n"
-    (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(data, "starter_examples", lambda: starter_examples()[::3])
-        launch(Project.open(root), "run")
-    return root
+    def make(root):
+        Project.create_demo(root)
+        sources = (SAMPLES / "mathtag.toml").read_text().split("[train]")[0]
+        train = f"encoder = '{tiny_encoder}'\ntapt_steps = 5\nepochs = 1\nlearning_rate = 0.003\n"
+        (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(data, "starter_examples", lambda: starter_examples()[::3])
+            launch(Project.open(root), "run")
+
+    return made_once(tmp_path_factory, "trained", make)
 
 
 @pytest.fixture
@@ -180,9 +213,42 @@ def builtin_lake(tmp_path_factory):
     from mathtag.tasks.taxonomy.store import store_taxonomy
     from mathtag.warehouse.lake import Lake
 
-    lake = Lake(Project.create(tmp_path_factory.mktemp("builtin")))
-    store_taxonomy(lake, builtin_taxonomy())
-    return lake.root
+    def make(root):
+        store_taxonomy(Lake(Project.create(root)), builtin_taxonomy())
+
+    return made_once(tmp_path_factory, "builtin", make) / "lake"
+
+
+@pytest.fixture
+def unpack(repository, tmp_path):
+    """A small project that the release of a format stored."""
+
+    def unpacked(version):
+        with tarfile.open(repository / f"tests/cases/format-{version}.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+        return Workspace(tmp_path / f"format-{version}")
+
+    return unpacked
+
+
+@pytest.fixture
+def small(trained):
+    """The trained model, with `a`, a source of 60 problems, instead of the demo's. Half have a reference label."""
+    from mathtag.warehouse.lake import Lake
+
+    settings, lake = trained.settings.read_text(), Lake(trained.project)
+    trained.settings.write_text(settings[settings.index("[train]") :])
+    lake.commit(lake.manifest().but(sources=[], splits=[], corpora=None))
+    picked = [one for one in starter.examples() if one.kind == "problem"][1::48][:60]
+    trained.catalog = [[f"p{n}", one.text, one.code if n % 2 else ""] for n, one in enumerate(picked)]
+    trained.add_source("a", [["id", "text", "standards"], *trained.catalog])
+    return trained
+
+
+@pytest.fixture
+def run(cli):
+    """A command on a workspace, with its result as JSON."""
+    return lambda workspace, *words: cli(*(words or ["run"]), "--project", workspace.root, "--json")
 
 
 @pytest.fixture

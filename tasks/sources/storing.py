@@ -13,7 +13,7 @@ from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.sources.files import public_name
 from mathtag.tasks.sources.inputs import source_inputs
-from mathtag.tasks.sources.raw import _with_grade as with_grade
+from mathtag.tasks.sources.raw import with_grade
 from mathtag.tasks.sources.records import SHARD_ROWS, in_shards
 from mathtag.tasks.sources.youtube import source as youtube
 from mathtag.tasks.sources.youtube.key import api_key

@@ -28,7 +28,7 @@ def judge(lake: Lake, draft: Manifest, model_id: str, reason: str, insist: bool 
         outcome, message = "promoted", unfit
     else:
         comparison = compare(lake, draft, model_id)
-        outcome, message = _verdict(lake, comparison)
+        outcome, message = verdict(lake, comparison)
         if outcome == "promoted" and draft.held:
             outcome, message = "undecided", f"{message} But a rollback holds the current model."
     draft = _with_training(lake, draft, reason, outcome, message, model_id=model_id, comparison=comparison)
@@ -85,7 +85,7 @@ def compare(lake: Lake, draft: Manifest, model_id: str) -> list[Comparison]:
     return comparison
 
 
-def _verdict(lake: Lake, comparison: list[Comparison]) -> tuple[str, str]:
+def verdict(lake: Lake, comparison: list[Comparison]) -> tuple[str, str]:
     policy = lake.project.settings.retrain
     measured = [one for one in comparison if one.rows >= policy.min_rows]
 

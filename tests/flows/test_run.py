@@ -6,12 +6,11 @@ import sys
 
 import pytest
 
-from mathtag.tasks.labeling import shards
-from mathtag.tasks.sources import records
+from mathtag.tasks.sources import storing
 
 
-def run(cli, workspace, command="run"):
-    return cli(command, "--project", workspace.root, "--json")
+def run(cli, workspace, command="run", *flags):
+    return cli(command, *flags, "--project", workspace.root, "--json")
 
 
 def test_a_run_fills_every_table(trained):
@@ -39,7 +38,7 @@ def test_a_run_fills_every_table(trained):
 
 
 def test_every_row_is_an_item_a_repeat_or_a_reject(empty, cli, monkeypatch):
-    monkeypatch.setattr(records, "SHARD_ROWS", 2)
+    monkeypatch.setattr(storing, "SHARD_ROWS", 2)
     rows = [
         ["1", "Add 2", "K.OA.A.2", "", "x'); drop table items; --"],
         ["2", "Add 2", "6.RP.A", "", ""],
@@ -69,8 +68,8 @@ def test_every_row_is_an_item_a_repeat_or_a_reject(empty, cli, monkeypatch):
     ]
 
 
-def test_only_new_text_is_labeled_and_removed_items_leave(trained, cli, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_ROWS", 2)
+def test_only_new_text_is_labeled_and_removed_items_leave(trained, cli):
+    trained.append("[run]\nshard_rows = 2")
     before = trained.rows("from predictions order by all")
     assert run(cli, trained).json["last_run"]["texts_labeled"] == 0
     assert trained.rows("from predictions order by all") == before
@@ -80,7 +79,7 @@ def test_only_new_text_is_labeled_and_removed_items_leave(trained, cli, monkeypa
     assert trained.rows("select count(*) from items") == [(391,)]
     assert run(cli, trained).json["last_run"]["texts_labeled"] == 3
     trained.write_csv("new.csv", [["id", "text"], [9, "Halve 8"]])
-    assert run(cli, trained).json["last_run"]["texts_labeled"] == 0
+    assert run(cli, trained, "run", "--accept", "new").json["last_run"]["texts_labeled"] == 0
     assert trained.rows("select item_id from labeled_items where source = 'new'") == [("9",)]
     assert trained.rows("select count(*) from models") == [(1,)]
 
@@ -103,7 +102,7 @@ def test_without_labels_it_trains_on_the_built_in_data_and_train_makes_a_new_mod
 
     empty.add_source("b", [["text", "standards", "split"], ["Halve 8", "3.OA.A.2", "train"]])
     assert "1 more labeled item" in cli("run", "--project", empty.root).out
-    second = run(cli, empty, "train").json
+    second = run(cli, empty, "train", "--promote").json
     assert second["model"]["classifiers"]["all"]["examples"]["user"] == 1
     assert empty.rows("select model_id, is_current from models order by 2") == [
         (first["model_id"], False),
@@ -137,7 +136,7 @@ def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_en
 
     before = trained.published()
     trained.edit(str(tiny_encoder), "nobody/no-such-encoder")
-    command = [sys.executable, "-m", "mathtag", "run", "--project", trained.root]
+    command = [sys.executable, "-m", "mathtag", "train", "--project", trained.root]
     environment = os.environ | {"HF_ENDPOINT": loopback, "PREFECT_API_URL": str(get_client().api_url)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 1
@@ -164,7 +163,7 @@ def test_flows_report_to_the_server_that_prefect_api_url_names(trained, loopback
         done = run_against(str(client.api_url))
         new = [flow_run for flow_run in client.read_flow_runs() if flow_run.id not in known]
     assert (done.returncode, "temporary" in done.stderr) == (0, False)
-    assert [flow_run.state_name for flow_run in new] == ["Completed"] * 3
+    assert [flow_run.state_name for flow_run in new] == ["Completed"]
     refused = run_against(loopback)
     assert (refused.returncode, f"server at {loopback} does not answer" in refused.stderr) == (1, True)
 

@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tarfile
 import time
 from datetime import timedelta
 
@@ -90,10 +89,8 @@ def test_a_deployments_name_lasts_and_is_the_projects_own(root, tmp_path):
 
 
 @pytest.mark.long
-def test_a_scheduled_run_finishes_on_a_real_server(repository, tmp_path):
-    with tarfile.open(repository / "tests/cases/format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    project, out, err = tmp_path / "format-1", tmp_path / "out", tmp_path / "err"
+def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
+    project, out, err = unpack(1).root, tmp_path / "out", tmp_path / "err"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = os.environ | {

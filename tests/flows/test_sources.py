@@ -84,12 +84,12 @@ def test_youtube_data_leaves_every_file_when_it_is_gone_or_too_old(trained, cli,
 
     # A run that fails for another cause removes it too, and leaves the rest.
     youtube.days = 15 + 29
-    (trained.root / "content/titles.csv").rename(trained.root / "away.csv")
+    trained.add_source("missing")
     assert run() == 2
     assert [holding(text, trained.root) for text in ("Neglected", stale)] == [[], []]
     assert trained.rows("select count(*) from labeled_items") == [(391,)]
 
-    (trained.root / "away.csv").rename(trained.root / "content/titles.csv")
+    trained.write_csv("missing.csv", [["text"], ["Add 2"]])
     assert run() == 0
     assert trained.rows("select text from labeled_items where source = 'channel' order by text") == [
         ("Mended",),

@@ -1,7 +1,6 @@
 """`cases/format-1.tar.xz` is a project that the release of format 1 ran, with a tiny encoder, on 41 titles."""
 
 import json
-import tarfile
 
 import pytest
 
@@ -13,10 +12,8 @@ LABELS = """select item_id, text, grade,
 
 
 @pytest.fixture
-def old(repository, tmp_path):
-    with tarfile.open(repository / "tests/cases/format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path / "format-1"
+def old(unpack):
+    return unpack(1).root
 
 
 def test_it_is_read_as_it_is(old, cli):
@@ -43,6 +40,6 @@ def test_a_run_keeps_its_model_and_splits_and_adds_hints_and_flags(old, cli):
         same = list(was.codes) == list(now.codes) and was.probabilities == pytest.approx(now.probabilities, abs=2e-4)
         assert same == (was.grade != "4" and "grade" not in was.text.lower())
     assert query("select item_id from labeled_items where review_reason = 'not_english'").item_id.tolist() == ["es"]
-    assert query("select format_version, review_below from warehouse_info").to_numpy().tolist() == [[2, 0.5]]
+    assert query("select format_version, review_below from warehouse_info").to_numpy().tolist() == [[3, 0.5]]
     assert len(query("from runs")) == 2
     assert cli("run", "--project", old, "--json").json["last_run"]["texts_labeled"] == 0

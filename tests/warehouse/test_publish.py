@@ -1,6 +1,10 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
+import threading
+import time
 
 import duckdb
 import pytest
@@ -57,7 +61,7 @@ def test_each_audit_catches_its_damage(trained, name):
 
 def test_a_failed_audit_stops_the_publish(trained, cli):
     manifest = json.loads((path := trained.root / "lake/manifest.json").read_text())
-    path.write_text(json.dumps(manifest | {"predictions": manifest["predictions"] * 2}))
+    path.write_text(json.dumps(manifest | {"predictions": manifest["predictions"] * 2, "built": None}))
     before = trained.published()
     outcome = cli("run", "--project", trained.root)
     assert (outcome.code, "The audit unique_keys found" in outcome.err) == (3, True)
@@ -99,6 +103,50 @@ def test_a_reader_neither_blocks_a_publish_nor_loses_its_view(trained, cli):
     assert trained.rows("select count(*) from labeled_items") == [(392,)]
 
 
+def test_a_duckdb_1_4_client_reads_every_table_after_a_partial_publish(trained, run, repository):
+    if not (client := repository / ".venv/duckdb-1.4").is_dir():
+        pytest.skip("infra/check installs that client")
+    trained.edit("v001,", "v001x,", "content/titles.csv")
+    assert run(trained).code == 0
+    script = (
+        "import duckdb, json, sys; db = duckdb.connect(sys.argv[1], read_only=True);"
+        "print(json.dumps([duckdb.__version__[:4], *(len(db.sql(f'select t::text from {name} t').fetchall())"
+        " for name in sys.argv[2:])]))"
+    )
+    command = [sys.executable, "-c", script, trained.root / "warehouse.duckdb", *TABLES, *VIEWS]
+    read = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(client)}))
+    assert read == ["1.4.", *(trained.rows(f"select count(*) from {name}")[0][0] for name in (*TABLES, *VIEWS))]
+
+
+def test_the_swap_keeps_the_files_group_and_mode(trained, run):
+    path = trained.root / "warehouse.duckdb"
+    group = 4242 if os.geteuid() == 0 else os.getgroups()[-1]
+    os.chown(path, -1, group)
+    path.chmod(0o640)
+    inode = path.stat().st_ino
+    assert run(trained, "rebuild").code == 0
+    assert (path.stat().st_gid, path.stat().st_mode & 0o777, path.stat().st_ino == inode) == (group, 0o640, False)
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a database" * 1000], ids=["deleted", "empty", "damaged"])
+def test_rebuild_needs_only_the_lake(trained, run, content):
+    before, path = trained.tables(), trained.root / "warehouse.duckdb"
+    shutil.rmtree(trained.root / "content")
+    path.unlink() if content is None else path.write_bytes(content)
+    assert "mathtag rebuild" in run(trained, "query", "from items").err
+    assert run(trained, "rebuild").code == 0
+    assert trained.tables() == before
+    assert [one.read_bytes() for one in trained.root.glob("damaged-*")] == ([] if content is None else [content])
+
+
+def test_a_value_changed_in_place_does_not_outlast_a_publish(trained, run):
+    before = trained.tables()
+    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+        connection.execute("update items set text = 'changed'")
+    assert run(trained).code == 0
+    assert trained.tables() == before
+
+
 def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained, tmp_path):
     copy = (trained.root / "warehouse.duckdb").rename(tmp_path / "copy.duckdb")
     trained.root.rename(tmp_path / "gone")
@@ -113,14 +161,14 @@ def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained,
 def test_a_newer_format_is_refused(trained, cli, stamped):
     if stamped == "warehouse":
         with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
-            connection.execute("update warehouse_info set format_version = 3")
+            connection.execute("update warehouse_info set format_version = 99")
     else:
         name = "lake/manifest.json" if stamped == "manifest" else next(trained.root.glob("models/*/card.json"))
-        trained.edit('"format_version": 2', '"format_version": 3', name)
+        trained.edit('"format_version": 3', '"format_version": 99', name)
     before = trained.published()
     for command in ("run", "train", "status"):
         outcome = cli(command, "--project", trained.root)
-        assert (outcome.code, "format version 3" in outcome.err, "Upgrade mathtag" in outcome.err) == (2, True, True)
+        assert (outcome.code, "format version 99" in outcome.err, "Upgrade mathtag" in outcome.err) == (2, True, True)
     assert trained.published() == before
 
 
@@ -128,3 +176,22 @@ def test_a_second_writer_is_refused(trained, cli):
     with Lake(trained.project).writing():
         outcome = cli("run", "--project", trained.root)
     assert (outcome.code, "Another run is writing" in outcome.err) == (1, True)
+    assert cli("status", "--project", trained.root, "--json").json["last_run"]["outcome"] == "refused"
+
+
+@pytest.mark.parametrize(("holder", "setting"), [("run", "wait_minutes = 5"), ("backfill", "")])
+def test_a_second_writer_waits_if_it_may_or_for_a_merge(trained, cli, holder, setting):
+    trained.append(f"[run]\n{setting}")
+    taken = threading.Event()
+
+    def hold():
+        with Lake(trained.project).writing(holder):
+            taken.set()
+            while not list(trained.root.glob("lake/runs/*.lock")):
+                time.sleep(0.01)
+            time.sleep(1)
+
+    threading.Thread(target=hold, daemon=True).start()
+    taken.wait()
+    outcome = cli("rebuild", "--project", trained.root)
+    assert (outcome.code, f"{holder} (process {os.getpid()}). Waiting" in outcome.err) == (0, True)

@@ -1,0 +1,55 @@
+"""Commands in a process that is sent SIGKILL just before it renames a chosen file into place."""
+
+import multiprocessing
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+_HEAVY = [
+    "mathtag.flows.pipeline",
+    "mathtag.flows.archives",
+    "mathtag.tasks.training.train",
+    "transformers.models.bert.modeling_bert",
+]
+
+
+def _command(words, pattern, skip):
+    from mathtag.cli import main
+    from mathtag.tasks.training import data, examples
+
+    replace, seen = Path.replace, []
+
+    def dying(self, target):
+        if re.search(pattern, str(target)):
+            seen.append(target)
+            if len(seen) > skip:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return replace(self, target)
+
+    Path.replace, data.starter_examples = dying, lambda: examples.starter_examples()[::30]
+    sys.argv = ["mathtag", *words]
+    main()
+
+
+@pytest.fixture
+def killed(monkeypatch):
+    """The processes fork from one that has imported the heavy libraries, and share this one's Prefect server."""
+    from prefect.client.orchestration import get_client
+
+    monkeypatch.setenv("PREFECT_API_URL", str(get_client().api_url))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_HEAVY)
+
+    def run(workspace, words, pattern, skip=0):
+        words = [*map(str, words), "--project", str(workspace.root)]
+        process = context.Process(target=_command, args=(words, pattern, skip))
+        process.start()
+        process.join(300)
+        process.kill()
+        assert process.exitcode == -signal.SIGKILL, pattern
+
+    return run
