@@ -9,7 +9,7 @@ import typer
 from mathtag import operations, options, scheduling
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
-from mathtag.shell import Debug, Json, run_command, show, show_run
+from mathtag.shell import Debug, Json, prefect_ahead, run_command, show, show_run
 
 app = typer.Typer(
     name="mathtag",
@@ -53,6 +53,7 @@ def _options(
 @app.command()
 def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Run every stage on a new project of built-in samples."""
+    prefect_ahead()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
@@ -82,6 +83,8 @@ def run(
     debug: Debug = False,
 ) -> None:
     """Ingest, train if need be, label, score and publish."""
+    if not dry_run:
+        prefect_ahead()
     from mathtag import operation_views, views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
@@ -99,6 +102,7 @@ def run(
 @app.command()
 def ingest(accept: Accept = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Read and clean the sources, and build the corpora."""
+    prefect_ahead()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
@@ -115,6 +119,7 @@ def train(
     debug: Debug = False,
 ) -> None:
     """Train a new model, and publish its labels if it is no worse."""
+    prefect_ahead()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch

@@ -6,7 +6,7 @@ import typer
 
 from mathtag import options
 from mathtag.options import ProjectDir
-from mathtag.shell import Debug, Json, show
+from mathtag.shell import Debug, Json, prefect_ahead, show
 
 models = typer.Typer(help="List, promote and roll back models.", no_args_is_help=True, rich_markup_mode=None)
 sources = typer.Typer(help="List, drop and rename sources and archives.", no_args_is_help=True, rich_markup_mode=None)
@@ -40,6 +40,8 @@ def backfill(
     debug: Debug = False,
 ) -> None:
     """Label an archive into the warehouse. The same command resumes it."""
+    if undo is None and not dry_run:
+        prefect_ahead()
     from mathtag import operation_views as views
     from mathtag.core.errors import InputError
     from mathtag.core.project import Project
@@ -109,6 +111,7 @@ def promote(
     debug: Debug = False,
 ) -> None:
     """Make a model the current one, and publish its labels."""
+    prefect_ahead()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch_switch
@@ -124,6 +127,7 @@ def rollback(
     debug: Debug = False,
 ) -> None:
     """Go back to an earlier model, and hold it there."""
+    prefect_ahead()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch_switch

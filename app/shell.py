@@ -44,6 +44,13 @@ def show_run(summary: dict[str, Any], wants_json: bool, view: Callable[[dict[str
         raise typer.Exit(SOURCE_FAILED)
 
 
+def prefect_ahead() -> None:
+    """For a command that runs a flow, before its slow imports."""
+    from mathtag.flows import head_start
+
+    head_start.begin()
+
+
 def run_command(app: typer.Typer) -> None:
     debug = "--debug" in sys.argv[1:]
     if not debug:

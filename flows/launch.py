@@ -14,16 +14,16 @@ from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.refresh import check_sources
 from mathtag.tasks.sources.youtube.expiry import expiring_after
 from mathtag.tasks.training.promotion import switched
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.published import check_untouched
+from mathtag.warehouse.publish import check_before_replacing
 from mathtag.warehouse.runs import open_run, recorded
 
 
 def _start_prefect(lake: Lake) -> None:
-    check_untouched(lake.project)
-    if (model_id := lake.manifest().model_id) and (model := lake.project.models / model_id).exists():
-        read_card(model)  # refuses a newer format
+    check_before_replacing(lake)
+    if model_id := lake.manifest().model_id:
+        readable_card(lake.project.models / model_id)  # refuses a newer format
 
     from mathtag.flows.server import reach_prefect
 

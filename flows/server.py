@@ -3,19 +3,23 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from prefect.client.orchestration import get_client
-from prefect.settings import get_current_settings
+from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
 from mathtag.core import progress
 from mathtag.core.errors import MathtagError, first_line
+from mathtag.flows import head_start
+
+_FOR_THIS_PROCESS = ExitStack()
 
 
 def reach_prefect(log: Path) -> None:
-    """Check the server that PREFECT_API_URL names, or start a temporary one, which Prefect stops at exit."""
+    """Check the server that PREFECT_API_URL names, or start a temporary one, which stops at exit."""
     if url := get_current_settings().api.url:
+        head_start.end(unless_at=url)  # a Prefect profile may name another
         with get_client(sync_client=True) as client:
             if error := client.api_healthcheck():
                 raise MathtagError(
@@ -24,6 +28,9 @@ def reach_prefect(log: Path) -> None:
                 )
         return
     progress.note("Starting Prefect's temporary server.")
+    if url := head_start.address():
+        _FOR_THIS_PROCESS.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        return
     try:
         # The server inherits this process's output, and prints tracebacks at shutdown even after a good run.
         with _output_to(log):

@@ -35,6 +35,10 @@ os.environ["MATHTAG_CACHE_DIR"] = f"{_HOME.name}/cache"
 for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY", "MATHTAG_WEBHOOK_URL"):
     os.environ.pop(variable, None)
 set_defaults(QUIET_LIBRARIES)
+# The server's bookkeeping of task runs would take a good part of the cores. The test of `serve` has it on.
+for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
+    os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
+os.environ["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
     set_defaults({"OMP_NUM_THREADS": "1"})
 

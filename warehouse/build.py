@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Iterator
 
-import pyarrow as pa
-
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.warehouse import runs
 from mathtag.warehouse.cards import models_table
-from mathtag.warehouse.database import Connection, expose, fetch
+from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
 from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_project
@@ -20,6 +18,8 @@ Inputs = dict[str, dict[str, str]]
 
 # An archive's parts lie this far apart in its positions.
 PART_SPAN = 2**40
+# The one large table that belongs to no source.
+_PAIRS = "standard_similarity"
 
 
 def inputs_of(project: Project, manifest: Manifest) -> Inputs:
@@ -40,7 +40,8 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
         }
 
     sources = {source.name: by_table(source) for source in (*manifest.sources, *manifest.archives)}
-    return {table: {name: digest(one[table]) for name, one in sources.items()} for table in SOURCE_TABLES}
+    pairs = {_PAIRS: {"": digest(manifest.taxonomy, texstr.alpha)}}
+    return pairs | {table: {name: digest(one[table]) for name, one in sources.items()} for table in SOURCE_TABLES}
 
 
 def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
@@ -53,7 +54,8 @@ def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
 def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
     expose_project(connection, lake, draft)
     for table in FIRST_TABLES:
-        _create(connection, table)
+        if not kept.get(table):
+            _create(connection, table)
     _expose_rows(connection, lake, Manifest())
     for table in SOURCE_TABLES:
         if kept[table]:
@@ -64,11 +66,10 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in tables:
             connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
     _create(connection, "sources")
-    connection.register("lake_models", models_table(lake.project, draft))
+    connection.register("lake_models", models_table(lake.project, draft, draft.labeling_models))
     _create(connection, "models")
     run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
-    expose(connection, "lake_runs", runs.ledger_files(lake), records.RUNS)
-    connection.register("this_run", pa.Table.from_pylist([run.row(outcome="published")], records.RUNS))
+    connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
     for view in VIEWS:
         connection.execute(f"create or replace view {view} as {sql.read(f'views/{view}')}")

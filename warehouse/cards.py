@@ -1,6 +1,7 @@
 """Model cards as the warehouse sees them: stored JSON with a format version."""
 
 import json
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from mathtag.core import records
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.project import Project, check_format
 from mathtag.warehouse.manifest import Manifest
 
@@ -40,12 +41,21 @@ def standing_of(manifest: Manifest, model_id: str) -> str:
     return "starter" if model_id.startswith("starter") else "rolled_back" if outcome == "promoted" else outcome
 
 
-def models_table(project: Project, manifest: Manifest) -> pa.Table:
-    """A row for each model, but for those out of use whose folder has been deleted."""
+def readable_card(folder: Path) -> dict[str, Any] | None:
+    """None for a model that is missing or damaged. One of a newer format is still refused."""
+    try:
+        return read_card(folder)
+    except InputError:
+        raise
+    except MathtagError:
+        return None
+
+
+def models_table(project: Project, manifest: Manifest, needed: Collection[str] = ()) -> pa.Table:
+    """A row for each model that can be read. A `needed` one that cannot is an error."""
     rows = []
     for model_id in manifest.models:
-        if model_id in manifest.labeling_models or (project.models / model_id).exists():
-            card = read_card(project.models / model_id)
+        if card := (read_card if model_id in needed else readable_card)(project.models / model_id):
             facts = {"created_at": datetime.fromisoformat(card["created_at"]), "card": json.dumps(card)}
             facts |= {"is_current": model_id == manifest.model_id, "standing": standing_of(manifest, model_id)}
             rows.append(card["recipe"] | facts | {"model_id": model_id})

@@ -15,9 +15,10 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from mathtag.core import progress
-from mathtag.core.errors import BusyError, MathtagError, first_line
+from mathtag.core.errors import BusyError, InputError, MathtagError, first_line
 from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle, write_json
 from mathtag.core.project import Project, check_format
+from mathtag.core.version import VERSION
 from mathtag.warehouse.database import Connection, connect, expose
 from mathtag.warehouse.manifest import Manifest
 
@@ -32,8 +33,16 @@ class Lake:
     def __init__(self, project: Project, area: str = "") -> None:
         """New files go to the folder `area`. Work that does not hold the writer's lock needs one of its own."""
         self.project, self.area = project, area
+        self.release = VERSION
         self.root = project.lake
         self._manifest = self.root / "manifest.json"
+
+    def check_release(self) -> None:
+        """On a Dask worker, which may have joined after the cluster was checked."""
+        if self.release != VERSION:
+            raise InputError(
+                f"A Dask worker has mathtag {VERSION}, and this is {self.release}. Install the same on it."
+            )
 
     def path(self, name: str) -> Path:
         return self.root / name
@@ -71,7 +80,7 @@ class Lake:
         self.manifest()  # a newer format is refused before anything is touched
         self.root.mkdir(exist_ok=True)
         with self._acquire(command):
-            for folder in (self.project.models, self.root, *self.root.glob("*/")):
+            for folder in (self.project.models, self.root, *self.root.glob("*/"), *self.root.glob("corpora/*/")):
                 if folder.name != "runs":  # which backfills write to as well
                     for left_by_a_killed_run in folder.glob(f"{TEMPORARY_PREFIX}*"):
                         remove(left_by_a_killed_run)

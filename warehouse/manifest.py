@@ -154,8 +154,8 @@ class Manifest(Stored):
     """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
-    evaluated: str | None = None
-    """A digest of what the current model's evaluation was made from."""
+    evaluated: list[str] = []
+    """Digests of what the current model's evaluation was made from."""
     built: Built | None = None
 
     @model_validator(mode="before")

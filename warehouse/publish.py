@@ -15,11 +15,13 @@ from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Built, Manifest
 from mathtag.warehouse.published import check_untouched, seal
 
 # Analysts' tools still embed DuckDB 1.x, which cannot open a newer file.
 STORAGE_VERSION = "v1.2.0"
+SMALL_BYTES = 20_000_000
 
 
 def publish(draft: Manifest, run: runs.Run) -> None:
@@ -27,7 +29,7 @@ def publish(draft: Manifest, run: runs.Run) -> None:
     lake, project = run.lake, run.lake.project
     inputs = inputs_of(project, draft)
     # A file that is not just as the last publish left it is not built upon.
-    before = draft.built.inputs if draft.built and draft.built.stamp == _stamp(project.warehouse) else {}
+    before = draft.built.inputs if draft.built and _is_as_left(lake) else {}
     with scratch(lake.root) as folder, progress.bar("Publishing", None):
         folder.mkdir()
         candidate = folder / project.warehouse.name
@@ -39,7 +41,7 @@ def publish(draft: Manifest, run: runs.Run) -> None:
             remove(folder)
             folder.mkdir()
             _make(candidate, draft, run, kept_sources({}, inputs))  # the disk has damaged the last file
-        check_untouched(project)
+        check_before_replacing(lake)
         _keep_permissions(project.warehouse, candidate)
         # The commit point. Should the process die before the swap, the next run builds the warehouse again.
         lake.commit(draft.but(built=Built(stamp=_stamp(candidate), inputs=inputs)))
@@ -47,10 +49,22 @@ def publish(draft: Manifest, run: runs.Run) -> None:
     run.enter(outcome="published")
 
 
+def _is_as_left(lake: Lake) -> bool:
+    built, path = lake.manifest().built, lake.project.warehouse
+    return built is not None and built.stamp == _stamp(path) and not Path(f"{path}.wal").exists()
+
+
+def check_before_replacing(lake: Lake) -> None:
+    if not _is_as_left(lake):
+        check_untouched(lake.project)
+
+
 def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
     # YouTube data that is replaced must not linger in the file's free blocks.
     purging = any(old.expires_at and old.name not in kept["items"] for old in run.lake.manifest().sources)
-    if kept["items"] and not purging:
+    # Nor is a large file worth copying for its pairs of standards alone.
+    worth_it = kept["items"] or (any(kept.values()) and run.lake.project.warehouse.stat().st_size < SMALL_BYTES)
+    if worth_it and not purging:
         shutil.copyfile(run.lake.project.warehouse, candidate)
     else:
         kept = {table: [] for table in kept}

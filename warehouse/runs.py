@@ -71,14 +71,20 @@ def _read(lake: Lake, path: Path) -> dict[str, Any]:
     return row
 
 
-def ledger_files(lake: Lake) -> list[Path]:
-    return sorted(lake.path("runs").glob("*.parquet"))
+def _rows(lake: Lake, latest: int = 0) -> Iterator[dict[str, Any]]:
+    for path in sorted(lake.path("runs").glob("*.parquet"))[-latest:]:
+        with suppress(FileNotFoundError):  # that of a check which has just passed
+            yield _read(lake, path)
+
+
+def ledger(lake: Lake, own: dict[str, Any]) -> pa.Table:
+    """Every run's row, with the publishing run's as it is about to be."""
+    return pa.Table.from_pylist([*(row for row in _rows(lake) if row["run_id"] != own["run_id"]), own], records.RUNS)
 
 
 def last_run(lake: Lake) -> dict[str, Any] | None:
     # Ids order runs only to the second.
-    latest = [_read(lake, path) for path in ledger_files(lake)[-10:]]
-    return max(latest, key=lambda run: run["finished_at"] or run["started_at"], default=None)
+    return max(_rows(lake, latest=10), key=lambda run: run["finished_at"] or run["started_at"], default=None)
 
 
 def _close_killed_runs(lake: Lake) -> None:

@@ -17,7 +17,7 @@ from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest
 
-# In the order that they are built. A publish makes the first and the last group anew, since they are small.
+# In the order that they are built. A publish makes those that are small anew.
 FIRST_TABLES = (
     "warehouse_info",
     "standards",

@@ -17,5 +17,5 @@ select
     items_removed,
     labels_changed,
     failed_sources
-from (from lake_runs anti join this_run using (run_id) union all by name from this_run)
+from lake_runs
 order by started_at

@@ -112,7 +112,7 @@ def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job
 
 def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str]:
     """All that the model has made in this project."""
-    holders = [manifest, *manifest.parts]
+    holders: list[Manifest | Part] = [manifest, *manifest.parts]
     current = [one for one in holders if (one.model_id, one.labeler_version) == (model_id, LABELER_VERSION)]
     return [name for holder in current for name in holder.predictions]
 

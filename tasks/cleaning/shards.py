@@ -28,6 +28,7 @@ def cleaner_key(lake: Lake) -> str:
 
 def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None) -> str:
     """Clean a raw shard, unless these rules have cleaned it before."""
+    lake.check_release()
     rules = rules_for(lake.project.settings.cleaning)
     name = lake.new(f"cleaned/{prefix_after(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
     if not lake.path(name).exists():

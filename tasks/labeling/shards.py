@@ -76,6 +76,7 @@ def label_shard(
 ) -> str:
     from mathtag.tasks.labeling.model import load_model  # brings torch
 
+    lake.check_release()
     name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
     if not lake.path(name).exists():
         work = pq.ParquetFile(lake.path(shard)).read().to_pydict()

@@ -16,14 +16,13 @@ def training_facts(training: Training) -> dict[str, Any]:
 
 def model_listing(project: Project) -> dict[str, Any]:
     manifest = Lake(project).manifest()
-    kept = manifest.but(models=[one for one in manifest.models if (project.models / one).exists()])
     return {
         "model_id": manifest.model_id,
         "held": manifest.held,
         "backing_off_until": backing_off_until(project, manifest),
         "models": [
             row | {"labeled_rows": read_card(project.models / row["model_id"]).get("labeled_rows", 0)}
-            for row in models_table(project, kept).drop_columns("card").to_pylist()
+            for row in models_table(project, manifest).drop_columns("card").to_pylist()
         ],
         "trainings": list(map(training_facts, manifest.trainings)),
     }

@@ -15,10 +15,10 @@ from mathtag.core.version import VERSION
 from mathtag.tasks.scoring.diagnosis import diagnosis
 from mathtag.tasks.scoring.metrics import metrics
 from mathtag.warehouse.cards import damaged_model, read_card
-from mathtag.warehouse.database import expose
+from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import content, preview
 
 # In a model's folder: the families of the texts that it was fine-tuned on.
 TRAINED_ON = "trained-on.parquet"
@@ -53,12 +53,16 @@ def _evaluations(outcomes: pd.DataFrame, manifest: Manifest, split: str) -> list
 def store_evaluation(lake: Lake, draft: Manifest) -> Manifest:
     project, settings = lake.project, lake.project.settings
     rules = (VERSION, settings.label, settings.texstr, draft.taxonomy, draft.model_id, draft.labeler_version)
-    if (key := digest(*rules, *draft.items, *draft.splits)) == draft.evaluated:
+    if (by_files := digest(*rules, *draft.items, *draft.splits)) in draft.evaluated:
         return draft
+    with content(lake, draft) as connection:
+        by_rows = digest(*rules, fetch(connection, sql.read("lake/scored_rows")))
+    if by_rows in draft.evaluated:  # only other items have changed
+        return draft.but(evaluated=[by_files, by_rows])
     outcomes = {split: _outcomes(project, draft, split, MOST_ROWS_STORED) for split in ("validation", "test")}
     rows = [row for split, found in outcomes.items() for row in _evaluations(found, draft, split)]
     name = lake.store("evaluations", pa.Table.from_pylist(rows, records.EVALUATIONS))
-    return draft.but(evaluations=draft.evaluations | {draft.model_id: name}, evaluated=key)
+    return draft.but(evaluations=draft.evaluations | {draft.model_id: name}, evaluated=[by_files, by_rows])
 
 
 def evaluation_summary(project: Project, split: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,11 +47,15 @@ class Web:
         self.pause_seconds = settings.pause_seconds
         self.outage: str | None = None
         """Set once a copy has stood in for a failed request. From then on, copies are used without asking."""
-        self._client = httpx.Client(timeout=settings.timeout_seconds, headers={"user-agent": USER_AGENT})
         self._last_request: float | None = None
 
+    @cached_property
+    def _client(self) -> httpx.Client:
+        return httpx.Client(timeout=self.settings.timeout_seconds, headers={"user-agent": USER_AGENT})
+
     def close(self) -> None:
-        self._client.close()
+        if "_client" in vars(self):  # most runs make no request, and loading the certificates takes time
+            self._client.close()
 
     def get(self, url: str) -> Reply:
         """One request. A redirect is the caller's to follow."""

@@ -21,7 +21,7 @@ from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora
 from mathtag.tasks.training.policy import chosen_settings, labeled_rows
 from mathtag.tasks.training.presets import PRESETS, recipe_for
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.runs import new_id
@@ -42,7 +42,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
         settings = settings.model_copy(update={"encoder": str(project.resolve(settings.encoder))})
     recipe, chosen = recipe_for(settings), chosen_settings(project)
     method = (VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy)
-    provenance = {
+    provenance: dict[str, Any] = {
         "settings": chosen,
         "sources": [source.name for source in draft.sources if source.train],
         "labeled_rows": labeled_rows(lake, draft),
@@ -51,7 +51,10 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
         "run_id": draft.run_id,
     }
     for folder in sorted(project.models.glob("[0-9]*/")):
-        if folder.name not in draft.models and read_card(folder).get("fingerprint") == provenance["fingerprint"]:
+        if (
+            folder.name not in draft.models
+            and (readable_card(folder) or {}).get("fingerprint") == provenance["fingerprint"]
+        ):
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name
 

@@ -9,6 +9,8 @@ from mathtag.core.files import digest, remove
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.backfill.jobs import holding_archive, unfinished_jobs
+from mathtag.tasks.corpora.splits import forget_expired
+from mathtag.tasks.sources.youtube.expiry import expiring_after
 from mathtag.tasks.upkeep.retention import prune
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
@@ -41,11 +43,11 @@ def release_hold(project: Project) -> None:
 def drop_source(project: Project, name: str) -> dict[str, Any]:
     """Its items' sides stay in the split ledger, should it come back."""
     lake = Lake(project)
-    with holding_archive(lake, name), open_run(lake, "drop") as (run, draft):
+    with holding_archive(lake, name), expiring_after(project), open_run(lake, "drop") as (run, draft):
         source = _find(draft, name)
         _check_left_settings(project, name, "Remove it there first, or the next run would bring it back.")
         rows = lake.count(source.items)
-        publish(_replaced(draft, name, None).but(corpora=None, evaluated=None), run)
+        publish(forget_expired(lake, _replaced(draft, name, None).but(corpora=None)), run)
         for job in unfinished_jobs(lake):
             if job.source == name:
                 remove(lake.path(job.area))
@@ -71,7 +73,7 @@ def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
             renamed, draft = heir.but(**past, history_from=source.history_from), _replaced(draft, new, None)
         draft = _replaced(draft, old, renamed)
         if not isinstance(source, Archive):
-            draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None, evaluated=None)
+            draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None)
         publish(draft, run)
     return {"source": new, "former_name": old, "items": lake.count(renamed.items)}
 

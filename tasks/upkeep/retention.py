@@ -10,7 +10,7 @@ from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import remove
 from mathtag.tasks.backfill.jobs import AREAS, unfinished_jobs
 from mathtag.tasks.training.models import CHECKPOINTS
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
@@ -26,8 +26,8 @@ _FOLDERS = (
     "taxonomy",
     "evaluations",
 )
-# Unpublished work that a later run may still take up is kept at least this long, whatever the setting.
-_UNPUBLISHED_DAYS = 30
+# Longer than the longest wait before a failed training is tried again.
+_CHECKPOINT_DAYS = 40
 
 
 def without_old_records(lake: Lake, draft: Manifest) -> Manifest:
@@ -64,10 +64,8 @@ def _needed_models(lake: Lake, manifest: Manifest) -> set[str | None]:
 
 
 def _is_old(lake: Lake, model_id: str, cutoff: datetime) -> bool:
-    try:
-        return datetime.fromisoformat(read_card(lake.project.models / model_id)["created_at"]) < cutoff
-    except MathtagError:
-        return False
+    card = readable_card(lake.project.models / model_id)
+    return card is not None and datetime.fromisoformat(card["created_at"]) < cutoff
 
 
 def prune(lake: Lake) -> None:
@@ -93,7 +91,7 @@ def _unneeded(lake: Lake) -> Iterator[Path]:
                 yield path
         if area != lake.root and older(area, 1) and not any(map(Path.is_file, area.rglob("*"))):
             yield area
-    yield from (path for path in lake.path(CHECKPOINTS).glob("*") if older(path, _UNPUBLISHED_DAYS))
+    yield from (path for path in lake.path(CHECKPOINTS).glob("*") if older(path, _CHECKPOINT_DAYS))
     if retention.model_days is not None:
         kept, cutoff = {*manifest.models, *_needed_models(lake, manifest)}, _ago(retention.model_days)
         yield from (

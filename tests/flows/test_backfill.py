@@ -1,3 +1,4 @@
+import shutil
 import socket
 import subprocess
 import sys
@@ -8,8 +9,11 @@ from contextlib import ExitStack
 import pytest
 
 from mathtag.core import starter
+from mathtag.core.errors import InputError
 from mathtag.tasks.backfill import planning
 from mathtag.tasks.backfill.jobs import holding_archive
+from mathtag.tasks.cleaning.shards import clean_shard
+from mathtag.tasks.labeling.shards import plan_labeling, unpublished
 from mathtag.warehouse.lake import Lake
 
 OLD = (
@@ -43,7 +47,8 @@ def test_backfills_add_up_report_clashes_and_can_be_undone(trained, run, cli):
     assert "1 row(s) have an id that another text has" in told and "old.csv:3" in told
     assert run(trained).json["last_run"]["items"] == 391
     assert trained.rows(
-        "select count(*), count(code), count(split) from labeled_items join items using (source, item_id) where source = 'old'"
+        "select count(*), count(code), count(split) from labeled_items join items using (source, item_id) "
+        "where source = 'old'"
     ) == [(29, 29, 0)]
 
     assert run(trained, "backfill", "--undo", done["backfill_id"]).code == 0
@@ -170,3 +175,20 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
         loads = client.run(lambda: sys.modules["mathtag.tasks.labeling.model"].load_model.cache_info().misses)
     assert (finished_at_the_kill[0] < 20, list(loads.values())) == (True, [1])
     assert trained.rows(OLD) == alone.rows(OLD)
+
+
+def test_a_worker_of_another_release_that_joins_late_refuses_its_shard(empty):
+    lake = Lake(empty.project)
+    lake.release = "9.9"
+    with pytest.raises(InputError, match=r"and this is 9\.9"):
+        clean_shard(lake, "raw/any.parquet")
+
+
+def test_labels_that_two_killed_runs_both_made_count_once(trained):
+    lake = Lake(trained.project)
+    manifest = lake.manifest()
+    batch, _ = unpublished(lake, "model", [])
+    for copy in "ab":
+        shutil.copyfile(lake.path(manifest.predictions[0]), lake.path(f"predictions/{batch}-{copy}.parquet"))
+    plan = plan_labeling(lake, manifest.items, "model", [])
+    assert (plan.done, plan.shards) == ([f"predictions/{batch}-a.parquet"], [])

@@ -101,3 +101,13 @@ def test_latest_follows_dated_dumps_and_many_files_of_predictions_become_one(sma
     assert small.rows("select count(*), min(location) from labeled_items join items using (item_id)") == [
         (59, "a-2026-01-10.csv:10")
     ]
+
+
+def test_accuracy_is_measured_again_only_when_its_rows_change(trained, run):
+    measured = "select distinct run_id, max(n) over () from evaluations"
+    [(first, rows)] = trained.rows(measured)
+    trained.add_source("new", [["text", "standards", "split"], ["Halve 8", "", "test"]])
+    assert (run(trained).code, trained.rows(measured)) == (0, [(first, rows)])
+    trained.edit("Halve 8,", "Halve 8,3.OA.A.2", "new.csv")
+    run_id = run(trained).json["run_id"]
+    assert trained.rows(measured) == [(run_id, rows + 1)]

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pandas as pd
 import pytest
 
 from mathtag.tasks.training import policy, promotion
@@ -121,8 +122,6 @@ def test_models_are_compared_on_rows_that_neither_trained_on(trained):
     comparison = promotion.compare(lake, manifest, manifest.model_id)
     assert [(sum(one.rows for one in comparison),)] == trained.rows(unseen)
 
-    import pandas as pd
-
     pd.DataFrame(trained.rows("select family from items where kind = 'title'"), columns=["family"]).to_parquet(
         copy := trained.root.parent / "families.parquet"
     )
@@ -137,3 +136,10 @@ def test_models_are_compared_on_rows_that_neither_trained_on(trained):
 def test_bad_model_commands(trained, run, words, message):
     outcome = run(trained, "models", *words)
     assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_a_rollback_replaces_a_damaged_model(unpack, run):
+    old = unpack(2)
+    first, second = sorted(old.project.models.iterdir())
+    (second / "card.json").write_text("{")
+    assert run(old, "models", "rollback").json["model_id"] == first.name

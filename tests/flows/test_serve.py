@@ -96,7 +96,7 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
     environment = os.environ | {
         "PREFECT_HOME": str(tmp_path / "prefect"),
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
-        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "true",
         "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "5",
         "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2",
     }
@@ -115,6 +115,7 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
             page = client.get("/")
             [deployment] = client.post("/api/deployments/filter").json()
             runs = client.post("/api/flow_runs/filter").json()
+            tasks = {task["name"] for task in client.post("/api/task_runs/filter").json()}
         serve.terminate()
         assert serve.wait(60) == 0, err.read_text()
     finally:
@@ -129,5 +130,6 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
     assert finished, err.read_text()
     for line in (f"Run {finished[0]} started.", "Labeled 41 new", f"Run {finished[0]} ended: Completed.", "Paused"):
         assert line in err.read_text()
+    assert "read titles" in tasks
     assert "Traceback" not in err.read_text()
     assert not any(child.is_running() for child in started)
