@@ -38,36 +38,47 @@ def bar(description: str, total: int | None, unit: str = "") -> Iterator[Advance
         return
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
     clock = TimeRemainingColumn() if total else TimeElapsedColumn()
-    pace = RenderableColumn()
-    with Progress(*columns, pace, clock, console=console, transient=True, redirect_stdout=False) as progress:
-        task, started = progress.add_task(description, total=total), time.monotonic()
+    shown = RenderableColumn()
+    with Progress(*columns, shown, clock, console=console, transient=True, redirect_stdout=False) as progress:
+        task, pace = progress.add_task(description, total=total), _Pace()
 
         def advance(amount: int) -> None:
             progress.advance(task, amount)
-            if unit:
-                pace.renderable = _pace(int(progress.tasks[0].completed), unit, time.monotonic() - started)
+            pace.add(amount)
+            shown.renderable = pace.describe(unit) if unit else ""
 
         yield advance
 
 
-def _pace(done: int, unit: str, seconds: float) -> str:
-    return f"{done:,} {unit}, {done / max(seconds, 1e-3):,.0f} a second"
+class _Pace:
+    """The rate counts from the first step's end, since that step may have loaded a model."""
+
+    def __init__(self) -> None:
+        self.done, self.rate = 0, 0.0
+        self._start: tuple[int, float] | None = None
+
+    def add(self, amount: int) -> None:
+        self.done, now = self.done + amount, time.monotonic()
+        done, started = self._start = self._start or (self.done, now)
+        self.rate = (self.done - done) / (now - started) if now > started else 0
+
+    def describe(self, unit: str) -> str:
+        return f"{self.done:,} {unit}" + (f", {self.rate:,.0f} a second" if self.rate else "")
 
 
 def _log_lines(description: str, total: int | None, unit: str) -> Advance:
-    done, started = 0, time.monotonic()
-    due = started + (FIRST_LOG_SECONDS if unit and total else LOG_EVERY_SECONDS)
+    pace, due = _Pace(), time.monotonic() + (FIRST_LOG_SECONDS if unit and total else LOG_EVERY_SECONDS)
 
     def advance(amount: int) -> None:
-        nonlocal done, due
-        done, now = done + amount, time.monotonic()
-        if now >= due and done and done != total:
-            due = now + LOG_EVERY_SECONDS
-            parts = [f"{done / total:.0%}"] if total else []
+        nonlocal due
+        pace.add(amount)
+        if time.monotonic() >= due and pace.rate and pace.done != total:
+            due = time.monotonic() + LOG_EVERY_SECONDS
+            parts = [f"{pace.done / total:.0%}"] if total else []
             if unit:
-                parts.append(_pace(done, unit, now - started))
+                parts.append(pace.describe(unit))
             if unit and total:
-                parts.append(f"{timedelta(seconds=round((total - done) * (now - started) / done))} left")
-            note(f"{description}: {', '.join(parts) or f'{done:,}'}")
+                parts.append(f"{timedelta(seconds=round((total - pace.done) / pace.rate))} left")
+            note(f"{description}: {', '.join(parts) or f'{pace.done:,}'}")
 
     return advance

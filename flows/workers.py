@@ -11,6 +11,7 @@ from prefect.task_runners import TaskRunner
 
 from mathtag.core import progress
 from mathtag.flows import steps
+from mathtag.tasks.labeling.shards import unload_model
 from mathtag.warehouse.lake import Lake
 
 # Enough to keep a large cluster busy. More would only fill the scheduler's memory.
@@ -30,6 +31,7 @@ class Workers:
         if done:
             progress.note(f"Taking up {lake.count(done):,} labels from a run that did not publish.")
         labeled = self._each(steps.label_shard, "Labeling", lake, shards, model_id=model_id, run_id=run_id, batch=batch)
+        unload_model()
         return done + labeled, lake.count(labeled)
 
     def _each(self, step: Task[..., str], doing: str, lake: Lake, shards: list[str], **arguments: Any) -> list[str]:

@@ -241,7 +241,7 @@ def small(trained):
     from mathtag.warehouse.lake import Lake
 
     settings, lake = trained.settings.read_text(), Lake(trained.project)
-    trained.settings.write_text(settings[settings.index("[train]") :])
+    trained.settings.write_text(settings[: settings.index("[[sources]]")] + settings[settings.index("[train]") :])
     lake.commit(lake.manifest().but(sources=[], splits=[], corpora=None))
     picked = [one for one in starter.examples() if one.kind == "problem"][1::48][:60]
     trained.catalog = [[f"p{n}", one.text, one.code if n % 2 else ""] for n, one in enumerate(picked)]

@@ -25,8 +25,8 @@ from mathtag.warehouse.manifest import Manifest
 # Past this, DuckDB spills to disk. Each thread needs its part of it.
 MEMORY_LIMIT, MOST_THREADS = "500MB", 2
 POLL_SECONDS = 0.5
-# The command that waits for the lock however long it takes, and is waited for, since it needs it only to merge.
-MERGE = "backfill"
+# These wait for the lock however long it takes, and are waited for, since they need it only to merge.
+MERGING = ("backfill", "relabel")
 
 
 class Lake:
@@ -97,7 +97,7 @@ class Lake:
                 return lock.acquire(timeout=0)
             holder = self.path("writer.txt").read_text() if self.has(["writer.txt"]) else ""
             busy = f"Another run is writing to {self.project.root}{holder and f': {holder}'}."
-            if time.monotonic() >= deadline and command != MERGE and not holder.startswith(MERGE):
+            if time.monotonic() >= deadline and command not in MERGING and not holder.startswith(MERGING):
                 raise BusyError(f"{busy}\nTry again when it has finished, or set run.wait_minutes to wait for it.")
             if not told:
                 progress.note(f"{busy} Waiting for it.")

@@ -1,6 +1,7 @@
 """Labeling a project's items, a shard at a time."""
 
 import glob
+import sys
 import threading
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -91,6 +92,12 @@ def label_shard(
             pq.write_table(pa.Table.from_pylist(rows, records.PREDICTIONS), temporary, compression="zstd")
     lake.path(shard).unlink(missing_ok=True)
     return name
+
+
+def unload_model() -> None:
+    """Publishing needs the memory."""
+    if module := sys.modules.get("mathtag.tasks.labeling.model"):
+        module.load_model.cache_clear()
 
 
 def compact_predictions(lake: Lake, draft: Manifest) -> Manifest:

@@ -21,7 +21,7 @@ def was_retold(last: SourceState, source: SourceState) -> bool:
 
 def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
     """Why the source's new rows should not replace its last ones unasked."""
-    if source.items == last.items or not lake.has(last.items):
+    if (source.items, source.columns) == (last.items, last.columns) or not lake.has(last.items):
         return None
     counts = overlap(lake, last, source)
     had, has = counts["old_items"], counts["new_items"]

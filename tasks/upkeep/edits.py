@@ -57,6 +57,8 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
 
 def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
     """If a run has already read the source under its new name, those rows stay, and get the old one's past."""
+    if old == new:
+        raise InputError(f'Both names are "{old}". Give the name that the tables have, and then the new one.')
     lake = Lake(project)
     with holding_archive(lake, old), holding_archive(lake, new), open_run(lake, "rename") as (run, draft):
         source, heir = _find(draft, old), draft.source(new)

@@ -137,8 +137,8 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
 
     from mathtag.flows import cluster
 
-    trained.append("[run]\nshard_rows = 100")
-    command, alone = archive(trained, titles(2000)), trained.copy("alone")
+    trained.append("[run]\nshard_rows = 40")
+    command, alone = archive(trained, titles(800)), trained.copy("alone")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
@@ -171,7 +171,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
 
         finished_at_the_kill = []
         threading.Thread(target=kill_midway, daemon=True).start()
-        assert run(trained, *command, "--dask", address).json["items"] == 2000
+        assert run(trained, *command, "--dask", address).json["items"] == 800
         loads = client.run(lambda: sys.modules["mathtag.tasks.labeling.model"].load_model.cache_info().misses)
     assert (finished_at_the_kill[0] < 20, list(loads.values())) == (True, [1])
     assert trained.rows(OLD) == alone.rows(OLD)

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from mathtag.core.project import SAMPLES
 from mathtag.tasks.cleaning import shards as cleaning
 from mathtag.tasks.labeling import shards as labeling
 from mathtag.warehouse.lake import Lake
@@ -38,7 +37,8 @@ def cleaned(monkeypatch):
 
 
 @pytest.mark.long
-def test_each_change_redoes_only_what_depends_on_it(small, run, cleaned, monkeypatch):
+def test_each_change_redoes_only_what_depends_on_it(small, run, cleaned, builtin_lake, monkeypatch):
+    shutil.copytree(builtin_lake / "taxonomy", small.root / "lake/taxonomy", dirs_exist_ok=True)
     small.add_source("b", [["text", "other"], ["Add 2. Show all steps", "Halve 8"], ["Count to 9", "Add 5"]])
     assert run(small).code == 0
 
@@ -51,7 +51,7 @@ def test_each_change_redoes_only_what_depends_on_it(small, run, cleaned, monkeyp
         (lambda: small.append("[label]\ntop_k = 5"), 0, 0),
         (lambda: small.append("target_precision = 0.3"), 0, 0),
         (lambda: small.append("[texstr]\nalpha = 0.9"), 0, 0),
-        (lambda: small.append(f"[taxonomy]\nstandards = '{SAMPLES / 'standards'}'"), 0, 0),
+        (lambda: small.edit('"content/standards"', '"builtin"'), 0, 0),
         (lambda: small.append("[cleaning]\nphrases = ['Show all steps']"), 64, 1),
         (lambda: small.edit('path = "b.csv"', 'path = "b.csv"\ncolumns.text = "other"'), 2, 2),
         (lambda: monkeypatch.setattr(cleaning, "CLEANER_VERSION", 99), 64, 0),
