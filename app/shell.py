@@ -14,7 +14,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
+from mathtag.core.environment import QUIET_LIBRARIES, collect_garbage_seldom, set_defaults
 from mathtag.core.errors import SOURCE_FAILED, MathtagError, first_line
 
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
@@ -52,6 +52,7 @@ def prefect_ahead() -> None:
 
 
 def run_command(app: typer.Typer) -> None:
+    collect_garbage_seldom()
     debug = "--debug" in sys.argv[1:]
     if not debug:
         set_defaults(QUIET_LIBRARIES)

@@ -1,5 +1,7 @@
 """Environment variables, and the defaults that libraries read when they are first imported."""
 
+import atexit
+import gc
 import os
 
 YOUTUBE_KEY = "YOUTUBE_API_KEY"
@@ -26,3 +28,9 @@ def set_defaults(defaults: dict[str, str]) -> None:
     """Set each variable that the user has not."""
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of mathtag's own. At Python's default, collecting is a quarter of the time that imports take."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # which spares the collections at exit

@@ -22,16 +22,9 @@ def begin() -> None:
         return
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    server = [
-        "uvicorn",
-        "--factory",
-        "prefect.server.api.server:create_app",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
+    server = ["mathtag.flows.temporary_server", str(port)]
     environment = {"PREFECT_UI_ENABLED": "0", "PREFECT__SERVER_EPHEMERAL": "1", "PREFECT__SERVER_FINAL": "1"}
+    environment["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
     _started.append((children.start_module(server, environment, DEVNULL, orphaned="SIGTERM"), port))
     atexit.register(end)  # before Prefect's own handlers, so that it runs after they have sent their last events
 

@@ -24,6 +24,7 @@ from mathtag.warehouse.manifest import Manifest
 
 # Past this, DuckDB spills to disk. Each thread needs its part of it.
 MEMORY_LIMIT, MOST_THREADS = "500MB", 2
+_PARQUET = "format parquet, compression zstd, compression_level 1, row_group_size 20000"
 POLL_SECONDS = 0.5
 # These wait for the lock however long it takes, and are waited for, since they need it only to merge.
 MERGING = ("backfill", "relabel")
@@ -143,7 +144,7 @@ class Lake:
         if not self.path(name := self.new(name)).exists():
             with atomic(self.path(name)) as temporary:
                 connection.execute(
-                    f"copy ({query}) to $target (format parquet, compression zstd, row_group_size 20000)",
+                    f"copy ({query}) to $target ({_PARQUET})",
                     {**parameters, "target": str(temporary)},
                 )
         return name
