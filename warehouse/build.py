@@ -59,7 +59,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     _expose_rows(connection, lake, Manifest())
     for table in SOURCE_TABLES:
         if kept[table]:
-            connection.execute(f"delete from {table} where not list_contains(?, source)", [kept[table]])
+            _keep_only(connection, table, kept[table])
         else:
             _create(connection, table)
     for tables in _stale_rows(connection, lake, draft, kept):
@@ -82,6 +82,18 @@ def _row_counts(connection: Connection) -> dict[str, int]:
 
 def _create(connection: Connection, table: str) -> None:
     connection.execute(f"create or replace table {table} as {sql.read(f'tables/{table}')}")
+
+
+def _keep_only(connection: Connection, table: str, sources: list[str]) -> None:
+    """Delete the other rows, or copy these out, whichever touches fewer."""
+    kept = "list_contains(?, source)"
+    [(most,)] = connection.execute(
+        f"select 2 * count(*) filter ({kept}) >= count(*) from {table}", [sources]
+    ).fetchall()
+    if most:
+        connection.execute(f"delete from {table} where not {kept}", [sources])
+    else:
+        connection.execute(f"create or replace table {table} as from {table} where {kept}", [sources])
 
 
 def _stale_rows(
