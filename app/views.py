@@ -31,7 +31,7 @@ def init(folder: Path) -> None:
 
 def status(summary: Result) -> None:
     if not summary["warehouse"]:
-        say(f"{summary['project']} has no warehouse. `mathtag run` builds one; if it was deleted, so does `rebuild`.")
+        say(f"{summary['project']} has no warehouse yet. `mathtag run` builds one, and `rebuild` a deleted one.")
     else:
         _content(summary)
         say()

@@ -65,11 +65,11 @@ def _check_workers(client: Any, lake: Lake, api: str) -> None:
     def fault(version: str, token: str, api: str) -> str | None:
         """Sent by value, so that it runs whatever release the worker has."""
         try:
-            import mathtag
+            from mathtag.core.version import VERSION as INSTALLED
         except ImportError:
             return f"lacks mathtag. Install mathtag {version} on every worker."
-        if mathtag.__version__ != version:
-            return f"has mathtag {mathtag.__version__}, and this is {version}. Install the same on every worker."
+        if INSTALLED != version:
+            return f"has mathtag {INSTALLED}, and this is {version}. Install the same on every worker."
         if not Path(token).exists():
             return f"does not see {Path(token).parent}. Mount the project at the same path on every worker."
         import httpx

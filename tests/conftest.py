@@ -39,15 +39,18 @@ set_defaults(QUIET_LIBRARIES)
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
 os.environ["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
-if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
-    set_defaults({"OMP_NUM_THREADS": "1"})
 
 ROOT = Path(__file__).parents[1]
 
 
 def pytest_collection_modifyitems(items):
-    """Long tests go first, so that one worker does not wait for the other at the end."""
-    items.sort(key=lambda item: not item.get_closest_marker("long"))
+    """Long tests go first, so that one worker does not wait for the other at the end.
+
+    The second worker starts at the middle. It gets those that need not wait for the shared model to be trained.
+    """
+    apart = [item for item in items if item.get_closest_marker("long") and "trained_root" not in item.fixturenames]
+    others = sorted((item for item in items if item not in apart), key=lambda item: not item.get_closest_marker("long"))
+    items[:] = others[: len(items) // 2] + apart + others[len(items) // 2 :]
 
 
 @pytest.fixture(scope="session")

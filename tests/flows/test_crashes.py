@@ -42,7 +42,7 @@ def test_a_kill_in_each_stage_leaves_the_warehouse_whole(small, run, killed):
     assert small.published()[0] == before[0]
 
     assert run(small).json["last_run"]["texts_labeled"] == 0
-    assert run(undisturbed, *TRAIN).code == 0
+    killed(undisturbed, TRAIN, pattern=None)  # in a like process, since the count of threads moves the last bits
     assert small.tables() == undisturbed.tables()
     assert small.rows("select outcome from runs")[2:] == [("killed",)] * len(STAGES) + [("published",)] * 2
     assert small.rows("select count(*) from models") == [(2,)]

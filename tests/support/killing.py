@@ -24,7 +24,7 @@ def _command(words, pattern, skip):
     replace, seen = Path.replace, []
 
     def dying(self, target):
-        if re.search(pattern, str(target)):
+        if pattern and re.search(pattern, str(target)):
             seen.append(target)
             if len(seen) > skip:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -45,11 +45,12 @@ def killed(monkeypatch):
     context.set_forkserver_preload(_HEAVY)
 
     def run(workspace, words, pattern, skip=0):
+        """Without a pattern, the command runs to its end."""
         words = [*map(str, words), "--project", str(workspace.root)]
         process = context.Process(target=_command, args=(words, pattern, skip))
         process.start()
         process.join(300)
         process.kill()
-        assert process.exitcode == -signal.SIGKILL, pattern
+        assert process.exitcode == (-signal.SIGKILL if pattern else 0), pattern
 
     return run

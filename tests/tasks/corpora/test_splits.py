@@ -43,7 +43,7 @@ def test_an_item_keeps_its_side_when_it_is_edited_or_comes_back(empty, cli):
     assert len(set(first.values())) == 3
     for rows in ([["new", "Other"]], [[word, f"Edited {word}"] for word in WORDS[:60]]):
         empty.write_csv("a.csv", [["id", "text"], *rows])
-        assert cli("ingest", "--project", empty.root).code == 0
+        assert cli("ingest", "--accept", "a", "--project", empty.root).code == 0
     assert sides(empty) == first
 
 
