@@ -68,7 +68,7 @@ def _check_workers(client: Any, lake: Lake, api: str) -> None:
             from mathtag.core.version import VERSION as INSTALLED
         except ImportError:
             return f"lacks mathtag. Install mathtag {version} on every worker."
-        if INSTALLED != version:
+        if version != INSTALLED:
             return f"has mathtag {INSTALLED}, and this is {version}. Install the same on every worker."
         if not Path(token).exists():
             return f"does not see {Path(token).parent}. Mount the project at the same path on every worker."
