@@ -60,7 +60,7 @@ def write_catalog(folder: Path, data: Path, size: int, changed: bool = False) ->
 
 
 def small_encoder(folder: Path) -> None:
-    """An untrained BERT of one narrow layer. The pipeline's own time and memory are the same under any model."""
+    """An untrained BERT of one narrow layer."""
     from transformers import BertConfig, BertModel, BertTokenizer
 
     words = sorted({word for example in starter.examples() for word in example.text.lower().split() if word.isalpha()})
@@ -98,7 +98,7 @@ def labeling_seconds(folder: Path) -> float:
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--items", type=int, default=1_000_000)
-    parser.add_argument("--small-model", action="store_true", help="label with a tiny encoder, in a tenth of the time")
+    parser.add_argument("--small-model", action="store_true", help="label with a tiny encoder, which is much faster")
     options = parser.parse_args()
     with workspace(options.keep) as work:
         start, firsts = with_a_model(work / "start", options.small_model), []
