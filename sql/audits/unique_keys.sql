@@ -1,5 +1,8 @@
 -- Audit: one row per key that stands twice in its table. Must be empty.
--- An item's predictions are written together, so a second set shows in the first rank.
+-- An item's ranks are 1, 2, 3 and so on, which their count and their sum show without a group for each rank.
 select 'items' as "table", source, item_id from items group by source, item_id having count(*) > 1
 union all
-select 'predictions', source, item_id from predictions where rank = 1 group by source, item_id having count(*) > 1
+select 'predictions', source, item_id
+from predictions
+group by source, item_id
+having count(*) != max(rank) or 2 * sum(rank) != count(*) * (count(*) + 1)

@@ -195,3 +195,10 @@ def test_a_second_writer_waits_if_it_may_or_for_a_merge(trained, cli, holder, se
     taken.wait()
     outcome = cli("rebuild", "--project", trained.root)
     assert (outcome.code, f"{holder} (process {os.getpid()}). Waiting" in outcome.err) == (0, True)
+
+
+def test_a_lower_rank_that_stands_twice_is_caught(trained):
+    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+        connection.execute("update predictions set rank = 3 where rank = 2 and item_id = 'v001'")
+        with pytest.raises(AuditError, match="The audit unique_keys found 1 bad"):
+            audit(connection)
