@@ -20,7 +20,7 @@ from mathtag.core.version import VERSION
 from mathtag.warehouse.lake import Lake
 
 CONNECT_SECONDS, FIRST_WORKER_SECONDS = 20, 300
-# Each holds the model, about 1 GB.
+# Each holds a copy of the model.
 MOST_LOCAL_WORKERS = 4
 
 

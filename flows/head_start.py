@@ -1,4 +1,4 @@
-"""Prefect's temporary server, started while this process still imports Prefect, which saves about 6 s a run.
+"""Prefect's temporary server, started while this process still imports Prefect.
 
 Unlike the one that Prefect starts, it ends with a killed run.
 """

@@ -22,7 +22,7 @@ from mathtag.warehouse.tables import content, preview
 
 # In a model's folder: the families of the texts that it was fine-tuned on.
 TRAINED_ON = "trained-on.parquet"
-# Of each split, in a run. The intervals are then under a point wide.
+# Of each split, in a run, which bounds its memory.
 MOST_ROWS_STORED = 50_000
 
 
