@@ -15,11 +15,13 @@ def suggest(
     project: Path | str | None = None,
     top_k: int | None = None,
     grade: str | int | None = None,
+    profile: str | None = None,
 ) -> "pd.DataFrame":
     """The likeliest standards for a text, as rows of `rank, code, probability, description`.
 
     Uses the model of `project`, or of the project in the working folder; without either, the starter model.
-    `grade` is a hint. The frame's `attrs` hold `needs_review` and `review_reason`.
+    `grade` is a hint, and `profile` is "accurate" or "fast".
+    The frame's `attrs` hold `needs_review` and `review_reason`.
     """
     import pandas as pd
 
@@ -27,7 +29,7 @@ def suggest(
     from mathtag.tasks.labeling import direct
 
     found = Project.find(project)
-    result = direct.suggest(text, kind, grade, found, direct.label_settings(found, top_k))
+    result = direct.suggest(text, kind, grade, found, direct.label_settings(found, top_k, profile=profile))
     frame = pd.DataFrame(result["suggestions"])
     frame.attrs = {name: result[name] for name in ("needs_review", "review_reason")}
     return frame

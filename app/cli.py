@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from mathtag import operations, options, scheduling
+from mathtag.core.environment import keep_pandas_out, no_garbage_collection
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
 from mathtag.shell import Debug, Json, prefect_ahead, run_command, show, show_run
@@ -131,6 +132,9 @@ def train(
 def evaluate(
     split: Annotated[Literal["train", "validation", "test", "all"], typer.Option(help="The rows to score.")] = "test",
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Rows to show of each list; --json has them all.")] = 5,
+    profile: Annotated[
+        Literal["accurate", "fast"] | None, typer.Option(help="Whose sources to score; default: the first with labels.")
+    ] = None,
     project: ProjectDir = None,
     as_json: Json = False,
     debug: Debug = False,
@@ -140,7 +144,8 @@ def evaluate(
     from mathtag.core.project import Project
     from mathtag.tasks.scoring.evaluation import evaluation_summary
 
-    show(evaluation_summary(Project.open(project), split), as_json, lambda found: evaluation_views.full(found, top))
+    summary = evaluation_summary(Project.open(project), split, profile)
+    show(summary, as_json, lambda found: evaluation_views.full(found, top))
 
 
 @app.command()
@@ -148,6 +153,7 @@ def label(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, patterns or URLs.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.")],
     kind: options.KindOfAll = None,
+    profile: options.Profile = None,
     source_type: options.TypeOfSource = "file",
     id_column: options.IdColumn = None,
     text_column: options.TextColumns = None,
@@ -166,12 +172,13 @@ def label(
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.core.read_settings import source_from_flags
-    from mathtag.tasks.labeling.direct import label_files, label_settings
+    from mathtag.tasks.labeling.bulk import label_files
+    from mathtag.tasks.labeling.direct import label_settings
 
     texts, found = list(filter(None, text_column or [])), Project.find(project)
     columns = {"id": id_column, "text": texts, "kind": kind_column, "grade": grade_column}
     source = source_from_flags(columns, type=source_type, kind=kind, grade=grade, sheet=sheet, encoding=encoding)
-    settings = label_settings(found, top_k, target_precision)
+    settings = label_settings(found, top_k, target_precision, profile)
     show(label_files(files, source, out, found, settings), as_json, views.labeled_file)
 
 
@@ -181,6 +188,7 @@ def suggest(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A problem, a video title or a lesson description.")],
     kind: Annotated[Kind, typer.Option(help="What the text is.")] = "problem",
     grade: Grade = None,
+    profile: options.Profile = None,
     top_k: TopK = None,
     target_precision: Target = None,
     project: ProjectDir = None,
@@ -188,12 +196,14 @@ def suggest(
     debug: Debug = False,
 ) -> None:
     """Show the likeliest standards for one text. Needs no project."""
-    from mathtag import views
-    from mathtag.core.project import Project
-    from mathtag.tasks.labeling import direct
+    with no_garbage_collection():
+        keep_pandas_out()
+        from mathtag import views
+        from mathtag.core.project import Project
+        from mathtag.tasks.labeling import direct
 
     found = Project.find(project)
-    settings = direct.label_settings(found, top_k, target_precision)
+    settings = direct.label_settings(found, top_k, target_precision, profile)
     show(direct.suggest(text, kind, grade, found, settings), as_json, views.suggestions)
 
 

@@ -23,6 +23,8 @@ def run_plan(plan: Result) -> None:
         say(f'Source "{name}" is counted as last fetched, since asking YouTube would spend quota.')
     if plan["reason_to_train"]:
         say(f"The run would train a model ({plan['reason_to_train']}).")
+    if plan["makes_student"]:
+        say("It would make the fast profile's student.")
     promoted = plan["texts_if_promoted"]
     say(f"It would label {plan['texts_to_label']:,} texts{f', or {promoted:,} with a new model' if promoted else ''}.")
     say("Nothing was changed.")
@@ -30,6 +32,8 @@ def run_plan(plan: Result) -> None:
 
 def backfill_plan(plan: Result) -> None:
     model = f"model {plan['model_id']}" if plan["model_id"] else "the starter model"
+    if plan["profile"] == "fast" and not plan["model_id"]:
+        model = "the fast profile's student"
     unusable = f", {plan['unusable']:,} of them unusable" if plan.get("unusable") else ""
     resumes = " It would go on where it stopped." if plan.get("resumes") else ""
     say(f'{plan["rows_read"]:,} rows for "{plan["source"]}"{unusable}.{resumes}')
@@ -41,6 +45,8 @@ def backfilled(result: Result) -> None:
     if result.get("already_done"):
         done = f"has these files, from backfill {result['backfill_id']}" if "backfill_id" in result else "is up to date"
         say(f'"{name}" already {done}.')
+        if result.get("other_profile"):
+            say(f"Their labels are the {result['profile']} profile's. --relabel with --profile changes that.")
         return
     if "backfill_id" in result:
         counts = "{rows_read:,} rows: {items:,} new items, {repeats:,} repeats and {rejects:,} rejects".format(**result)

@@ -21,6 +21,7 @@ def backfill(
     ] = None,
     kind: options.KindOfAll = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only the first N rows.")] = None,
+    profile: options.Profile = None,
     dry_run: options.DryRun = False,
     dask: options.Dask = None,
     relabel: Annotated[bool, typer.Option("--relabel", help="Label the archive again with the current model.")] = False,
@@ -54,8 +55,10 @@ def backfill(
 
     if bool(paths) + relabel + (undo is not None) != 1:
         raise InputError("Give one of: the paths to backfill, --relabel, or --undo.")
-    if (limit and not paths) or (undo is not None and (dry_run or dask)):
-        raise InputError("--limit goes only with paths, and --undo takes neither --dry-run nor --dask. Leave it out.")
+    if (limit and not paths) or (undo is not None and (dry_run or dask or profile)):
+        raise InputError(
+            "--limit goes only with paths, and --undo takes no --dry-run, --dask or --profile. Leave it out."
+        )
     found = Project.open(project)
     if undo is not None:
         return show(merging.undo(found, undo, name), as_json, views.undone)
@@ -73,11 +76,17 @@ def backfill(
     }
     source = source_from_flags(columns | lists, **reading)
     if dry_run:
-        plan = plan_backfill(found, name, named_inputs(paths, source), limit) if paths else plan_relabeling(found, name)
+        plan = (
+            plan_backfill(found, name, named_inputs(paths, source), limit, profile)
+            if paths
+            else plan_relabeling(found, name, profile)
+        )
         return show(plan, as_json, views.backfill_plan)
     with alerting(found.root, "backfill"):
         done = (
-            launch_backfill(found, name, paths, source, limit, dask) if paths else launch_relabeling(found, name, dask)
+            launch_backfill(found, name, paths, source, limit, dask, profile)
+            if paths
+            else launch_relabeling(found, name, dask, profile)
         )
     show(done, as_json, views.backfilled)
 

@@ -12,6 +12,10 @@ SourceType = Literal["file", "assistments", "youtube"]
 ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project folder; default: here.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the work, and change nothing.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Clean and label on a Dask cluster.")]
+Profile = Annotated[
+    Literal["accurate", "fast"] | None,
+    typer.Option(help="accurate: the trained model; fast: its student. Default: the project's, or accurate."),
+]
 
 # How to read files that a command names.
 KindOfAll = Annotated[Kind | None, typer.Option(help="What the texts are; default: a kind column.")]

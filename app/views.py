@@ -38,7 +38,7 @@ def status(summary: Result) -> None:
         if summary["model"]:
             _model(summary)
             say()
-            accuracy(summary | {"split": "test"})
+            _accuracy(summary)
             say()
             items = sum(source["items"] for source in summary["sources"])
             say(f"{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
@@ -47,6 +47,16 @@ def status(summary: Result) -> None:
             say("No model yet. `mathtag run` trains one and labels the items.")
         say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
     _operations(summary)
+
+
+def _accuracy(summary: Result) -> None:
+    nightly = [source for source in summary["sources"] if not source.get("is_archive")]
+    fast = [f'"{source["source"]}"' for source in nightly if source.get("profile") == "fast"]
+    if not fast or len(fast) < len(nightly):
+        accuracy(summary | {"split": "test"})
+    if fast:
+        say(f"Its student {summary['student_id']} labels {', '.join(fast)} (the fast profile).")
+        accuracy(summary | {"split": "test", "evaluations": summary["student_evaluations"]})
 
 
 def _operations(summary: Result) -> None:

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 from public_data import REAL_PROJECT, parser_for, timed, workspace, write_project
-from variants import CPU, Scored, score, trained, with_labels, without_labels
+from variants import Scored, score, trained, with_labels, without_labels
 
 from mathtag.core.codes import GRADES, grade_of
 from mathtag.core.project import Project
 from mathtag.tasks.labeling.classifier import Classifier
 from mathtag.tasks.labeling.priors import hint_scores
+from mathtag.tasks.labeling.texts import Texts
 from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora, TrainingData, training_data
 from mathtag.tasks.training.examples import texts_of
@@ -38,7 +39,7 @@ def hinted(one: Scored, off_by: int) -> Scored:
     for row in one.rows:
         true = GRADES.index(grade_of(row.codes[0]))
         grades.append(rng.choice([grade for index, grade in enumerate(GRADES) if abs(index - true) == off_by]))
-    hint: np.ndarray = hint_scores(texts_of(one.rows), grades, one.kind)
+    hint: np.ndarray = hint_scores(Texts(texts_of(one.rows)), grades, one.kind)
     return replace(one, scores=one.scores | {"hint": hint})
 
 
@@ -57,7 +58,7 @@ def real_project(folder: Path, data: Path) -> tuple[Classifier, TrainingData]:
     lake = Lake(Project.open(folder))
     manifest = lake.manifest()
     rows = training_data("all", stored_taxonomy(lake, manifest.taxonomy), Corpora(lake, manifest.corpora), STANDARD)
-    return Classifier.load(lake.project.models / manifest.model_id / "all", CPU), rows
+    return Classifier.load(lake.project.models / manifest.model_id / "all", "cpu"), rows
 
 
 def main() -> None:

@@ -82,5 +82,5 @@ def timed(*arguments: object, **options: Any) -> tuple[float, float]:
 
 def verdict(checks: Checks) -> int:
     for line, passed in checks.items():
-        print("ok    " if passed else "MISSED", line)
+        print("ok    " if passed else "MISSED", line, flush=True)
     return 0 if all(checks.values()) else 1

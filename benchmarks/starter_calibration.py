@@ -12,7 +12,7 @@ from public_data import parser_for, workspace
 from variants import score, without_labels
 
 from mathtag.tasks.labeling.blend import Blend
-from mathtag.tasks.training.calibrate import confidences, fit_sharpness, row_weights
+from mathtag.tasks.training.calibrate import confidences, first_hits, fit_sharpness, row_weights
 
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.
@@ -27,7 +27,8 @@ def main() -> None:
         for name, preset in {"frozen": "quick", "tuned": "standard"}.items():
             stored[name] = {}
             for one in score(without_labels(work, preset), options.data, ("train", "validation")):
-                blend = fit_sharpness(one.scores, one.rows, row_weights(one.rows), RANKING, MOST_NOISE)
+                hits = first_hits(one.scores, one.rows, RANKING)
+                blend = fit_sharpness(one.scores, hits, row_weights(one.rows), RANKING, MOST_NOISE)
                 probabilities = blend.probabilities(one.scores)
                 stored[name][one.kind] = {"blend": blend._asdict(), "confidences": confidences(probabilities)}
                 print(name, one.kind, one.accuracy(probabilities), blend, flush=True)

@@ -15,6 +15,7 @@ from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES
 from mathtag.tasks.cleaning.text import usable_text
 from mathtag.tasks.labeling.blend import Scores
 from mathtag.tasks.labeling.classifier import Classifier
+from mathtag.tasks.labeling.texts import Texts
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.training.data import TrainingData, training_data
 from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
@@ -48,7 +49,7 @@ def score(classifier: Classifier, data: Path, splits: tuple[str, ...]) -> list[S
                 rows.append(Example(text, kind, tuple(row["standards"].split(";"))))
             except UnusableText:
                 rejected += 1
-        texts = texts_of(rows)
+        texts = Texts(texts_of(rows))
         scores = classifier.scores(texts, classifier.vectors(texts), kind, [None] * len(rows))
         found.append(Scored(kind, rows, scores, rejected))
     return found
@@ -60,7 +61,7 @@ def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
         started = time.monotonic()
         train_classifier(data, recipe, CPU)[0].save(folder)
         print(f"Trained {folder.name} in {(time.monotonic() - started) / 60:.1f} minutes.", file=sys.stderr)
-    return Classifier.load(folder, CPU)
+    return Classifier.load(folder, "cpu")
 
 
 def without_labels(work: Path, preset: str) -> Classifier:

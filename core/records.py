@@ -6,6 +6,8 @@ import pyarrow as pa
 
 Kind = Literal["description", "title", "problem"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Profile = Literal["accurate", "fast"]
+PROFILES: tuple[Profile, ...] = get_args(Profile)
 SPLITS = ("train", "validation", "test")
 # Why a text needs review whatever its probability.
 FLAGS = NOT_ENGLISH, NOT_MATH = "not_english", "not_math"
@@ -106,7 +108,7 @@ CALIBRATION = pa.schema(
 )
 
 SOURCES = pa.schema(
-    dict.fromkeys(["source", "type", "path", "status", "message"], _TEXT)
+    dict.fromkeys(["source", "type", "path", "status", "message", "profile"], _TEXT)
     | dict.fromkeys(["rows_read", "quota_units", "search_calls"], pa.int64())
     | dict.fromkeys(["train", "is_archive"], pa.bool_())
     | dict.fromkeys(["read_at", "changed_at", "history_from"], _TIME)
@@ -136,6 +138,7 @@ MODELS = pa.schema(
         "is_current": pa.bool_(),
         "card": _TEXT,
         "standing": _TEXT,
+        "teacher_id": _TEXT,
     }
 )
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
-from mathtag.core.records import STORED_RANKS, Kind
+from mathtag.core.records import STORED_RANKS, Kind, Profile
 
 FILE_NAME = "mathtag.toml"
 BUILTIN = "builtin"
@@ -83,6 +83,7 @@ class Source(Section):
     grade: Annotated[str, BeforeValidator(_checked_grade)] | None = None
     mode: Literal["all", "latest"] = "all"
     train: bool = True
+    profile: Profile | None = None
     columns: Columns = Columns()
     encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
     sheet: Words | None = None
@@ -153,6 +154,8 @@ class LabelSettings(Section):
     top_k: int = Field(default=3, ge=1, le=STORED_RANKS)
     target_precision: float = Field(default=0.8, gt=0, le=1)
     review_below: Share | None = None
+    profile: Profile = "accurate"
+    ask_teacher: bool = True
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
@@ -168,6 +171,7 @@ class TexstrSettings(Section):
 
 class RunSettings(Section):
     shard_rows: int = Field(default=5000, ge=1, le=100_000)
+    workers: int | None = Field(default=None, ge=1, le=256)
     wait_minutes: float = Field(default=0, ge=0)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from prefect import flow
 
 from mathtag.core.project import Project
+from mathtag.core.records import Profile
 from mathtag.flows import steps
 from mathtag.flows.artifacts import post_backfill
 from mathtag.flows.workers import Workers, workers_for
@@ -18,7 +19,9 @@ from mathtag.warehouse.runs import Run, recorded
 
 
 @flow(name="mathtag-backfill", flow_run_name="backfill {name}", persist_result=False, validate_parameters=False)
-def backfill(project_dir: Path, name: str, files: Any, limit: int | None, dask: str | None) -> dict[str, Any]:
+def backfill(
+    project_dir: Path, name: str, files: Any, limit: int | None, dask: str | None, profile: Profile | None = None
+) -> dict[str, Any]:
     """Label files into an archive. The same call after a kill goes on where that one stopped.
 
     `files` are `Inputs` in a `pydantic.Secret`, since Prefect stores a flow's parameters and a URL may hold a password.
@@ -28,12 +31,14 @@ def backfill(project_dir: Path, name: str, files: Any, limit: int | None, dask: 
         inputs: Inputs = files.get_secret_value()
         backfill_id, before = planning.backfill_id_of(name, inputs, limit), lake.manifest().archive(name)
         summary = {"source": name, "backfill_id": backfill_id, "run_id": run.run_id}
-        if before and any(part.backfill_id == backfill_id for part in before.parts):
+        if before and (done := [part for part in before.parts if part.backfill_id == backfill_id]):
             merging.complete(run, [job for job in unfinished_jobs(lake) if job.job_id == backfill_id])
-            return summary | {"already_done": True}
+            other = profile not in (None, done[0].profile)
+            return summary | {"already_done": True, "profile": done[0].profile, "other_profile": other}
         with workers_for(lake, dask) as workers:
-            job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id), inputs, limit)
+            job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id, profile), inputs, limit)
             run.enter(rows_read=job.part.rows_read)
+            summary["profile"] = job.part.profile
             job = _labeled(run, job, workers)
         archive = steps.gather(lake, [job])
         counts = merging.tally(job.lake(lake), before, archive, job.part)
@@ -43,12 +48,12 @@ def backfill(project_dir: Path, name: str, files: Any, limit: int | None, dask: 
 
 
 @flow(name="mathtag-relabel-archive", flow_run_name="relabel {name}", persist_result=False)
-def relabel(project_dir: Path, name: str, dask: str | None) -> dict[str, Any]:
+def relabel(project_dir: Path, name: str, dask: str | None, profile: Profile | None = None) -> dict[str, Any]:
     """Label an archive with the current model and rules, from the lake."""
     lake = Lake(Project.open(project_dir))
     with recorded(lake, "relabel") as run, holding_archive(lake, name):
         summary = {"source": name, "run_id": run.run_id}
-        if not (jobs := planning.relabeling_jobs(lake, name)):
+        if not (jobs := planning.relabeling_jobs(lake, name, profile)):
             merging.complete(run, [])
             return summary | {"already_done": True}
         run.enter(rows_read=sum(job.part.rows_read for job in jobs))

@@ -1,7 +1,6 @@
 """A Dask cluster whose workers are fit to run this project's shards."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from prefect_dask import DaskTaskRunner
 from mathtag.core import progress
 from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.files import scratch
+from mathtag.core.parallel import cores
 from mathtag.core.version import VERSION
 from mathtag.warehouse.lake import Lake
 
@@ -54,10 +54,9 @@ def connected(lake: Lake, address: str) -> Iterator[DaskTaskRunner]:
 def _runner(address: str) -> DaskTaskRunner:
     if address != "local":
         return DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS})
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, MOST_LOCAL_WORKERS)
+    count = min(cores(), MOST_LOCAL_WORKERS)
     options = {"n_workers": count, "threads_per_worker": 1, "dashboard_address": None, "silence_logs": logging.CRITICAL}
-    threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], str(cores // count))
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], str(cores() // count))
     return DaskTaskRunner(cluster_kwargs=options | {"host": "127.0.0.1", "env": threads, "memory_limit": 0})
 
 

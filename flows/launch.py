@@ -7,6 +7,7 @@ from pydantic import Secret
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
+from mathtag.core.records import Profile
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.backfill.jobs import holding_archive
 from mathtag.tasks.backfill.planning import check_name, find_archive
@@ -64,7 +65,13 @@ def launch_switch(project: Project, command: Literal["promote", "rollback"], mod
 
 
 def launch_backfill(
-    project: Project, name: str, paths: list[str], source: Source, limit: int | None, dask: str | None
+    project: Project,
+    name: str,
+    paths: list[str],
+    source: Source,
+    limit: int | None,
+    dask: str | None,
+    profile: Profile | None,
 ) -> dict[str, Any]:
     lake = Lake(project)
     with recorded(lake, "backfill"), holding_archive(lake, name):
@@ -73,14 +80,14 @@ def launch_backfill(
         _start_prefect(lake)
     from mathtag.flows import archives
 
-    return archives.backfill(project.root, name, Secret(inputs), limit, dask)
+    return archives.backfill(project.root, name, Secret(inputs), limit, dask, profile)
 
 
-def launch_relabeling(project: Project, name: str, dask: str | None) -> dict[str, Any]:
+def launch_relabeling(project: Project, name: str, dask: str | None, profile: Profile | None) -> dict[str, Any]:
     lake = Lake(project)
     with recorded(lake, "relabel"), holding_archive(lake, name):
         find_archive(lake.manifest(), name)
         _start_prefect(lake)
     from mathtag.flows import archives
 
-    return archives.relabel(project.root, name, dask)
+    return archives.relabel(project.root, name, dask, profile)

@@ -50,16 +50,24 @@ def train(lake: Lake, draft: Manifest, reason: str, asked: bool, insist: bool) -
 
 
 def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
-    """Label the texts that the draft's model has not seen, and score it against the reference labels."""
-    lake, last, draft = run.lake, run.lake.manifest(), without_outdated_predictions(draft)
-    assert draft.model_id
+    """Label the texts that each source's model has not seen, and score it against the reference labels."""
+    lake, draft = run.lake, without_outdated_predictions(draft)
     run.enter(model_id=draft.model_id, texts_labeled=0)
-    if (draft.items, draft.model_id, draft.predictions) != (last.items, last.model_id, last.predictions):
-        labeled, count = workers.label(lake, draft.items, draft.model_id, draft.predictions, run.run_id)
-        draft = steps.compact(lake, draft.but(predictions=draft.predictions + labeled))
-        run.enter(texts_labeled=count)
+    draft = draft.with_student(steps.find_model(lake.project, draft, "fast") if "fast" in draft.profiles else None)
+    for profile in draft.profiles or ["accurate"]:
+        view = _labeled(run, draft.of_profile(profile), lake.manifest().of_profile(profile), workers)
+        draft = draft.with_profile(profile, steps.evaluate(lake, view))
     progress.note(f"Labeled {run.facts['texts_labeled']:,} new texts.")
-    return steps.evaluate(lake, draft)
+    return draft
+
+
+def _labeled(run: Run, view: Manifest, last: Manifest, workers: Workers) -> Manifest:
+    assert view.model_id
+    if (view.items, view.model_id, view.predictions) == (last.items, last.model_id, last.predictions):
+        return view
+    labeled, count = workers.label(run.lake, view.items, view.model_id, view.predictions, run.run_id)
+    run.enter(texts_labeled=run.facts["texts_labeled"] + count)
+    return steps.compact(run.lake, view.but(predictions=view.predictions + labeled))
 
 
 def publish(run: Run, draft: Manifest, accepted: Collection[str] = ()) -> None:

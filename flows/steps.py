@@ -1,7 +1,8 @@
 """The stages' functions as Prefect tasks."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from concurrent.futures import Executor
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
@@ -15,7 +16,7 @@ from mathtag.tasks.scoring import evaluation
 from mathtag.tasks.sources import refresh
 from mathtag.tasks.taxonomy.load import load_taxonomy
 from mathtag.tasks.taxonomy.store import store_taxonomy
-from mathtag.tasks.training import models, promotion
+from mathtag.tasks.training import choice, models, promotion
 from mathtag.tasks.upkeep import retention
 from mathtag.warehouse import publish as publishing
 from mathtag.warehouse.lake import Lake
@@ -30,6 +31,15 @@ def _step(function: Callable[P, R], name: str, run_name: str | None = None) -> T
     return task(name=name, task_run_name=run_name or name, **options)(function)
 
 
+def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
+    """The same task, with its work done in the pool."""
+
+    def wait(**parameters: Any) -> R:
+        return cast(R, pool.submit(step.fn, **parameters).result())
+
+    return _step(wait, step.name)
+
+
 def _taxonomy(lake: Lake) -> str:
     return store_taxonomy(lake, load_taxonomy(lake.project))
 
@@ -42,6 +52,7 @@ check_labels = _step(echoes.warn_of_echoes, "check new labels")
 build_corpora = _step(build.build_corpora, "build corpora")
 train_model = _step(models.train_for_project, "train model")
 judge_model = _step(promotion.judge, "compare models")
+find_model = _step(choice.project_model, "find or make student")
 plan_labeling = _step(labeling.plan_labeling, "find unlabeled texts")
 label_shard = _step(labeling.label_shard, "label shard")
 compact = _step(labeling.compact_predictions, "compact predictions")

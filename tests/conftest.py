@@ -185,9 +185,10 @@ class Workspace:
 @pytest.fixture
 def few_examples(monkeypatch):
     """For a test that trains, and does not look at how well."""
-    from mathtag.tasks.training import data, examples
+    from mathtag.tasks.training import data, examples, transfer
 
     monkeypatch.setattr(data, "starter_examples", lambda: examples.starter_examples()[::30])
+    monkeypatch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::30])
 
 
 @pytest.fixture(scope="session")
@@ -212,6 +213,19 @@ def trained_root(tmp_path_factory, tiny_encoder):
 def trained(trained_root, tmp_path):
     """A copy of the demo's content after a whole run, in a folder with an awkward name."""
     return Workspace(Path(shutil.copytree(trained_root, tmp_path / "it's year=2026 [b]")))
+
+
+@pytest.fixture(scope="session")
+def student(trained_root, tmp_path_factory):
+    """The folder of the trained model's student, beside a copy of that model."""
+    from mathtag.tasks.training import choice, examples, transfer
+
+    def make(root):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::6])
+            choice.model_to_label_with(Project.open(shutil.copytree(trained_root, root)), "fast")
+
+    return next(made_once(tmp_path_factory, "student", make).glob("models/*-fast-*"))
 
 
 @pytest.fixture(scope="session")

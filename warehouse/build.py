@@ -27,7 +27,7 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     label, texstr = project.settings.label, project.settings.texstr
 
     def by_table(source: SourceState) -> dict[str, object]:
-        parts = source.parts if isinstance(source, Archive) else [manifest]
+        parts = source.parts if isinstance(source, Archive) else [manifest.of_source(source)]
         labels = [source.items, *((part.model_id, part.labeler_version) for part in parts)]
         return {
             "items": source.items,
@@ -104,9 +104,10 @@ def _stale_rows(
     def stale(source: SourceState) -> tuple[str, ...]:
         return tuple(table for table in SOURCE_TABLES if source.name not in kept[table])
 
-    for tables in filter(None, dict.fromkeys(map(stale, draft.sources))):
-        _expose_rows(connection, lake, draft.but(sources=[one for one in draft.sources if stale(one) == tables]))
-        yield tables
+    for view in map(draft.of_profile, draft.profiles):
+        for tables in filter(None, dict.fromkeys(map(stale, view.sources))):
+            _expose_rows(connection, lake, view.but(sources=[one for one in view.sources if stale(one) == tables]))
+            yield tables
     for archive in filter(stale, draft.archives):
         for part in archive.parts:  # each has its own model
             _expose_rows(connection, lake, Manifest(sources=[archive], predictions=part.predictions))

@@ -1,5 +1,6 @@
 """Model cards as the warehouse sees them: stored JSON with a format version."""
 
+import glob
 import json
 from collections.abc import Collection
 from datetime import datetime
@@ -14,12 +15,16 @@ from mathtag.core.project import Project, check_format
 from mathtag.warehouse.manifest import Manifest
 
 CARD = "card.json"
+# A student's id is its teacher's, then one of these, by whether it asks the teacher, then a digest of its weights.
+_STUDENT = {True: "-fast-", False: "-fast-alone-"}
+_DIGITS = 6
 
 
 def damaged_model(folder: Path, error: Exception) -> MathtagError:
+    again = "give the command again" if teacher_of(folder.name) else "train again (`mathtag train`)"
     return MathtagError(
         f"The model in {folder} is missing or damaged: {first_line(error)}\n"
-        "Restore it from a backup, or delete the folder and train again (`mathtag train`)."
+        f"Restore it from a backup, or delete the folder and {again}."
     )
 
 
@@ -32,7 +37,23 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
+def student_id(teacher_id: str, asks_teacher: bool, weights: str) -> str:
+    return f"{teacher_id}{_STUDENT[asks_teacher]}{weights[:_DIGITS]}"
+
+
+def teacher_of(model_id: str) -> str | None:
+    """None for a model that is no student."""
+    return model_id.rpartition(_STUDENT[True])[0] or None
+
+
+def student_of(teacher: Path, asks_teacher: bool) -> Path | None:
+    pattern = student_id(glob.escape(teacher.name), asks_teacher, "?" * _DIGITS)
+    return min(teacher.parent.glob(f"{pattern}/"), default=None)
+
+
 def standing_of(manifest: Manifest, model_id: str) -> str:
+    if teacher_of(model_id):
+        return "student"
     if model_id == manifest.model_id:
         return "held" if manifest.held else "current"
     if model_id in manifest.replaced:
@@ -58,5 +79,5 @@ def models_table(project: Project, manifest: Manifest, needed: Collection[str] =
         if card := (read_card if model_id in needed else readable_card)(project.models / model_id):
             facts = {"created_at": datetime.fromisoformat(card["created_at"]), "card": json.dumps(card)}
             facts |= {"is_current": model_id == manifest.model_id, "standing": standing_of(manifest, model_id)}
-            rows.append(card["recipe"] | facts | {"model_id": model_id})
+            rows.append(card["recipe"] | facts | {"model_id": model_id, "teacher_id": teacher_of(model_id)})
     return pa.Table.from_pylist(rows, records.MODELS)

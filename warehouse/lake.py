@@ -1,7 +1,6 @@
 """The Parquet lake: files that are written once, and the manifest that names the current ones."""
 
 import errno
-import json
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -15,12 +14,12 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from mathtag.core import progress
-from mathtag.core.errors import BusyError, InputError, MathtagError, first_line
+from mathtag.core.errors import BusyError, InputError, MathtagError
 from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle, write_json
-from mathtag.core.project import Project, check_format
+from mathtag.core.project import Project
 from mathtag.core.version import VERSION
 from mathtag.warehouse.database import Connection, connect, expose
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest import FILE, Manifest, read_manifest
 
 # Past this, DuckDB spills to disk. Each thread needs its part of it.
 MEMORY_LIMIT, MOST_THREADS = "500MB", 2
@@ -36,7 +35,7 @@ class Lake:
         self.project, self.area = project, area
         self.release = VERSION
         self.root = project.lake
-        self._manifest = self.root / "manifest.json"
+        self._manifest = self.root / FILE
 
     def check_release(self) -> None:
         """On a Dask worker, which may have joined after the cluster was checked."""
@@ -56,17 +55,7 @@ class Lake:
         return all(self.path(name).exists() for name in names)
 
     def manifest(self) -> Manifest:
-        if not self._manifest.exists():
-            return Manifest()
-        try:
-            stored = json.loads(self._manifest.read_text(encoding="utf-8"))
-            check_format(stored.get("format_version"), self._manifest)
-            return Manifest.model_validate(stored)
-        except (ValueError, AttributeError, TypeError) as error:
-            raise MathtagError(
-                f"{self._manifest} is damaged: {first_line(error)}.\n"
-                "Restore it from a backup, or move the lake folder away to start again."
-            ) from error
+        return read_manifest(self.project)
 
     def commit(self, manifest: Manifest) -> None:
         # Retention counts from a file's time, which is to be when it was last needed.

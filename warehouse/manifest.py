@@ -1,12 +1,16 @@
 """The manifest: which of the lake's files are the project's current state. Paths are relative to the lake."""
 
+import json
 from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from mathtag.core.project import FORMAT_VERSION
+from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.project import FORMAT_VERSION, Project, check_format
+from mathtag.core.records import PROFILES, Profile
 
+FILE = "manifest.json"
 # Starts the name of each file or folder that holds data from an API whose terms limit how long it is kept.
 EXPIRING = "api-"
 
@@ -41,6 +45,7 @@ class SourceState(Stored):
     type: str = "file"
     path: str | None
     train: bool
+    profile: Profile = "accurate"
     rows_read: int = 0
     status: Literal["complete", "incomplete", "failed", "retired"] = "complete"
     message: str | None = None
@@ -78,6 +83,7 @@ class Part(Stored):
     started_at: datetime
     offset: int
     model_id: str
+    profile: Profile = "accurate"
     rows_read: int = 0
     raw: list[str] = []
     cleaner: str | None = None
@@ -150,12 +156,16 @@ class Manifest(Stored):
     """The current model's."""
     earlier_predictions: dict[str, list[str]] = {}
     """Those of the model that was current before, by its id, for a quick way back."""
+    student_id: str | None = None
+    """The current model's student, while a source has the fast profile."""
+    student_predictions: list[str] = []
     labeler_version: int = 1
     """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
     evaluated: list[str] = []
     """Digests of what the current model's evaluation was made from."""
+    student_evaluated: list[str] = []
     built: Built | None = None
 
     @model_validator(mode="before")
@@ -179,7 +189,30 @@ class Manifest(Stored):
     @property
     def labeling_models(self) -> set[str]:
         """Those whose labels are in the tables."""
-        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id])}
+        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id, self.student_id])}
+
+    @property
+    def profiles(self) -> list[Profile]:
+        """Those that its sources have."""
+        return [profile for profile in PROFILES if any(source.profile == profile for source in self.sources)]
+
+    def of_profile(self, profile: Profile) -> Self:
+        """A view, never stored: only that profile's sources, with its model in the place of the current one."""
+        view = self.but(sources=[source for source in self.sources if source.profile == profile])
+        if profile == "accurate":
+            return view
+        return view.but(
+            model_id=self.student_id, predictions=self.student_predictions, evaluated=self.student_evaluated
+        )
+
+    def with_profile(self, profile: Profile, view: Self) -> Self:
+        """With the labels and the evaluation of a view from `of_profile`."""
+        names = ("predictions", "evaluated")
+        changes = {name if profile == "accurate" else f"student_{name}": getattr(view, name) for name in names}
+        return self.but(evaluations=view.evaluations, **changes)
+
+    def of_source(self, source: SourceState) -> Self:
+        return self.but(sources=[source]).of_profile(source.profile)
 
     def source(self, name: str) -> SourceState | None:
         return next((source for source in self.sources if source.name == name), None)
@@ -189,7 +222,7 @@ class Manifest(Stored):
 
     def names(self) -> set[str]:
         """Every file and folder that it refers to."""
-        return {*self.splits, *self.predictions, *self.evaluations.values()}.union(
+        return {*self.splits, *self.predictions, *self.student_predictions, *self.evaluations.values()}.union(
             filter(None, [self.taxonomy, self.corpora]),
             *self.earlier_predictions.values(),
             *(source.names() for source in (*self.sources, *self.archives)),
@@ -202,9 +235,33 @@ class Manifest(Stored):
         """With that model as the current one."""
         if model_id == self.model_id:
             return self
-        return self.knowing(model_id).but(
-            model_id=model_id,
-            replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
-            predictions=self.earlier_predictions.get(model_id, []),
-            earlier_predictions={self.model_id: self.predictions} if self.model_id else {},
+        return (
+            self.with_student(None)
+            .knowing(model_id)
+            .but(
+                model_id=model_id,
+                replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
+                predictions=self.earlier_predictions.get(model_id, []),
+                earlier_predictions={self.model_id: self.predictions} if self.model_id else {},
+            )
         )
+
+    def with_student(self, student_id: str | None) -> Self:
+        if student_id == self.student_id:
+            return self
+        known = self.knowing(student_id) if student_id else self
+        return known.but(student_id=student_id, student_predictions=[], student_evaluated=[])
+
+
+def read_manifest(project: Project) -> Manifest:
+    if not (path := project.lake / FILE).exists():
+        return Manifest()
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        check_format(stored.get("format_version"), path)
+        return Manifest.model_validate(stored)
+    except (ValueError, AttributeError, TypeError) as error:
+        raise MathtagError(
+            f"{path} is damaged: {first_line(error)}.\n"
+            "Restore it from a backup, or move the lake folder away to start again."
+        ) from error

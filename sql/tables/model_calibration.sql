@@ -1,4 +1,4 @@
--- One row per kind and model whose labels are in the tables: the current one, and those of archives.
+-- One row per kind and model whose labels are in the tables: the current one, its student, and those of archives.
 select model_id, kind, review_below
 from lake_calibration
 where model_id is not null

@@ -18,7 +18,8 @@ select
     is_archive,
     read_at,
     changed_at,
-    history_from
+    history_from,
+    profile
 from lake_sources
 left join (
     select

@@ -34,7 +34,8 @@ def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
     parts = sorted(parts, key=lambda part: part.offset)
     before, cleaned = ([name for part in group for name in part.cleaned] for group in (archive.parts, parts))
     rows, latest = sum(part.rows_read for part in parts), max(part.started_at for part in parts)
-    archive = archive.but(parts=parts, rows_read=rows, path=parts[-1].path, read_at=latest, changed_at=latest)
+    archive = archive.but(parts=parts, rows_read=rows, read_at=latest, changed_at=latest)
+    archive = archive.but(path=parts[-1].path, profile=parts[-1].profile)
     return archive if cleaned == before else sort_out(lake, archive, cleaned)
 
 

@@ -7,15 +7,16 @@ from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import digest, remove, settle
+from mathtag.core.records import PROFILES, Profile
 from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.backfill.jobs import Job, unfinished_jobs
 from mathtag.tasks.cleaning.shards import cleaner_key
 from mathtag.tasks.labeling.shards import LABELER_VERSION
 from mathtag.tasks.sources.inputs import Inputs
 from mathtag.tasks.sources.storing import store_tables
-from mathtag.tasks.training.models import starter_model
+from mathtag.tasks.training.choice import project_model, starter_model
 from mathtag.warehouse.build import PART_SPAN
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import read_card, student_of, teacher_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, Part
 
@@ -44,10 +45,16 @@ def backfill_id_of(name: str, inputs: Inputs, limit: int | None) -> str:
     return digest(name, inputs.fingerprint(), limit)[:12]
 
 
-def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str) -> Job:
-    if job := _resumed(lake, backfill_id):
-        return job
+def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Profile | None) -> Job:
+    """An unfinished one keeps its model, unless another profile is asked for."""
     manifest, places = lake.manifest(), [file.place for file in inputs.files]
+    if job := _resumed(lake, backfill_id):
+        if profile and profile != job.part.profile:
+            progress.note(f"Its rows stay read, and are labeled anew with the {profile} profile.")
+            model_id = model_for_archives(lake, manifest, profile)
+            return job.saved(lake, model_id=model_id, profile=profile, labeler_version=None)
+        return job
+    profile = profile or lake.project.settings.label.profile
     offsets = [part.offset for part in (*manifest.parts, *(job.part for job in unfinished_jobs(lake)))]
     more = f" and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
     part = Part(
@@ -55,31 +62,30 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str) -> Job:
         path=", ".join(places[:_PLACES_NAMED]) + more,
         started_at=datetime.now(UTC),
         offset=max(offsets, default=0) + PART_SPAN,
-        model_id=model_for_archives(lake, manifest),
+        model_id=model_for_archives(lake, manifest, profile),
+        profile=profile,
     )
     return Job(job_id=backfill_id, source=name, type=inputs.source.type, part=part).saved(lake)
 
 
-def outdated_parts(lake: Lake, archive: Archive, model_id: str | None) -> list[Part]:
-    now = (model_id, LABELER_VERSION, cleaner_key(lake))
-    return [part for part in archive.parts if (part.model_id, part.labeler_version, part.cleaner) != now]
+def is_outdated(lake: Lake, part: Part, model_id: str | None) -> bool:
+    return (part.model_id, part.labeler_version, part.cleaner) != (model_id, LABELER_VERSION, cleaner_key(lake))
 
 
-def relabeling_jobs(lake: Lake, name: str) -> list[Job]:
-    """A job for each part that the current model, rules or release would label differently."""
+def relabeling_jobs(lake: Lake, name: str, profile: Profile | None) -> list[Job]:
+    """A job for each part that the current model, rules or release would label differently. None keeps its profile."""
     manifest = lake.manifest()
-    archive, model_id = find_archive(manifest, name), model_for_archives(lake, manifest)
-    parts = {digest(name, part.backfill_id, model_id)[:12]: part for part in outdated_parts(lake, archive, model_id)}
+    archive, jobs = find_archive(manifest, name), {}
+    models = {one: model_for_archives(lake, manifest, one) for one in {profile or p.profile for p in archive.parts}}
+    for part in archive.parts:
+        if is_outdated(lake, part, model_id := models[profile or part.profile]):
+            job_id = digest(name, part.backfill_id, model_id)[:12]
+            anew = part.but(model_id=model_id, profile=profile or part.profile, labeler_version=None)
+            jobs[job_id] = Job(job_id=job_id, source=name, type=archive.type, part=anew)
     for job in unfinished_jobs(lake):
-        if job.source == name and job.job_id != job.part.backfill_id and job.job_id not in parts:
+        if job.source == name and job.job_id != job.part.backfill_id and job.job_id not in jobs:
             job.finish(lake)  # it was for a model that has been replaced since
-    return [
-        _resumed(lake, job_id)
-        or Job(job_id=job_id, source=name, type=archive.type, part=part).saved(
-            lake, model_id=model_id, labeler_version=None
-        )
-        for job_id, part in parts.items()
-    ]
+    return [_resumed(lake, job_id) or job.saved(lake) for job_id, job in jobs.items()]
 
 
 def _resumed(lake: Lake, job_id: str) -> Job | None:
@@ -90,17 +96,26 @@ def _resumed(lake: Lake, job_id: str) -> Job | None:
     return job
 
 
-def model_for_archives(lake: Lake, manifest: Manifest) -> str:
-    """The current model. A project without one gets a copy of the starter model, which only archives use."""
+def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
+    """The current model or its student. A project without one gets a copy of the starter's, which only archives use."""
     if manifest.model_id:
-        return read_card(lake.project.models / manifest.model_id)["model_id"]
+        return read_card(lake.project.models / project_model(lake.project, manifest, profile))["model_id"]
     progress.note("This project has no model yet, so the starter model is used.")
-    starter = starter_model()
-    if not (folder := lake.project.models / starter.name).exists():
-        # Not under a temporary name, which a nightly run would clear away.
-        remove(copy := folder.with_name(f".{folder.name}"))
-        settle(shutil.copytree(starter, copy), folder)
-    return folder.name
+    starter = starter_model(profile, lake.project.settings)
+    for name in filter(None, [teacher_of(starter.name), starter.name]):
+        if not (folder := lake.project.models / name).exists():
+            # Not under a temporary name, which a nightly run would clear away.
+            remove(copy := folder.with_name(f".{name}"))
+            settle(shutil.copytree(starter.with_name(name), copy), folder)
+    return starter.name
+
+
+def existing_model(lake: Lake, manifest: Manifest, profile: Profile) -> str | None:
+    """For a dry run, which makes none."""
+    if manifest.model_id and profile == "fast":
+        student = student_of(lake.project.models / manifest.model_id, lake.project.settings.label.ask_teacher)
+        return student.name if student else None
+    return manifest.model_id
 
 
 def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job:
@@ -112,7 +127,7 @@ def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job
 
 def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str]:
     """All that the model has made in this project."""
-    holders: list[Manifest | Part] = [manifest, *manifest.parts]
+    holders: list[Manifest | Part] = [*map(manifest.of_profile, PROFILES), *manifest.parts]
     current = [one for one in holders if (one.model_id, one.labeler_version) == (model_id, LABELER_VERSION)]
     return [name for holder in current for name in holder.predictions]
 

@@ -5,6 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mathtag.core.columns import matching
 from mathtag.core.files import digest
 from mathtag.core.settings import CleaningSettings
 
@@ -51,6 +56,10 @@ _REMOVED = "\0"
 _LEFT_BEHIND = re.compile(r"\( ?\0 ?\)|\[ ?\0 ?\]| [-–—•|] \0(?= [-–—•|] |$)|^\0 [-–—•|] |\0")
 _SEPARATOR = re.compile(r"( ?\|+ ?| [-–—•·] )")
 _LONGEST_TITLE = 500
+# The size of a pattern in Arrow is limited.
+_MOST_CHANNELS_SOUGHT = 200
+# These two are for ASCII in Arrow: a title that has parts, and one that may end in a site or a hashtag.
+_HAS_PARTS, _MAY_END_IN_SITE = r"\|| - |[)\]]$", r"(?i)\.(com|org|net)$| #[a-z]"
 
 
 def _phrase(written: str) -> str:
@@ -97,6 +106,21 @@ class Rules:
         for pattern in removals:
             text = pattern.sub(_REMOVED, text)
         return _LEFT_BEHIND.sub(" ", text) if _REMOVED in text else text
+
+    def may_change(self, plain: pa.Array) -> np.ndarray:
+        """Which lines of plain ASCII, without braces, the two methods above may change."""
+        found = matching(plain, f"(?i){_MAY_HAVE_BOILERPLATE.pattern}") & self.built_in
+        for pattern in (*self.variables, *self.removals):
+            found |= np.array([pattern.search(text) is not None for text in plain.to_pylist()], dtype=bool)
+        return found
+
+    def may_trim(self, plain: pa.Array, channels: pa.Array) -> np.ndarray:
+        """Which titles in plain ASCII `trim_title` may change."""
+        lower = pc.ascii_lower(plain)
+        spelled = ("[^a-z0-9]*".join(name) for name in sorted(self.channels) if name.isascii())
+        named = matching(lower, "|".join(["^$", *spelled])) if len(self.channels) <= _MOST_CHANNELS_SOUGHT else True
+        signed = matching(plain, _HAS_PARTS) & (named | matching(channels, "(?s)."))
+        return signed | matching(plain, _MAY_END_IN_SITE)
 
     def trim_title(self, title: str, channel: str) -> str:
         """Drop the parts of a title that name a known channel or the row's own, unless nothing else is there."""

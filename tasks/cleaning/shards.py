@@ -11,7 +11,7 @@ from mathtag.core import progress, records
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic, digest
 from mathtag.tasks.cleaning.boilerplate import rules_for
-from mathtag.tasks.cleaning.rows import clean_row
+from mathtag.tasks.cleaning.table import clean_table
 from mathtag.tasks.cleaning.text import CLEANER_VERSION
 from mathtag.tasks.sources.records import SHARD_ROWS
 from mathtag.warehouse.lake import Lake
@@ -32,9 +32,9 @@ def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None)
     rules = rules_for(lake.project.settings.cleaning)
     name = lake.new(f"cleaned/{prefix_after(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
     if not lake.path(name).exists():
-        rows = [clean_row(row, rules) for row in pq.ParquetFile(lake.path(shard)).read().to_pylist()]
+        rows = clean_table(pq.ParquetFile(lake.path(shard)).read(), rules)
         with atomic(lake.path(name)) as temporary:
-            pq.write_table(pa.Table.from_pylist(rows, records.CLEANED), temporary, compression="zstd")
+            pq.write_table(rows, temporary, compression="zstd")
     if advance:
         advance(lake.count([name]))
     return name

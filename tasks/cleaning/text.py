@@ -1,10 +1,13 @@
 """The cleaner: one raw text in, one line of plain text and plain math out."""
 
 import re
+from typing import Any
 
-import ftfy
+import numpy as np
+import pyarrow as pa
 
 from mathtag.core import limits
+from mathtag.core.columns import matching
 from mathtag.core.errors import UnusableText
 from mathtag.tasks.cleaning import latex, markup, notation
 from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules
@@ -12,22 +15,41 @@ from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
 CLEANER_VERSION = 2
 
-_REPAIR = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060-\u2064\ufeff]")
 # An embedded image is most of its cell, and no later step need read it.
 _EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
+# All that `usable_text` acts on, but for `Rules`: other characters than plain ASCII, markup, LaTeX, variables, an
+# image, loose spaces, or no letter or digit. A new step must add its trigger here.
+_MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\])|^ | $|  |^[^A-Za-z0-9]*$"
+
+
+def are_clean(texts: pa.Array, rules: Rules) -> np.ndarray:
+    """Which texts `usable_text` would surely return as they are, but for trimming a title."""
+    clean = ~matching(texts, _MAY_CHANGE)
+    clean[clean] = ~rules.may_change(texts.filter(clean))
+    return clean
+
+
+def _ftfy() -> Any:
+    import ftfy  # ASCII need not wait for it
+
+    return ftfy
+
+
+def _repaired(text: str) -> str:
+    return _ftfy().fix_text(text, _ftfy().TextFixerConfig(unescape_html=False, normalization="NFC", explain=False))
 
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
-    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else ftfy.fix_text(text, _REPAIR))
+    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
     try:
         text = latex.replace_latex(rules.replace_variables(markup.strip_markup(text)))
     except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
-        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", ftfy.fixes.uncurl_quotes(text))))
+        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", _ftfy().fixes.uncurl_quotes(text))))
     lines = "\n".join([" ".join(words) for line in text.splitlines() if (words := line.split())])
     return " ".join(rules.remove_boilerplate(lines).split())
 

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-# By the name of the part's weight in `Blend`: texts by standards. A classifier may lack some parts.
+# By the name of the part's weight in `Blend`: texts by standards, or one row for all. A classifier may lack parts.
 Scores = dict[str, np.ndarray]
 
 
@@ -20,6 +19,28 @@ class Blend(NamedTuple):
     noise: float = 0.0
     """The share of probability that is spread over all standards, since some labels follow from nothing in the text."""
 
+    def total(self, scores: Scores, dtype: type = np.float32) -> np.ndarray:
+        total: np.ndarray = np.zeros(np.broadcast_shapes(*(one.shape for one in scores.values())), dtype)
+        for part, one in scores.items():
+            total += dtype(getattr(self, part)) * one
+        return total
+
     def probabilities(self, scores: Scores) -> np.ndarray:
-        total = np.sum([getattr(self, part) * one.astype(np.float64) for part, one in scores.items()], axis=0)
-        return (1 - self.noise) * softmax(total, axis=1) + self.noise / total.shape[1]
+        """Of every standard, precisely enough to fit the weights by."""
+        total = self.total(scores, np.float64)
+        odds = np.exp(total - total.max(1, keepdims=True))
+        return self._with_noise(odds / odds.sum(1, keepdims=True), total.shape[1])
+
+    def best(self, scores: Scores, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's likeliest columns, the first of equals first, and their probabilities."""
+        total = self.total(scores)
+        total -= total.max(1, keepdims=True)
+        sums, rows = np.exp(total).sum(1, keepdims=True), np.arange(len(total))
+        columns, logits = np.empty((len(total), count), np.intp), np.empty((len(total), count))
+        for rank in range(count):  # for so few, quicker than a partial sort
+            columns[:, rank] = found = total.argmax(1)
+            logits[:, rank], total[rows, found] = total[rows, found], -np.inf
+        return columns, self._with_noise(np.exp(logits) / sums, total.shape[1])
+
+    def _with_noise(self, probabilities: np.ndarray, standards: int) -> np.ndarray:
+        return (1 - self.noise) * probabilities + self.noise / standards

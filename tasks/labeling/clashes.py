@@ -9,16 +9,14 @@ import pyarrow as pa
 
 from mathtag.warehouse.database import Connection, connect, fetch
 
-_SEEN = pa.schema({"item_id": pa.string(), "text": pa.string(), "position": pa.int64(), "location": pa.string()})
-
 
 class Clashes:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         connection.execute("create table seen (item_id text, text_hash ubigint, position bigint, location text)")
 
-    def add(self, cleaned: list[dict[str, Any]]) -> None:
-        self.connection.register("shard", pa.Table.from_pylist(cleaned, _SEEN))
+    def add(self, cleaned: pa.Table) -> None:
+        self.connection.register("shard", cleaned)
         self.connection.execute("insert into seen select item_id, hash(text), position, location from shard")
 
     def report(self) -> dict[str, Any]:

@@ -4,25 +4,28 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import torch
-from safetensors.torch import load_file, save
-from sklearn.preprocessing import normalize
 
 from mathtag.core.files import write_json
+from mathtag.tasks.labeling.arithmetic import normalize
 from mathtag.tasks.labeling.blend import Blend, Scores
-from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.head import Head
 from mathtag.tasks.labeling.linear import LinearModel
 from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.labeling.priors import hint_scores
+from mathtag.tasks.labeling.runtime import ensure_exported, load_encoder
+from mathtag.tasks.labeling.static_encoder import StaticEncoder
+from mathtag.tasks.labeling.texts import Texts
+
+LAYOUT = "classifier.json"
 
 
 @dataclass
 class Classifier:
-    encoder: Encoder
+    encoder: Any
+    """A `runtime.Embedder`. Only torch's and a student's can be saved."""
     head: Head
     linear: LinearModel | None
     neighbors: Neighbors | None
@@ -33,35 +36,34 @@ class Classifier:
     blends: dict[str, Blend]
     """By kind, for the kinds that this classifier labels."""
 
-    def vectors(self, texts: Sequence[str]) -> np.ndarray:
-        return self.encoder.embed(self.encoder.tokenize(texts)).cpu().numpy()
+    def vectors(self, texts: Texts) -> np.ndarray:
+        return self.encoder.vectors(texts)
 
-    @torch.no_grad()
-    def scores(self, texts: Sequence[str], vectors: np.ndarray, kind: str, grades: Sequence[str | None]) -> Scores:
-        scores = {
-            "neural": self.head(torch.from_numpy(vectors).to(self.encoder.device)).cpu().numpy(),
-            "hint": hint_scores(texts, grades, kind),
-        }
+    def scores(self, texts: Texts, vectors: np.ndarray, kind: str, grades: Sequence[str | None]) -> Scores:
+        scores = self.encoder_scores(vectors) | {"hint": hint_scores(texts, grades, kind)}
         if self.linear:
             scores["linear"] = self.linear.scores(texts)
-        if self.neighbors:
-            scores["neighbors"] = self.neighbors.scores(vectors)
         if self.prior:
-            scores["prior"] = np.tile(self.prior, (len(texts), 1))
+            scores["prior"] = np.array([self.prior], np.float32)
         return scores
 
-    def not_math(self, vectors: np.ndarray) -> np.ndarray:
+    def encoder_scores(self, vectors: np.ndarray) -> Scores:
+        """Of the parts that read the encoder's vectors."""
+        neural = {"neural": self.head.scores(vectors)}
+        return neural | {"neighbors": self.neighbors.scores(vectors)} if self.neighbors else neural
+
+    def gate_scores(self, vectors: np.ndarray) -> np.ndarray:
         if not self.gate:
-            return np.zeros(len(vectors), dtype=bool)
-        return normalize(vectors) @ np.array(self.gate[:-1]) + self.gate[-1] > 0
+            return np.full(len(vectors), -np.inf)
+        return (normalize(vectors) * np.array(self.gate[:-1], np.float32)).sum(1) + self.gate[-1]
 
     def save(self, folder: Path) -> None:
-        self.encoder.save(folder)
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.head.state_dict().items()}
-        (folder / "head.safetensors").write_bytes(save(tensors))
-        for part in filter(None, [self.linear, self.neighbors]):
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in filter(None, [self.encoder, self.head, self.linear, self.neighbors]):
             part.save(folder)
+        static = isinstance(self.encoder, StaticEncoder)
         layout = {
+            "static": static,
             "pooling": self.encoder.pooling,
             "max_length": self.encoder.max_length,
             "cosine": self.head.cosine,
@@ -71,16 +73,21 @@ class Classifier:
             "prior": self.prior,
             "gate": self.gate,
         }
-        write_json(folder / "classifier.json", layout)
+        if not static:
+            ensure_exported(folder, self.encoder.pooling, self.encoder.max_length)
+        write_json(folder / LAYOUT, layout)
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> Self:
+    def load(cls, folder: Path, device: str) -> Self:
         """A model of format 1 has no neighbors, prior or gate."""
-        layout = json.loads((folder / "classifier.json").read_text(encoding="utf-8"))
+        layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
+        linear = LinearModel.load(folder) if layout["linear"] else None
         return cls(
-            Encoder.load(str(folder), layout["pooling"], layout["max_length"], device),
-            Head(**load_file(folder / "head.safetensors"), cosine=layout["cosine"]).to(device),
-            LinearModel.load(folder) if layout["linear"] else None,
+            StaticEncoder.load(folder, layout["max_length"], linear)
+            if layout.get("static")
+            else load_encoder(folder, layout["pooling"], layout["max_length"], device),
+            Head.load(folder, layout["cosine"]),
+            linear,
             Neighbors.load(folder) if layout.get("neighbors") else None,
             layout.get("prior"),
             layout.get("gate"),

@@ -1,32 +1,25 @@
-"""A Hugging Face encoder that turns text into one vector."""
+"""A Hugging Face encoder in torch, which turns text into one vector."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
+import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.progress import Advance
+from mathtag.tasks.labeling.onnx_encoder import MOST_CHARACTERS_PER_TOKEN, Pooling
+from mathtag.tasks.labeling.texts import Texts
 
-Pooling = Literal["mean", "cls"]
 Tokens = list[int]
 
 # Padded tokens in one forward pass, which bounds memory whatever the batch size.
 TOKENS_PER_PASS = {"cpu": 1024, "mps": 8192, "cuda": 16384}
-# No tokenizer makes fewer tokens than this of a text, so a huge cell need not be tokenized whole.
-MOST_CHARACTERS_PER_TOKEN = 20
-
-
-def choose_device(wanted: str = "auto") -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted == "auto":
-        return torch.device(next(name for name, there in present.items() if there))
-    if not present[wanted]:
-        raise InputError(f'train.device is "{wanted}", but PyTorch sees no such device. Set it to "auto".')
-    return torch.device(wanted)
+# Without gradients and in half precision, a GPU has room for so many times more.
+HALF_PRECISION_FACTOR = 4
 
 
 def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
@@ -55,8 +48,8 @@ class Encoder:
     max_length: int
 
     @classmethod
-    def load(cls, name: str, pooling: Pooling, max_length: int, device: torch.device) -> Self:
-        network = load_network(AutoModel, name).to(device).eval()
+    def load(cls, name: str, pooling: Pooling, max_length: int, device: torch.device, **options: Any) -> Self:
+        network = load_network(AutoModel, name, **options).to(device).eval()
         tokenizer = load_pretrained(AutoTokenizer, name)
         if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
             raise MathtagError(
@@ -65,6 +58,14 @@ class Encoder:
             )
         positions = getattr(network.config, "max_position_embeddings", max_length)
         return cls(tokenizer, network, pooling, min(max_length, tokenizer.model_max_length, positions))
+
+    def in_half_precision(self) -> Self:
+        self.network.half()
+        return self
+
+    @property
+    def tokens_per_pass(self) -> int:
+        return TOKENS_PER_PASS[self.device.type] * (HALF_PRECISION_FACTOR if self.network.dtype == torch.half else 1)
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
@@ -94,13 +95,13 @@ class Encoder:
 
     def forward(self, rows: Sequence[Tokens]) -> torch.Tensor:
         ids, mask = self.pad(rows)
-        return self.pool(self.network(input_ids=ids, attention_mask=mask).last_hidden_state, mask)
+        return self.pool(self.network(input_ids=ids, attention_mask=mask).last_hidden_state.float(), mask)
 
     def passes(self, rows: Sequence[Tokens], indexes: Sequence[int] | None = None) -> Iterator[list[int]]:
         """Group rows of like length, so that little of a forward pass is padding."""
         group: list[int] = []
         for index in sorted(range(len(rows)) if indexes is None else indexes, key=lambda index: len(rows[index])):
-            if group and (len(group) + 1) * len(rows[index]) > TOKENS_PER_PASS[self.device.type]:
+            if group and (len(group) + 1) * len(rows[index]) > self.tokens_per_pass:
                 yield group
                 group = []
             group.append(index)
@@ -117,3 +118,6 @@ class Encoder:
             if advance:
                 advance(len(group))
         return vectors
+
+    def vectors(self, texts: Texts) -> np.ndarray:
+        return self.embed(self.tokenize(texts.as_list())).cpu().numpy()

@@ -1,21 +1,34 @@
 """The layer from a text's vector to a score for each standard."""
 
-import torch
-from torch.nn.functional import linear, normalize
+from functools import cached_property
+from pathlib import Path
+from typing import Self
 
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from mathtag.tasks.labeling.arithmetic import normalize, product
+
+FILE = "head.safetensors"
 COSINE_SCALE = 20.0
 
 
-class Head(torch.nn.Module):
+class Head:
     """One row of weights a standard. A cosine head compares directions; the other is BERT's softmax layer."""
 
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, cosine: bool) -> None:
-        super().__init__()
-        self.weight = torch.nn.Parameter(weight)
-        self.bias = torch.nn.Parameter(bias)
-        self.cosine = cosine
+    def __init__(self, weight: np.ndarray, bias: np.ndarray, cosine: bool) -> None:
+        self.weight, self.bias, self.cosine = weight, bias, cosine
 
-    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
-        if self.cosine:
-            return linear(COSINE_SCALE * normalize(vectors), normalize(self.weight), self.bias)
-        return linear(vectors, self.weight, self.bias)
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        return np.ascontiguousarray((COSINE_SCALE * normalize(self.weight) if self.cosine else self.weight).T)
+
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        return product(normalize(vectors) if self.cosine else vectors, self._matrix) + self.bias
+
+    def save(self, folder: Path) -> None:
+        (folder / FILE).write_bytes(save({"weight": np.ascontiguousarray(self.weight), "bias": self.bias}))
+
+    @classmethod
+    def load(cls, folder: Path, cosine: bool) -> Self:
+        return cls(**load_file(folder / FILE), cosine=cosine)

@@ -23,14 +23,15 @@ _COUNTS = ("items_added", "items_removed", "labels_changed")
 def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Manifest:
     """Add to each source's history. In the `accepted` sources, any number of labels may change."""
     lake, last = run.lake, run.lake.manifest()
-    relabeled = (last.model_id, last.labeler_version) != (draft.model_id, draft.labeler_version)
     sources, jumps, totals = [], [], Counter(dict.fromkeys(_COUNTS, 0))
     for source in draft.sources:
         old = last.source(source.name)
-        if not (old and last.model_id and lake.has([*old.items, *last.predictions])):
+        before, after = last.of_source(old or source), draft.of_source(source)
+        relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
+        if not (old and before.model_id and lake.has([*old.items, *before.predictions])):
             totals["items_added"] += lake.count(source.items)
         elif relabeled or source.items != old.items:
-            name, counts = _store_changes(lake, last.but(sources=[old]), draft.but(sources=[source]), relabeled)
+            name, counts = _store_changes(lake, before, after, relabeled)
             totals.update({count: counts[count] for count in _COUNTS})
             if source.name not in accepted and old.cleaner == source.cleaner and not was_retold(old, source):
                 jumps.append(_jump(lake, source, counts))

@@ -3,9 +3,11 @@
 import re
 from functools import cache
 
+import numpy as np
 from lingua import Language, LanguageDetector, LanguageDetectorBuilder
 
 from mathtag.core import starter
+from mathtag.tasks.labeling.texts import Texts, remembering
 
 CHARACTERS_READ = 600
 FEWEST_UNKNOWN_LETTERS = 4
@@ -27,7 +29,7 @@ def _words(text: str) -> list[str]:
 @cache
 def _known_words() -> frozenset[str]:
     texts = [*starter.summaries().values(), *(example.text for example in starter.examples()), *starter.not_math()]
-    return frozenset(word for word in _words(" ".join(texts)) if word.isascii())
+    return frozenset(word for word in _words(" ".join(set(" ".join(texts).split()))) if word.isascii())
 
 
 @cache
@@ -35,13 +37,22 @@ def _detector() -> LanguageDetector:
     return LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES)).build()
 
 
-def is_foreign(text: str) -> bool:
-    """The detector is slow, and errs on short math. So it is asked only when most words are unknown."""
-    words = _words(text[:CHARACTERS_READ])
+@remembering
+def _tally(piece: str) -> tuple[int, int, int, int]:
+    """Its words, the unknown ones, their bytes, and the words that only English has."""
+    words = _words(piece)
     unknown = [word for word in words if word not in _known_words()]
-    letters = "".join(unknown)
-    if 2 * len(unknown) < len(words) or len(letters.encode()) < FEWEST_UNKNOWN_LETTERS:
-        return False
-    if 10 * sum(word in _ONLY_ENGLISH for word in words) >= len(words):
-        return False
-    return _detector().compute_language_confidence(" ".join(words), Language.ENGLISH) < MOST_ENGLISH_CONFIDENCE
+    return len(words), len(unknown), len("".join(unknown).encode()), sum(word in _ONLY_ENGLISH for word in words)
+
+
+def are_foreign(texts: Texts) -> np.ndarray:
+    """The detector is slow, and errs on short math. So it is asked only when most words are unknown."""
+    heads = texts.head(CHARACTERS_READ)
+    words, unknown, letters, english = heads.sums(_tally, 4)
+    suspect = (2 * unknown >= words) & (letters >= FEWEST_UNKNOWN_LETTERS) & (10 * english < words)
+    suspect[suspect] = [_is_foreign(" ".join(_words(text))) for text in heads.column.filter(suspect).to_pylist()]
+    return suspect
+
+
+def _is_foreign(words: str) -> bool:
+    return _detector().compute_language_confidence(words, Language.ENGLISH) < MOST_ENGLISH_CONFIDENCE

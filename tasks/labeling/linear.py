@@ -2,71 +2,113 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
+from mathtag.tasks.labeling.texts import Ragged, Texts, remembering, unit_rows
+
+FILES = TERMS, WEIGHTS = "linear-terms.json", "linear.safetensors"
 MOST_CHARACTERS = 6000
 SHORT_TEXT_WORDS = 10
 
 _LONG_WORD = re.compile(r"[a-z]{5,}")
-_WORDS = {"ngram_range": (1, 2), "token_pattern": r"[^\W\d_]+|\d+|[-+×÷/^=<>≤≥%$√°]"}
+_WORD = re.compile(r"[^\W\d_]+|\d+|[-+×÷/^=<>≤≥%$√°]")
 
 
-def _stemmed(text: str) -> str:
+def stems(text: str) -> list[str]:
     """Six letters join "multiply", "multiplying" and "multiplication"."""
-    return _LONG_WORD.sub(lambda word: word[0].removesuffix("s")[:6], text.lower())
+    return _WORD.findall(_LONG_WORD.sub(lambda word: word[0].removesuffix("s")[:6], text.lower()))
 
 
-# Models of format 1 use the last two.
-_ANALYZERS: dict[str, dict[str, Any]] = {
-    "stems": _WORDS | {"preprocessor": _stemmed},
-    "words": _WORDS,
-    "characters": {"analyzer": "char_wb", "ngram_range": (3, 5)},
+def _character_runs(text: str) -> list[str]:
+    words = [f" {word} " for word in text.lower().split()]
+    return [word[at : at + size] for word in words for size in (3, 4, 5) for at in range(len(word) - size + 1)]
+
+
+# How a text is cut into units, and whether two neighbors make a term too. Models of format 1 use the last two.
+_ANALYZERS: dict[str, tuple[Callable[[str], list[str]], bool]] = {
+    "stems": (stems, True),
+    "words": (lambda text: _WORD.findall(text.lower()), True),
+    "characters": (_character_runs, False),
 }
 
 
-def new_vectorizer(name: str, **options: Any) -> TfidfVectorizer:
-    return TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **_ANALYZERS[name], **options)
+class Vocabulary:
+    """Gives the features of scikit-learn's `TfidfVectorizer(sublinear_tf=True)`, a column of texts at a time."""
+
+    def __init__(self, analyzer: str, terms: list[str], idf: np.ndarray) -> None:
+        self.terms, self.idf = terms, idf
+        cut, with_pairs = _ANALYZERS[analyzer]
+        numbers: dict[str, int] = {}
+        singles, pairs = {}, {}
+        for column, term in enumerate(terms):
+            first, _, second = term.partition(" ") if with_pairs else (term, "", "")
+            number = numbers.setdefault(first, len(numbers) + 1)
+            if second:
+                pairs[number << 32 | numbers.setdefault(second, len(numbers) + 1)] = column
+            else:
+                singles[number] = column
+        self._read = remembering(lambda piece: [numbers.get(unit, 0) for unit in cut(piece)])
+        self._singles = np.full(len(numbers) + 1, -1)
+        self._singles[list(singles)] = list(singles.values())
+        # The last key is above any other, so that a search always ends on one.
+        self._pair_keys, self._pairs = np.array([*sorted(pairs.items()), (2**62, -1)], np.int64).T.copy()
+
+    def features(self, texts: Texts) -> sparse.csr_array:
+        rows, units = texts.sequences(self._read)
+        keys = units[:-1] << 32 | units[1:]
+        places = self._pair_keys.searchsorted(keys)
+        paired = (self._pair_keys[places] == keys) & (rows[:-1] == rows[1:])
+        known = (singles := self._singles[units]) >= 0
+        found = Ragged(np.r_[rows[known], rows[1:][paired]], np.r_[singles[known], self._pairs[places[paired]]])
+        return unit_rows(found.log_counts((len(texts), len(self.terms))), self.idf)
 
 
-@dataclass
+@dataclass(eq=False)
 class LinearModel:
-    vectorizers: dict[str, TfidfVectorizer]
+    vocabularies: dict[str, Vocabulary]
     weight: np.ndarray
     """Features by standards."""
     bias: np.ndarray
     length_power: float
     """Scores grow with a text's length, to this power."""
 
-    def scores(self, texts: Sequence[str]) -> np.ndarray:
-        if not texts:
-            return np.empty((0, len(self.bias)), np.float32)
-        heads = [text[:MOST_CHARACTERS] for text in texts]
-        features = sparse.hstack([vectorizer.transform(heads) for vectorizer in self.vectorizers.values()], "csr")
-        lengths = np.maximum(1, np.array([len(head.split()) for head in heads]) / SHORT_TEXT_WORDS)
-        return (features @ self.weight + self.bias) * lengths[:, None] ** self.length_power
+    def features(self, texts: Texts) -> sparse.csr_array:
+        return self._read(texts)[0]
+
+    def _read(self, texts: Texts) -> tuple[sparse.csr_array, np.ndarray]:
+        """Features, and lengths in words."""
+        if self not in texts.findings:
+            heads = texts.head(MOST_CHARACTERS)
+            parts = [vocabulary.features(heads) for vocabulary in self.vocabularies.values()]
+            texts.findings[self] = sparse.hstack(parts, "csr") if len(parts) > 1 else parts[0], heads.piece_counts()
+        return texts.findings[self]
+
+    def scores(self, texts: Texts) -> np.ndarray:
+        features, words = self._read(texts)
+        scores = features @ self.weight
+        scores += self.bias
+        lengths = np.maximum(1, words / SHORT_TEXT_WORDS)
+        scores *= (lengths**self.length_power).astype(np.float32)[:, None]
+        return scores
 
     def save(self, folder: Path) -> None:
-        terms = {name: list(vectorizer.get_feature_names_out()) for name, vectorizer in self.vectorizers.items()}
-        (folder / "linear-terms.json").write_text(json.dumps(terms), encoding="utf-8")
-        tensors = {f"idf.{name}": vectorizer.idf_ for name, vectorizer in self.vectorizers.items()}
+        terms = {name: vocabulary.terms for name, vocabulary in self.vocabularies.items()}
+        (folder / TERMS).write_text(json.dumps(terms), encoding="utf-8")
+        tensors = {f"idf.{name}": vocabulary.idf for name, vocabulary in self.vocabularies.items()}
         tensors |= {"weight": np.ascontiguousarray(self.weight, np.float16), "bias": self.bias}
         tensors["length_power"] = np.array([self.length_power])
-        (folder / "linear.safetensors").write_bytes(save(tensors))
+        (folder / WEIGHTS).write_bytes(save(tensors))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        terms = json.loads((folder / "linear-terms.json").read_text(encoding="utf-8"))
-        tensors = load_file(folder / "linear.safetensors")
-        vectorizers = {name: new_vectorizer(name, vocabulary=known) for name, known in terms.items()}
-        for name, vectorizer in vectorizers.items():
-            vectorizer.idf_ = tensors[f"idf.{name}"]
+        terms, tensors = json.loads((folder / TERMS).read_text(encoding="utf-8")), load_file(folder / WEIGHTS)
+        vocabularies = {name: Vocabulary(name, known, tensors[f"idf.{name}"]) for name, known in terms.items()}
         [length_power] = tensors.get("length_power", [0.0])
-        return cls(vectorizers, tensors["weight"].astype(np.float32), tensors["bias"], float(length_power))
+        return cls(vocabularies, tensors["weight"].astype(np.float32), tensors["bias"], float(length_power))

@@ -1,26 +1,32 @@
 """A trained model: cleaned text in, ranked standards out."""
 
+import errno
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from mathtag.core.errors import MathtagError
+from mathtag.core.columns import distinct
+from mathtag.core.errors import InputError
 from mathtag.core.progress import Advance
 from mathtag.core.records import NOT_ENGLISH, NOT_MATH
 from mathtag.tasks.labeling.classifier import Classifier
-from mathtag.tasks.labeling.encoder import choose_device
-from mathtag.tasks.labeling.language import is_foreign
+from mathtag.tasks.labeling.devices import choose_device
+from mathtag.tasks.labeling.language import are_foreign
+from mathtag.tasks.labeling.runtime import REFERENCE
+from mathtag.tasks.labeling.texts import Texts
 from mathtag.warehouse.cards import damaged_model, read_card
 
-TEXTS_PER_CALL = 512
-# Padding moves the sixth decimal, so only those above it are kept.
+TEXTS_PER_CALL = {"student": 2048, "cpu": 512, "gpu": 8192}
+# Processors differ from the sixth decimal on, so only those above it are kept.
 DECIMALS = 4
+
+_FLAGS = [None, NOT_MATH, NOT_ENGLISH]
 
 
 class Candidates(NamedTuple):
@@ -29,56 +35,82 @@ class Candidates(NamedTuple):
     flag: str | None
 
 
+class Ranking(NamedTuple):
+    """Texts by ranks."""
+
+    columns: np.ndarray
+    """Into the model's `codes`."""
+    probabilities: np.ndarray
+    flags: pa.Array
+
+
 class Model:
     def __init__(self, folder: Path, device_name: str = "auto") -> None:
-        card, device = read_card(folder), choose_device(device_name)
-        self.card = card
+        self.card = card = read_card(folder)
         self.model_id: str = card["model_id"]
+        is_student = "teacher_id" in card
+        self._folder, self._device_name = folder, device_name
+        self.device = "cpu" if is_student else REFERENCE if device_name == REFERENCE else choose_device(device_name)
+        self._call = TEXTS_PER_CALL["student" if is_student else "gpu" if self.device in ("cuda", "mps") else "cpu"]
         try:
-            self.codes = np.array(json.loads((folder / "labels.json").read_text(encoding="utf-8")))
-            classifiers = [Classifier.load(folder / name, device) for name in card["classifiers"]]
-        except (OSError, ValueError, KeyError, SafetensorError, MathtagError) as error:
+            self.codes = pa.array(json.loads((folder / "labels.json").read_text(encoding="utf-8")))
+            classifiers = [Classifier.load(folder / name, self.device) for name in card["classifiers"]]
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # ONNX Runtime and tokenizers raise nothing narrower
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise damaged_model(folder, error) from error
         self.classifiers = {kind: classifier for classifier in classifiers for kind in classifier.blends}
 
-    def predict(
-        self,
-        texts: Sequence[str],
-        kinds: Sequence[str],
-        top_k: int,
-        grades: Sequence[str | None] | None = None,
-        advance: Advance | None = None,
-    ) -> list[Candidates]:
-        """Each text's best candidates. Equal rows are computed once, and texts of like length together."""
-        rows: dict[str, dict[tuple[str, str | None], list[int]]] = defaultdict(lambda: defaultdict(list))
-        for row, (text, kind, grade) in enumerate(zip(texts, kinds, grades or [None] * len(texts), strict=True)):
-            rows[kind][text, grade].append(row)
-        found: dict[int, Candidates] = {}
-        for kind, rows_of in rows.items():
-            distinct = sorted(rows_of, key=lambda key: len(key[0]))
-            for start in range(0, len(distinct), TEXTS_PER_CALL):
-                part = distinct[start : start + TEXTS_PER_CALL]
-                ranked = self._candidates([text for text, _ in part], kind, [grade for _, grade in part], top_k)
-                for key, candidates in zip(part, ranked, strict=True):
-                    found |= dict.fromkeys(rows_of[key], candidates)
+    def rank(self, rows: pa.Table, top_k: int, advance: Advance | None = None) -> Ranking:
+        """For rows of `text`, `kind` and `grade`. Equal rows are computed once, and texts of like length together."""
+        keys = pc.binary_join_element_wise(rows["kind"], rows["grade"], rows["text"], " ", null_handling="replace")
+        encoded = keys.combine_chunks().dictionary_encode().indices.to_numpy()
+        _, firsts, copies = np.unique(encoded, return_index=True, return_counts=True)
+        rows = rows.select(["text", "kind", "grade"]).take(firsts).combine_chunks()
+        columns, chances = np.empty((len(rows), top_k), np.int16), np.empty((len(rows), top_k))
+        flags, lengths = np.empty(len(rows), np.int8), pc.binary_length(rows["text"]).to_numpy()
+        kinds, kind_of = distinct(rows["kind"])
+        for number, kind in enumerate(kinds):
+            chosen = np.flatnonzero(kind_of == number)
+            chosen = chosen[lengths[chosen].argsort()]
+            for start in range(0, len(chosen), self._call):
+                part = chosen[start : start + self._call]
+                columns[part], chances[part], flags[part] = self._rank(rows.take(part), kind, top_k)
                 if advance:
-                    advance(sum(len(rows_of[key]) for key in part))
-        return [found[row] for row in range(len(texts))]
+                    advance(int(copies[part].sum()))
+        return Ranking(columns[encoded], chances.round(DECIMALS)[encoded], pa.array(_FLAGS).take(flags[encoded]))
 
-    def _candidates(self, texts: list[str], kind: str, grades: list[str | None], top_k: int) -> Iterator[Candidates]:
-        classifier = self.classifiers[kind]
+    def _rank(self, rows: pa.Table, kind: str, top_k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        classifier, texts = self.classifiers[kind], Texts(rows["text"])
         vectors = classifier.vectors(texts)
-        probabilities = classifier.blends[kind].probabilities(classifier.scores(texts, vectors, kind, grades))
-        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k]
-        chances = np.take_along_axis(probabilities, best, axis=1).round(DECIMALS)
-        flags = [
-            NOT_ENGLISH if is_foreign(text) else NOT_MATH if not_math else None
-            for text, not_math in zip(texts, classifier.not_math(vectors), strict=True)
-        ]
-        return map(Candidates, self.codes[best].tolist(), chances.tolist(), flags)
+        scores = classifier.scores(texts, vectors, kind, rows["grade"])
+        flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.gate_scores(vectors) > 0)
+        columns, chances = classifier.blends[kind].best(scores, max(2, top_k))
+        doubtful = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
+        columns, chances = columns[:, :top_k], chances[:, :top_k]
+        if len(doubtful):
+            columns[doubtful], chances[doubtful], flags[doubtful] = self._teacher._rank(
+                rows.take(doubtful), kind, top_k
+            )
+        return columns, chances, flags
+
+    @cached_property
+    def _teacher(self) -> "Model":
+        return Model(self._folder.with_name(self.card["teacher_id"]), self._device_name)
+
+    def predict(
+        self, texts: Sequence[str], kinds: Sequence[str], top_k: int, grades: Sequence[str | None] | None = None
+    ) -> list[Candidates]:
+        """`rank`, for a few texts in lists."""
+        given = {"text": texts, "kind": kinds, "grade": grades or [None] * len(texts)}
+        found = self.rank(pa.table({name: pa.array(column, pa.string()) for name, column in given.items()}), top_k)
+        codes = np.array(self.codes.to_pylist())[found.columns]
+        return list(map(Candidates, codes.tolist(), found.probabilities.tolist(), found.flags.to_pylist()))
 
 
 @lru_cache(maxsize=1)
 def load_model(folder: Path, device_name: str = "auto") -> Model:
-    """A model's folder never changes, so a process loads it once."""
+    """A model never changes, so a process loads it once."""
     return Model(folder, device_name)

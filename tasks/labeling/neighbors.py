@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
-from sklearn.preprocessing import normalize
+
+from mathtag.tasks.labeling.arithmetic import blocks, normalize, product
 
 FILE = "neighbors.safetensors"
 SHARPNESS = 10.0
@@ -37,10 +38,12 @@ class Neighbors:
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         """The log of each standard's vote. Every example votes, a near one exponentially more."""
-        if not len(vectors):
-            return np.empty((0, self.shares.shape[1]))
-        cosines = normalize((normalize(vectors) - self.center) @ self.whitening) @ self.vectors.T
-        return np.log(np.exp(SHARPNESS * cosines) @ self.shares)
+        whitened = normalize(product(normalize(vectors) - self.center, self.whitening))
+        votes = [np.empty((0, self.shares.shape[1]), np.float32)]
+        for block in blocks(SHARPNESS * whitened):
+            nearness = self.vectors @ block.T
+            votes.append((self.shares.T @ np.exp(nearness, out=nearness)).T)
+        return np.log(np.concatenate(votes)[: len(vectors)])
 
     def save(self, folder: Path) -> None:
         shares = self.shares.tocoo()

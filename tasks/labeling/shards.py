@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.files import atomic, digest, remove
+from mathtag.warehouse.cards import teacher_of
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -20,6 +21,8 @@ from mathtag.warehouse.tables import content
 # Raise it when the same model would give a text other labels or flags.
 LABELER_VERSION = 2
 MOST_PREDICTION_FILES = 60
+# A student would be done with a shard of `run.shard_rows` in the time that its Prefect task costs.
+STUDENT_SHARD_FACTOR = 4
 
 # A worker's threads share one model, and its tokenizer serves one at a time.
 _MODEL_IN_USE = threading.Lock()
@@ -36,9 +39,9 @@ class Plan(NamedTuple):
 def without_outdated_predictions(draft: Manifest) -> Manifest:
     if draft.labeler_version == LABELER_VERSION:
         return draft
-    if draft.predictions:
+    if draft.predictions or draft.student_predictions:
         progress.note("This release labels differently, so every text is labeled once more.")
-    return draft.but(predictions=[], earlier_predictions={}, labeler_version=LABELER_VERSION)
+    return draft.but(predictions=[], student_predictions=[], earlier_predictions={}, labeler_version=LABELER_VERSION)
 
 
 def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[str]]:
@@ -58,7 +61,8 @@ def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) 
             lake.path(name).unlink()
         lake.expose(connection, "lake_items", rows, records.CLEANED)
         lake.expose(connection, "lake_predictions", known + done, records.PREDICTIONS)
-        batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(lake.project.settings.run.shard_rows)
+        rows_each = lake.project.settings.run.shard_rows * (STUDENT_SHARD_FACTOR if teacher_of(model_id) else 1)
+        batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(rows_each)
         return Plan(done, [lake.store("work", pa.Table.from_batches([one])) for one in filter(len, batches)], batch)
 
 
@@ -75,21 +79,26 @@ def _overlapping(lake: Lake, files: list[str]) -> list[str]:
 def label_shard(
     lake: Lake, shard: str, model_id: str, run_id: str, batch: str, advance: progress.Advance | None = None
 ) -> str:
-    from mathtag.tasks.labeling.model import load_model  # brings torch
+    from mathtag.tasks.labeling.model import load_model  # a run with nothing to label never needs it
 
     lake.check_release()
     name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
     if not lake.path(name).exists():
-        work = pq.ParquetFile(lake.path(shard)).read().to_pydict()
+        work = pq.ParquetFile(lake.path(shard)).read()
         with _MODEL_IN_USE:
             model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
-            found = model.predict(work["text"], work["kind"], records.STORED_RANKS, work["grade"], advance)
-        rows = [
-            {"content_key": key, **candidates._asdict(), "model_id": model_id, "run_id": run_id}
-            for key, candidates in zip(work["content_key"], found, strict=True)
-        ]
+            found = model.rank(work, records.STORED_RANKS, advance)
+        offsets = pa.arange(0, found.columns.size + 1, records.STORED_RANKS).cast(pa.int32())
+        columns = {
+            "content_key": work["content_key"],
+            "codes": pa.ListArray.from_arrays(offsets, model.codes.take(found.columns.ravel())),
+            "probabilities": pa.ListArray.from_arrays(offsets, found.probabilities.ravel()),
+            "flag": found.flags,
+            "model_id": pa.repeat(model_id, len(work)),
+            "run_id": pa.repeat(run_id, len(work)),
+        }
         with atomic(lake.path(name)) as temporary:
-            pq.write_table(pa.Table.from_pylist(rows, records.PREDICTIONS), temporary, compression="zstd")
+            pq.write_table(pa.table(columns, records.PREDICTIONS), temporary, compression="zstd")
     lake.path(shard).unlink(missing_ok=True)
     return name
 

@@ -1,6 +1,5 @@
 """Writing rows to the file that a user named, in the format of its ending."""
 
-import csv
 import gzip
 import io
 import json
@@ -12,65 +11,86 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mathtag.core import progress
+from mathtag.core.columns import matching, whole, with_rows
 from mathtag.core.errors import InputError
 from mathtag.tasks.sources.formats.stream import ending_of
 
-Batches = Iterable[list[dict[str, Any]]]
-Writer = Callable[[Path, pa.Schema, Batches], None]
+Tables = Iterable[pa.Table]
+"""At least one, and all of one schema."""
+Writer = Callable[[Path, Tables], None]
 
 # Excel's own limits. The rows are those under the header.
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
+_MAY_BE_FORMULA = r"^[\pZ\pC]*[=+\-@]"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def spreadsheet_safe(value: Any) -> Any:
+def spreadsheet_safe(text: str) -> str:
     """A spreadsheet would run text that starts like a formula. A leading apostrophe keeps it text."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return str(value).lower() if isinstance(value, bool) else value
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _text(stream: IO[bytes]) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding="utf-8", newline="")
 
 
-def _objects(schema: pa.Schema, batches: Batches) -> Iterator[str]:
-    names = schema.names
-    return (json.dumps({name: row.get(name) for name in names}) for row in chain.from_iterable(batches))
+def _objects(tables: Tables) -> Iterator[str]:
+    return (json.dumps(row) for table in tables for row in table.to_pylist())
 
 
-def _write_delimited(stream: IO[bytes], schema: pa.Schema, batches: Batches, separator: str) -> None:
+def _write_delimited(stream: IO[bytes], tables: Tables, separator: str) -> None:
+    """As Python's `csv` would, a column at a time. Arrow's own writer quotes every text."""
+    for index, table in enumerate(tables):
+        if not index:
+            stream.write(f"{separator.join(table.column_names)}\r\n".encode())
+        cells = [_cells(whole(column), separator) for column in table.columns]
+        lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
+        stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer())
+        stream.write(b"\r\n" if len(lines) else b"")
+
+
+def _cells(column: pa.Array, separator: str) -> pa.Array:
+    texts = column.cast(pa.string())
+    if pa.types.is_floating(column.type):
+        return _changed(texts, r"^-?\d+$", lambda text: f"{text}.0")
+    if pa.types.is_string(column.type):
+        texts = _changed(texts, _MAY_BE_FORMULA, spreadsheet_safe)
+        return _changed(texts, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
+    return texts
+
+
+def _changed(texts: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:
+    chosen = matching(texts, pattern)
+    return with_rows(texts, chosen, list(map(change, texts.filter(chosen).to_pylist())))
+
+
+def _write_json_lines(stream: IO[bytes], tables: Tables) -> None:
     with _text(stream) as file:
-        writer, names = csv.writer(file, delimiter=separator), schema.names
-        writer.writerow(names)
-        writer.writerows([spreadsheet_safe(row.get(name)) for name in names] for row in chain.from_iterable(batches))
+        file.writelines(f"{line}\n" for line in _objects(tables))
 
 
-def _write_json_lines(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None:
-    with _text(stream) as file:
-        file.writelines(f"{line}\n" for line in _objects(schema, batches))
-
-
-def _write_json(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None:
+def _write_json(stream: IO[bytes], tables: Tables) -> None:
     with _text(stream) as file:
         file.write("[")
-        file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(_objects(schema, batches)))
+        file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(_objects(tables)))
         file.write("\n]\n")
 
 
-def _write_parquet(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None:
-    with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
-        for rows in batches:
-            writer.write_table(pa.Table.from_pylist(rows, schema))
+def _write_parquet(stream: IO[bytes], tables: Tables) -> None:
+    first = next(tables := iter(tables))
+    with pq.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
-def _write_excel(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None:
+def _write_excel(stream: IO[bytes], tables: Tables) -> None:
     """Text is typed as text, so nothing becomes a formula. Rows that one sheet cannot hold go on in another."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -87,12 +107,12 @@ def _write_excel(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None
         typed.data_type = "s"
         return typed
 
-    for index, row in enumerate(chain.from_iterable(batches)):
+    for index, row in enumerate(row for table in tables for row in table.to_pylist()):
         if index % SHEET_ROWS == 0:
             sheet = book.create_sheet(f"labels {index // SHEET_ROWS + 1}" if index else "labels")
             sheet.freeze_panes, sheet.column_dimensions["B"].width = "A2", 70
-            sheet.append(schema.names)
-        sheet.append([cell(row.get(name)) for name in schema.names])
+            sheet.append(list(row))
+        sheet.append(list(map(cell, row.values())))
     book.save(stream)
     if cut:
         progress.note(
@@ -100,7 +120,7 @@ def _write_excel(stream: IO[bytes], schema: pa.Schema, batches: Batches) -> None
         )
 
 
-_WRITERS: dict[str, Callable[[IO[bytes], pa.Schema, Batches], None]] = {
+_WRITERS: dict[str, Callable[[IO[bytes], Tables], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     **dict.fromkeys([".tsv", ".txt"], partial(_write_delimited, separator="\t")),
     ".xlsx": _write_excel,
@@ -119,9 +139,9 @@ def writer_for(path: Path) -> Writer:
             "all but .xlsx may add .gz."
         )
 
-    def write(target: Path, schema: pa.Schema, batches: Batches) -> None:
+    def write(target: Path, tables: Tables) -> None:
         # Without a name of its own, the archive would record the temporary file's.
         with target.open("wb") as file, gzip.GzipFile("", "wb", 6, file) if packed else file as stream:
-            _WRITERS[ending](cast(IO[bytes], stream), schema, batches)
+            _WRITERS[ending](cast(IO[bytes], stream), tables)
 
     return write

@@ -7,8 +7,16 @@ from typing import Any
 
 from mathtag.core import progress, records
 from mathtag.core.project import Project
+from mathtag.core.records import Profile
 from mathtag.tasks.backfill.jobs import unfinished_jobs
-from mathtag.tasks.backfill.planning import backfill_id_of, check_name, find_archive, known_predictions, outdated_parts
+from mathtag.tasks.backfill.planning import (
+    backfill_id_of,
+    check_name,
+    existing_model,
+    find_archive,
+    is_outdated,
+    known_predictions,
+)
 from mathtag.tasks.cleaning.shards import clean_shard
 from mathtag.tasks.corpora.splits import assign_splits
 from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
@@ -19,7 +27,7 @@ from mathtag.tasks.sources.storing import api_listings, store_tables
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import SourceState
+from mathtag.warehouse.manifest import Manifest, SourceState
 
 
 @contextmanager
@@ -56,9 +64,6 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             else:
                 sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
         draft = assign_splits(lake, last.but(sources=sources + retired_sources(project, last)))
-        known = last.predictions if last.labeler_version == LABELER_VERSION else []
-        if last.model_id:
-            known = known + unpublished(Lake(project), last.model_id, known)[1]
         reason = reason_to_train(lake, draft)
         return {
             "project": str(project.root),
@@ -66,9 +71,20 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "sources": [_source_work(lake, last.source(source.name), source) for source in draft.sources],
             "not_fetched": unasked,
             "reason_to_train": reason,
-            "texts_to_label": _texts(lake, draft.items, known),
-            "texts_if_promoted": _texts(lake, draft.items, []) if reason and last.model_id else None,
+            "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
+            "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
+            "texts_if_promoted": sum(_texts(lake, draft.of_profile(one).items, []) for one in draft.profiles)
+            if reason and last.model_id
+            else None,
         }
+
+
+def _unlabeled(lake: Lake, draft: Manifest, profile: Profile) -> int:
+    view, model_id = draft.of_profile(profile), existing_model(lake, draft, profile)
+    known = view.predictions if (view.model_id, view.labeler_version) == (model_id, LABELER_VERSION) else []
+    if model_id:
+        known = known + unpublished(Lake(lake.project), model_id, known)[1]
+    return _texts(lake, view.items, known)
 
 
 def _source_work(lake: Lake, old: SourceState | None, source: SourceState) -> dict[str, Any]:
@@ -83,12 +99,16 @@ def _source_work(lake: Lake, old: SourceState | None, source: SourceState) -> di
     }
 
 
-def plan_backfill(project: Project, name: str, inputs: Inputs, limit: int | None) -> dict[str, Any]:
+def plan_backfill(
+    project: Project, name: str, inputs: Inputs, limit: int | None, profile: Profile | None
+) -> dict[str, Any]:
     with _trial_lake(project) as lake:
         manifest, backfill_id = lake.manifest(), backfill_id_of(name, inputs, limit)
         check_name(lake, manifest, name)
         job = next((job for job in unfinished_jobs(lake) if job.job_id == backfill_id), None)
-        model_id = job.part.model_id if job else manifest.model_id
+        profile = profile or (job.part.profile if job else project.settings.label.profile)
+        job = job if job and job.part.profile == profile else None
+        model_id = job.part.model_id if job else existing_model(lake, manifest, profile)
         known = known_predictions(lake, manifest, model_id) if model_id else []
         if job:
             known += unpublished(job.lake(lake), job.part.model_id, job.part.predictions)[1]
@@ -101,20 +121,26 @@ def plan_backfill(project: Project, name: str, inputs: Inputs, limit: int | None
             "source": name,
             "backfill_id": backfill_id,
             "model_id": model_id,
+            "profile": profile,
             "resumes": bool(job),
         }
         return facts | counts | {"texts_to_label": _texts(lake, cleaned, known)}
 
 
-def plan_relabeling(project: Project, name: str) -> dict[str, Any]:
+def plan_relabeling(project: Project, name: str, profile: Profile | None) -> dict[str, Any]:
     """The texts are counted as they were last cleaned."""
     with _trial_lake(project) as lake:
         manifest = lake.manifest()
         archive = find_archive(manifest, name)
-        model_id = manifest.model_id or archive.parts[-1].model_id
-        parts = outdated_parts(lake, archive, model_id)
-        texts = _texts(
-            lake, [one for part in parts for one in part.cleaned], known_predictions(lake, manifest, model_id)
-        )
-        facts = {"dry_run": True, "source": name, "model_id": model_id, "texts_to_label": texts}
-        return facts | {"rows_read": sum(part.rows_read for part in parts)}
+        rows = texts = 0
+        for used in dict.fromkeys(profile or part.profile for part in archive.parts):
+            parts = [part for part in archive.parts if (profile or part.profile) == used]
+            model_id = existing_model(lake, manifest, used)
+            if not manifest.model_id and parts[-1].profile == used:
+                model_id = parts[-1].model_id
+            parts = [part for part in parts if is_outdated(lake, part, model_id)]
+            known = known_predictions(lake, manifest, model_id) if model_id else []
+            rows += sum(part.rows_read for part in parts)
+            texts += _texts(lake, [name for part in parts for name in part.cleaned], known)
+        facts = {"dry_run": True, "source": name, "model_id": model_id, "profile": used}
+        return facts | {"texts_to_label": texts, "rows_read": rows}

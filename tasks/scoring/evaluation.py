@@ -11,6 +11,7 @@ from mathtag.core.calibration import review_rule
 from mathtag.core.errors import InputError
 from mathtag.core.files import digest
 from mathtag.core.project import Project
+from mathtag.core.records import Profile
 from mathtag.core.version import VERSION
 from mathtag.tasks.scoring.diagnosis import diagnosis
 from mathtag.tasks.scoring.metrics import metrics
@@ -65,13 +66,24 @@ def store_evaluation(lake: Lake, draft: Manifest) -> Manifest:
     return draft.but(evaluations=draft.evaluations | {draft.model_id: name}, evaluated=[by_files, by_rows])
 
 
-def evaluation_summary(project: Project, split: str) -> dict[str, Any]:
-    """The current model on the published items of one split, or of "all", with today's settings."""
-    manifest = Lake(project).manifest()
-    outcomes = _outcomes(project, manifest, split)
+def evaluation_summary(project: Project, split: str, profile: Profile | None = None) -> dict[str, Any]:
+    """A profile's model on its sources' published items of one split, or of "all", with today's settings.
+
+    The default is the first profile whose sources have labeled items there.
+    """
+    whole = Lake(project).manifest()
+    if profile and whole.model_id and profile not in whole.profiles:
+        raise InputError(
+            f"No source was labeled with the {profile} profile, so there is nothing to evaluate.\n"
+            f'Set profile = "{profile}" on a source in mathtag.toml, and `mathtag run`.'
+        )
+    for used in [profile] if profile else whole.profiles or ["accurate"]:
+        if len(outcomes := _outcomes(project, manifest := whole.of_profile(used), split)):
+            break
     assert manifest.model_id
     return {
         "model_id": manifest.model_id,
+        "profile": used,
         "split": split,
         **project.settings.texstr.model_dump(),
         **review_rule(read_card(project.models / manifest.model_id), project.settings.label, set(outcomes["kind"])),

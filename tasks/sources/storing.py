@@ -34,17 +34,19 @@ def check_source(project: Project, source: Source) -> None:
         api_key()
 
 
-def settings_of(source: Source) -> dict[str, Any]:
+def settings_of(project: Project, source: Source) -> dict[str, Any]:
     """The fields of a source's state that follow from its settings alone."""
     path = source.path and (source.path if is_address(source.path) else public_name(source.path))
-    return {"name": source.name, "type": source.type, "path": path, "train": source.train}
+    profile = source.profile or project.settings.label.profile
+    return {"name": source.name, "type": source.type, "path": path, "train": source.train, "profile": profile}
 
 
 def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> SourceState:
     """Files that are as they were are not parsed again."""
     inputs, listings = source_inputs(lake.project, source), api_listings(source)
     told = digest(source.model_dump_json(include={"type", "kind", "grade", "columns", "encoding", "sheet", "skills"}))
-    state = SourceState(**settings_of(source), told=told, fingerprint=None if listings else inputs.fingerprint())
+    fingerprint = None if listings else inputs.fingerprint()
+    state = SourceState(**settings_of(lake.project, source), told=told, fingerprint=fingerprint)
     if last and state.fingerprint and state.fingerprint == last.fingerprint and lake.has(last.raw):
         return state.but(raw=last.raw, rows_read=last.rows_read, columns=last.columns)
     tables: Iterable[pa.Table] = inputs.tables(SHARD_ROWS)

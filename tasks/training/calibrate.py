@@ -38,7 +38,8 @@ def calibrate(
     report = {"calibrated_on": "starter", "validation_rows": len(rows), "confidences": starter["confidences"]}
     if are_enough(rows, kind):
         weights = strata.reweigh(row_weights(rows)) if strata else row_weights(rows)
-        blend = fit_sharpness(scores, rows, weights, fit_parts(scores, rows, blend))
+        blend = fit_parts(scores, rows, blend)
+        blend = fit_sharpness(scores, first_hits(scores, rows, blend), weights, blend)
         first = confidences(blend.probabilities(scores), weights)
         report |= {"calibrated_on": "validation", "confidences": first}
     return blend, report
@@ -50,11 +51,17 @@ def row_weights(rows: Sequence[Example]) -> np.ndarray:
     return np.array([copies[row.text] ** -0.5 for row in rows])
 
 
+def first_hits(scores: Scores, rows: Sequence[Example], blend: Blend) -> np.ndarray:
+    return label_matrix(rows)[np.arange(len(rows)), blend.probabilities(scores).argmax(1)]
+
+
 def fit_sharpness(
-    scores: Scores, rows: Sequence[Example], weights: np.ndarray, start: Blend, most_noise: float = 0.9
+    scores: Scores, hits: np.ndarray, weights: np.ndarray, start: Blend, most_noise: float = 0.9
 ) -> Blend:
-    """Scale all weights alike, and set the noise, so that first probabilities come true. No rank changes."""
-    hits = label_matrix(rows)[np.arange(len(rows)), start.probabilities(scores).argmax(1)]
+    """Scale all weights alike, and set the noise, so that first probabilities come true. No rank changes.
+
+    `hits` says whether each first label is right, or with what chance.
+    """
 
     def blend_at(point: np.ndarray) -> Blend:
         return start._replace(noise=point[1], **{part: point[0] * getattr(start, part) for part in _PARTS})
@@ -62,7 +69,7 @@ def fit_sharpness(
     def cost(point: np.ndarray) -> float:
         first = blend_at(point).probabilities(scores).max(1).clip(1e-6, 1 - 1e-6)
         pull = _SHARPNESS_PULL * (point[0] - 1) ** 2 + _NOISE_PULL * (point[1] - start.noise) ** 2
-        return float(pull - weights @ np.log(np.where(hits, first, 1 - first)))
+        return float(pull - weights @ (hits * np.log(first) + (1.0 - hits) * np.log(1 - first)))
 
     best = optimize.minimize(cost, [1, start.noise], bounds=[(0.05, 5), (0, most_noise)]).x
     return Blend(*(round(float(value), 3) for value in blend_at(best)))

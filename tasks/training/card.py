@@ -64,3 +64,25 @@ def _classifier_lines(report: dict[str, Any]) -> list[str]:
         "Validation chose the epoch and the weights, so it flatters. `mathtag evaluate` uses the test split.",
         "A kind calibrated on `starter` had too few validation rows, and took the starter model's calibration.",
     ]
+
+
+def student_markdown(card: dict[str, Any]) -> str:
+    lines = [
+        f"# mathtag model {card['model_id']}",
+        "",
+        f"The fast profile's student of model {card['teacher_id']}, whose card says what that learned from.",
+        "`card.json` has every setting and figure.",
+        "",
+        f"- Distilled at {card['created_at']} in {card['training_seconds']:,} s, "
+        f"by mathtag {card['versions']['mathtag']}.",
+        f"- It read {card['own_texts']:,} of the project's texts, the model-written examples, and excerpts of both.",
+        "- Its probabilities are calibrated against its teacher's.",
+        "",
+        "| kind | held-out texts | the teacher's first label, unaided | asks the teacher under a margin of |",
+        "|---|---|---|---|",
+    ]
+    for report in card["classifiers"].values():
+        for kind, found in report["held_out"].items():
+            margin = card["doubt_margins"].get(kind, "never")
+            lines.append(f"| {kind} | {found['n']:,} | {found['agreement']:.1%} | {margin} |")
+    return "\n".join(lines) + "\n"

@@ -14,6 +14,7 @@ from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.labeling.blend import Blend
 from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.labeling.priors import content_prior
+from mathtag.tasks.labeling.texts import Texts
 from mathtag.tasks.training.data import TrainingData
 from mathtag.tasks.training.examples import Example, label_matrix, label_shares, texts_of
 from mathtag.tasks.training.parts import fit_linear
@@ -68,7 +69,7 @@ def _cheap_guess(
     known: Sequence[Example], known_vectors: np.ndarray, asked: Sequence[Example], vectors: np.ndarray, seed: int
 ) -> np.ndarray:
     scores = {
-        "linear": fit_linear(known, seed).scores(texts_of(asked)),
+        "linear": fit_linear(known, seed).scores(Texts(texts_of(asked))),
         "neighbors": Neighbors.fit(known_vectors, label_shares(known)).scores(vectors),
         "prior": np.tile(content_prior(), (len(asked), 1)),
     }

@@ -14,10 +14,10 @@ from torch.nn.functional import cross_entropy, normalize
 
 from mathtag.core import progress
 from mathtag.tasks.labeling.encoder import Encoder, Tokens
-from mathtag.tasks.labeling.head import Head
 from mathtag.tasks.training.checkpoints import NO_CHECKPOINTS, Checkpoints, State, Steps
 from mathtag.tasks.training.data import TrainingData
 from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, label_shares, texts_of
+from mathtag.tasks.training.head import Head
 from mathtag.tasks.training.loop import (
     Optimizer,
     assign,

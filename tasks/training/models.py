@@ -1,26 +1,20 @@
-"""Training a model into its place: in a project, or in the user's cache."""
+"""Training a model into its place in a project."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from mathtag.core import progress, starter
 from mathtag.core.errors import MathtagError
 from mathtag.core.files import digest, remove, write_json
-from mathtag.core.project import Project
 from mathtag.core.version import VERSION
-from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.taxonomy.store import stored_taxonomy
 from mathtag.tasks.training.data import Corpora
 from mathtag.tasks.training.policy import chosen_settings, labeled_rows
-from mathtag.tasks.training.presets import PRESETS, recipe_for
+from mathtag.tasks.training.presets import recipe_for
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -86,26 +80,3 @@ def _resuming(lake: Lake, folder: Path, provenance: dict[str, Any], may_give_up:
     finally:
         with suppress(OSError):
             write_json(folder / _JOB, job | {"kills": 0})
-
-
-def starter_model() -> Path:
-    """The folder of a model that knows only the built-in data. It is trained on first use."""
-    recipe, cache = PRESETS["quick"], Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
-    folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / "starter.lock"):
-            if not folder.exists():
-                progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
-                from mathtag.tasks.training.train import train_model
-
-                train_model(folder, recipe, builtin_taxonomy(), None, "auto")
-    return folder
-
-
-def model_to_label_with(project: Project | None) -> Path:
-    if project:
-        if model_id := Lake(project).manifest().model_id:
-            return project.models / model_id
-        progress.note("This project has no model yet, so the starter model is used. `mathtag run` trains one.")
-    return starter_model()

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from mathtag.core import progress
-from mathtag.tasks.labeling.linear import MOST_CHARACTERS, LinearModel, new_vectorizer
+from mathtag.tasks.labeling.linear import MOST_CHARACTERS, LinearModel, Vocabulary, stems
 from mathtag.tasks.labeling.priors import content_prior
 from mathtag.tasks.training.examples import Example, label_matrix, label_shares
 
@@ -23,9 +24,14 @@ FEWEST_COUNTED = 25
 GATE_MARGIN = 0.75
 
 
+def new_vectorizer() -> TfidfVectorizer:
+    reading = {"tokenizer": stems, "token_pattern": None, "lowercase": False, "ngram_range": (1, 2)}
+    return TfidfVectorizer(sublinear_tf=True, dtype=np.float32, max_features=MOST_TERMS, min_df=2, **reading)
+
+
 def fit_linear(examples: Sequence[Example], seed: int) -> LinearModel:
     """One support vector machine a standard. Each standard must have an example, as its wording ensures."""
-    labels, vectorizer = label_matrix(examples), new_vectorizer("stems", max_features=MOST_TERMS, min_df=2)
+    labels, vectorizer = label_matrix(examples), new_vectorizer()
     with progress.bar("Fitting the linear model", labels.shape[1]) as advance, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         features = vectorizer.fit_transform([example.text[:MOST_CHARACTERS] for example in examples]).astype(np.float64)
@@ -35,7 +41,8 @@ def fit_linear(examples: Sequence[Example], seed: int) -> LinearModel:
             machine = LinearSVC(C=0.6, dual=True, tol=0.1, random_state=seed).fit(features, labels[:, column])
             weight[:, column], bias[column] = machine.coef_[0], machine.intercept_[0]
             advance(1)
-    return LinearModel({"stems": vectorizer}, weight, bias, LENGTH_POWER)
+    vocabulary = Vocabulary("stems", list(vectorizer.get_feature_names_out()), vectorizer.idf_)
+    return LinearModel({"stems": vocabulary}, weight, bias, LENGTH_POWER)
 
 
 def fit_prior(examples: Sequence[Example]) -> list[float]:

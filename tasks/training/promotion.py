@@ -8,7 +8,7 @@ from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_li
 from mathtag.core.records import KINDS
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.training.policy import barred_source, chosen_settings, content_digest
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import read_card, teacher_of
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Comparison, Manifest, Training
@@ -116,7 +116,12 @@ def switched(lake: Lake, draft: Manifest, command: str, model_id: str | None) ->
 
 
 def _usable(lake: Lake, draft: Manifest, model_id: str) -> str:
-    kept = [one for one in draft.models if (lake.project.models / one).exists()]
+    kept = [one for one in draft.models if (lake.project.models / one).exists() and not teacher_of(one)]
+    if teacher_of(model_id):
+        raise InputError(
+            f'"{model_id}" is a student, which follows its teacher. To label with it, set profile = "fast" in '
+            "mathtag.toml."
+        )
     if model_id not in kept:
         remedy = did_you_mean(model_id, kept) if kept else "`mathtag run` trains one."
         raise InputError(f'This project has no model "{model_id}". {remedy}')

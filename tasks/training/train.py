@@ -19,8 +19,10 @@ from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
 from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.labeling.classifier import Classifier
-from mathtag.tasks.labeling.encoder import Encoder, choose_device
+from mathtag.tasks.labeling.devices import choose_device
+from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.neighbors import Neighbors
+from mathtag.tasks.labeling.texts import Texts
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.taxonomy.load import Taxonomy
 from mathtag.tasks.training.calibrate import are_enough, calibrate
@@ -50,7 +52,7 @@ def train_model(
 
     A killed training goes on from what it left in `checkpoints`, a folder that must serve these arguments only.
     """
-    names, device = classifier_names(recipe), choose_device(device_name)
+    names, device = classifier_names(recipe), torch.device(choose_device(device_name))
     saved = Checkpoints.resume(checkpoints, names)
     if recipe.preset == "paper" and device.type == "cpu" and not recipe.max_steps:
         progress.note("The paper preset takes weeks without a GPU. Set train.tapt_steps and train.max_steps to cap it.")
@@ -101,11 +103,11 @@ def train_classifier(
     head, tuned, vectors, validation_vectors, untuned = finetune(encoder, data, recipe, checkpoints)
     classifier = Classifier(
         encoder,
-        head,
+        head.finished(),
         fit_linear(data.examples, recipe.seed) if recipe.linear_blend else None,
         Neighbors.fit(vectors, label_shares(data.examples[: len(vectors)])) if recipe.neighbors else None,
         fit_prior(data.examples) if recipe.prior else None,
-        fit_gate(vectors, encoder.embed(encoder.tokenize(starter.not_math())).cpu().numpy()),
+        fit_gate(vectors, encoder.vectors(Texts(starter.not_math()))),
         blends={},
     )
     calibration, validation = calibrate_kinds(classifier, data, validation_vectors, untuned, recipe)
@@ -131,7 +133,8 @@ def calibrate_kinds(
     for kind in data.kinds:
         indexes = [index for index, example in enumerate(data.validation) if example.kind == kind]
         rows = [data.validation[index] for index in indexes]
-        scores = classifier.scores(texts_of(rows), validation_vectors[indexes], kind, [row.grade for row in rows])
+        texts, grades = Texts(texts_of(rows)), [row.grade for row in rows]
+        scores = classifier.scores(texts, validation_vectors[indexes], kind, grades)
         classifier.blends[kind], calibration[kind] = calibrate(
             scores, rows, kind, recipe.tuned_share > 0, strata.get(kind)
         )

@@ -10,7 +10,7 @@ from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import remove
 from mathtag.tasks.backfill.jobs import AREAS, unfinished_jobs
 from mathtag.tasks.training.models import CHECKPOINTS
-from mathtag.warehouse.cards import readable_card
+from mathtag.warehouse.cards import readable_card, teacher_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
@@ -35,16 +35,14 @@ def without_old_records(lake: Lake, draft: Manifest) -> Manifest:
     retention = lake.project.settings.retention
     if retention.history_days is not None:
         draft = draft.but(sources=[_recent(source, _ago(retention.history_days)) for source in draft.sources])
-    if retention.model_days is not None:
-        needed = _needed_models(lake, draft)
-        kept = [one for one in draft.models if one in needed or not _is_old(lake, one, _ago(retention.model_days))]
-        draft = draft.but(
-            models=kept,
-            replaced=[one for one in draft.replaced if one in kept],
-            evaluations={one: name for one, name in draft.evaluations.items() if one in kept},
-            earlier_predictions={one: names for one, names in draft.earlier_predictions.items() if one in kept},
-        )
-    return draft
+    needed = _needed_models(lake, draft)
+    kept = [one for one in draft.models if not _is_past(lake, one, needed)]
+    return draft.but(
+        models=kept,
+        replaced=[one for one in draft.replaced if one in kept],
+        evaluations={one: name for one, name in draft.evaluations.items() if one in kept},
+        earlier_predictions={one: names for one, names in draft.earlier_predictions.items() if one in kept},
+    )
 
 
 def _ago(days: float) -> datetime:
@@ -60,12 +58,20 @@ def _needed_models(lake: Lake, manifest: Manifest) -> set[str | None]:
     """Those with labels in the tables or under way, the one that a rollback takes, and one that awaits a decision."""
     awaiting = [one.model_id for one in manifest.trainings[-1:] if one.outcome == "undecided"]
     under_way = [job.part.model_id for job in unfinished_jobs(lake)]
-    return {*manifest.labeling_models, *manifest.replaced[-1:], *awaiting, *under_way}
+    return {*manifest.labeling_models, *manifest.replaced[-1:], *awaiting, *under_way, *map(teacher_of, under_way)}
 
 
-def _is_old(lake: Lake, model_id: str, cutoff: datetime) -> bool:
+def _is_past(lake: Lake, model_id: str, needed: set[str | None]) -> bool:
+    """A student goes once its teacher is not needed, since it can be made again."""
+    days = lake.project.settings.retention.model_days
+    if model_id in needed:
+        return False
+    if teacher := teacher_of(model_id):
+        return teacher not in needed
+    if days is None:
+        return False
     card = readable_card(lake.project.models / model_id)
-    return card is not None and datetime.fromisoformat(card["created_at"]) < cutoff
+    return card is not None and datetime.fromisoformat(card["created_at"]) < _ago(days)
 
 
 def prune(lake: Lake) -> None:
@@ -92,8 +98,7 @@ def _unneeded(lake: Lake) -> Iterator[Path]:
         if area != lake.root and older(area, 1) and not any(map(Path.is_file, area.rglob("*"))):
             yield area
     yield from (path for path in lake.path(CHECKPOINTS).glob("*") if older(path, _CHECKPOINT_DAYS))
-    if retention.model_days is not None:
-        kept, cutoff = {*manifest.models, *_needed_models(lake, manifest)}, _ago(retention.model_days)
-        yield from (
-            one for one in lake.project.models.glob("*/") if one.name not in kept and _is_old(lake, one.name, cutoff)
-        )
+    models = _needed_models(lake, manifest)
+    for folder in lake.project.models.glob("[!.]*/"):
+        if folder.name not in manifest.models and _is_past(lake, folder.name, models):
+            yield folder

@@ -31,8 +31,8 @@ def fresh_tables(workspace, run):
 @pytest.fixture
 def cleaned(monkeypatch):
     """The texts that have been cleaned."""
-    texts, clean_row = [], cleaning.clean_row
-    monkeypatch.setattr(cleaning, "clean_row", lambda row, rules: texts.append(row["text"]) or clean_row(row, rules))
+    texts, clean = [], cleaning.clean_table
+    monkeypatch.setattr(cleaning, "clean_table", lambda raw, rules: texts.extend(raw["text"]) or clean(raw, rules))
     return texts
 
 

@@ -164,7 +164,7 @@ def test_a_newer_format_is_refused(trained, cli, stamped):
             connection.execute("update warehouse_info set format_version = 99")
     else:
         name = "lake/manifest.json" if stamped == "manifest" else next(trained.root.glob("models/*/card.json"))
-        trained.edit('"format_version": 3', '"format_version": 99', name)
+        trained.edit('"format_version": 4', '"format_version": 99', name)
     before = trained.published()
     for command in ("run", "train", "status"):
         outcome = cli(command, "--project", trained.root)

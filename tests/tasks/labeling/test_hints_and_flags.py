@@ -4,8 +4,9 @@ import pytest
 import mathtag
 from mathtag.core import starter
 from mathtag.core.codes import all_codes
-from mathtag.tasks.labeling.language import is_foreign
+from mathtag.tasks.labeling.language import are_foreign
 from mathtag.tasks.labeling.priors import hint_scores
+from mathtag.tasks.labeling.texts import Texts
 
 TEXT = "Adding and subtracting word problems"
 SPANISH = "Suma de fracciones con distinto denominador"
@@ -21,7 +22,7 @@ def test_a_grade_moves_a_vague_text_but_not_a_clear_one(trained_root):
 
 def test_a_text_can_name_its_grade_or_its_standard():
     def favored(text, kind="title", grade=None):
-        [scores] = hint_scores([text], [grade], kind)
+        [scores] = hint_scores(Texts([text]), [grade], kind)
         return {code for code, score in zip(all_codes(), scores, strict=True) if score == scores.max()}
 
     assert {code[0] for code in favored("Area, 3rd grade")} == {"3"}
@@ -66,12 +67,12 @@ def test_a_bad_grade_or_target_is_refused(cli, tmp_path, monkeypatch, arguments,
     "text", [SPANISH, "Löse die Gleichung 2x = 8", "Сравните дроби", "小数の計算", "Περίμετρος τριγώνου"]
 )
 def test_other_languages_are_told(text):
-    assert is_foreign(text)
+    assert are_foreign(Texts(["Add", text])).tolist() == [False, True]
 
 
 def test_formulas_names_and_english_math_are_not_foreign():
     texts = ["3 + 4 = ?", "2πr", "sin θ = cos α", r"\dfrac{1}{2}", "PEMDAS", "José and María share 12 empanadas"]
-    assert [text for text in [*texts, *starter.summaries().values()] if is_foreign(text)] == []
+    assert not are_foreign(Texts([*texts, *starter.summaries().values()])).any()
 
 
 def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):

@@ -12,7 +12,6 @@ from safetensors.torch import load_file
 from mathtag.core.errors import MathtagError
 from mathtag.tasks.labeling import writers
 from mathtag.tasks.labeling.encoder import Encoder
-from mathtag.tasks.labeling.model import Model
 from mathtag.tasks.training.examples import starter_examples
 
 
@@ -21,20 +20,9 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def test_a_text_gets_the_same_labels_alone_and_in_any_batch(trained_root):
-    model, examples = Model(next((trained_root / "models").iterdir())), starter_examples()[::150]
-    texts, kinds = [example.text for example in examples], [example.kind for example in examples]
-    together = model.predict(texts, kinds, 3)
-    assert model.predict(texts[::-1], kinds[::-1], 3)[::-1] == together
-    for text, kind, expected in zip(texts, kinds, together, strict=True):
-        [alone] = model.predict([text], [kind], 3)
-        assert alone.codes == expected.codes
-        assert alone.probabilities == pytest.approx(expected.probabilities, abs=2e-4)
-
-
 def test_a_model_holds_no_pickle(trained_root):
-    endings = {path.suffix for path in (trained_root / "models").rglob("*") if path.is_file()}
-    assert endings == {".json", ".md", ".parquet", ".safetensors"}
+    endings = {path.suffix for path in (trained_root / "models").rglob("*") if path.is_file()} - {".lock"}
+    assert endings == {".json", ".md", ".onnx", ".parquet", ".safetensors"}
 
 
 def test_pickled_weights_are_refused(tiny_encoder, tmp_path):
@@ -97,7 +85,7 @@ def test_label_reads_a_folder_and_what_it_wrote(trained_root, cli, tmp_path, nam
 def test_a_workbook_keeps_formulas_as_text_and_goes_on_in_another_sheet(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(writers, "SHEET_ROWS", 2)
     rows, out = [{"text": text} for text in ("=1+1", "#N/A", "x" * 40_000)], tmp_path / "out.xlsx"
-    writers.writer_for(out)(out, pa.schema({"text": pa.string()}), [rows])
+    writers.writer_for(out)(out, [pa.Table.from_pylist(rows)])
     cells = [cell for sheet in openpyxl.load_workbook(out) for [cell] in sheet.iter_rows(min_row=2)]
     assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("#N/A", "s"), ("x" * 32_767, "s")]
     assert "1 text(s) are cut" in capsys.readouterr().err

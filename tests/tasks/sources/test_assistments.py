@@ -1,13 +1,15 @@
 import csv
 import json
 
+import pyarrow as pa
 import pytest
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
+from mathtag.core.records import RAW
 from mathtag.core.settings import Settings, Source
 from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES
-from mathtag.tasks.cleaning.rows import clean_row
+from mathtag.tasks.cleaning.table import clean_table
 from mathtag.tasks.sources.files import source_files
 from mathtag.tasks.sources.raw import read_files
 from mathtag.tasks.sources.records import in_shards
@@ -38,7 +40,7 @@ def read(tmp_path):
         project, source = Project(tmp_path, Settings()), Source(name="s", type="assistments", path=path, **settings)
         skills = source_files(project, source, source.skills) if source.skills else None
         [shard] = in_shards(read_files(source, source_files(project, source, path), skills))
-        return [clean_row(record, DEFAULT_RULES) for record in shard]
+        return clean_table(pa.Table.from_pylist(shard, RAW), DEFAULT_RULES).to_pylist()
 
     return run
 

@@ -7,10 +7,9 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
-from mathtag.core.errors import InputError
 from mathtag.core.records import KINDS
 from mathtag.core.settings import TrainSettings
-from mathtag.tasks.labeling.encoder import Encoder, choose_device
+from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.model import Model
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.training.data import TrainingData
@@ -171,13 +170,3 @@ def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path)
     card = json.loads((folder / "card.json").read_text())
     assert [report["tapt"]["corpus"] for report in card["classifiers"].values()] == ["d", "t", "p"]
     assert "TAPT read the validation and test texts too" in (folder / "README.md").read_text()
-
-
-@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
-def test_the_best_device_present_is_chosen(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert choose_device().type == chosen
-    if not cuda:
-        with pytest.raises(InputError, match="no such device"):
-            choose_device("cuda")

@@ -1,0 +1,95 @@
+"""Labeling without the lake or Prefect: files in, and a file out."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mathtag.core import progress
+from mathtag.core.calibration import review_rule
+from mathtag.core.errors import InputError
+from mathtag.core.files import atomic
+from mathtag.core.parallel import in_order, processes, worker_count
+from mathtag.core.project import Project
+from mathtag.core.records import FLAGS
+from mathtag.core.settings import LabelSettings, Source
+from mathtag.tasks.labeling.clashes import watching_ids
+from mathtag.tasks.labeling.direct import rules_of
+from mathtag.tasks.labeling.results import Labeled, label_records
+from mathtag.tasks.labeling.writers import writer_for
+from mathtag.tasks.sources.inputs import named_inputs
+from mathtag.tasks.training.choice import model_to_label_with
+from mathtag.warehouse.cards import read_card
+
+# A shard ends at so many rows, or so many bytes of text, so that workers get like amounts of work.
+SHARD_ROWS, SHARD_BYTES = 10_000, 1_000_000
+# Fewer are done before workers would have started.
+FEWEST_SHARDS_FOR_WORKERS = 4
+
+
+def label_files(
+    paths: list[str], source: Source, out: Path, project: Project | None, settings: LabelSettings
+) -> dict[str, Any]:
+    """Write a row for each input row, in order."""
+    write, inputs = writer_for(out), named_inputs(paths, source)
+    if any(file.is_at(out) for file in inputs.files):
+        raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
+    inputs.skills = []
+    shards = chain.from_iterable(map(_in_shards, inputs.tables(SHARD_ROWS)))
+    first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
+    folder = model_to_label_with(project, settings.profile)
+    card, counts, kinds = read_card(folder), Counter[str](), set[str]()
+    # The full model fills every core by itself.
+    shared = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
+    workers = worker_count(project.settings.run.workers if project else None) if shared else 1
+
+    def tables() -> Generator[pa.Table]:
+        for rows, usable in _labeled(chain(first, shards), folder, project, settings, workers):
+            clashes.add(usable)
+            kinds.update(usable["kind"].unique().to_pylist())
+            counts.update(_counts(rows, usable))
+            yield rows
+
+    with watching_ids() as clashes, atomic(out) as temporary, closing(tables()) as labeled:
+        write(temporary, labeled)
+        facts = {"out": str(out), "model_id": card["model_id"], "profile": settings.profile}
+        return facts | review_rule(card, settings, kinds) | counts | clashes.report()
+
+
+def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
+    """As copies: a slice would take its whole table to the worker."""
+    count = -(-len(table) // (table["text"].nbytes // SHARD_BYTES + 1))
+    table = table.drop_columns(["metadata", "standards", "weak_standards"])
+    return (table.take(pa.arange(at, min(at + count, len(table)))) for at in range(0, len(table), count))
+
+
+def _labeled(
+    shards: Iterator[pa.Table], folder: Path, project: Project | None, settings: LabelSettings, workers: int
+) -> Iterator[Labeled]:
+    device = project.settings.train.device if project else "auto"
+    work = partial(label_records, folder=folder, device=device, rules=rules_of(project), settings=settings)
+    with progress.bar("Labeling", None, "rows") as advance:
+        if workers == 1:
+            yield from (work(shard, advance=advance) for shard in shards)
+            return
+        with processes(workers) as pool:
+            for labeled in in_order(pool, work, shards, ahead=2 * workers):
+                advance(len(labeled.rows))
+                yield labeled
+
+
+def _counts(rows: pa.Table, usable: pa.Table) -> dict[str, int]:
+    rejected = len(rows) - len(usable)
+    return {
+        "rows": len(rows),
+        "labeled": len(usable),
+        "needs_review": pc.sum(rows["needs_review"]).as_py() - rejected,
+        "flagged": pc.sum(pc.is_in(rows["review_reason"], pa.array(FLAGS))).as_py(),
+        "rejected": rejected,
+    }

@@ -1,0 +1,75 @@
+"""Exporting an encoder to ONNX."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.files import atomic
+from mathtag.tasks.labeling.encoder import Encoder
+from mathtag.tasks.labeling.onnx_encoder import FILE, OnnxEncoder, load_tokenizer
+from mathtag.tasks.labeling.texts import Texts
+
+# The tracing exporter takes a sixth of the time. The other one serves where it fails, or once torch drops it.
+DYNAMO = (False, True)
+# Of the largest number in the vectors.
+TOLERANCE = 1e-3
+# Of other lengths and counts than the export sees, and one that is cut.
+_PROBES = Texts(["Area", "Area", "Area", "Café: ¿is 3/4 ≥ 0.7?", "Solve 2x + 3 = 11 for x. " * 100])
+
+
+class NotExportable(MathtagError):
+    pass
+
+
+class _HiddenStates(torch.nn.Module):
+    """Without a mask: the rows of a pass are never padded."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
+        return self.network(input_ids=input_ids).last_hidden_state
+
+
+def export(folder: Path, pooling: Any, max_length: int) -> None:
+    """Add the graph to a saved encoder's folder, provided that it gives the vectors that torch gives."""
+    encoder = Encoder.load(str(folder), pooling, max_length, torch.device("cpu"), attn_implementation="eager")
+    expected, cause = encoder.vectors(_PROBES), ""
+    for dynamo in DYNAMO:
+        try:
+            with atomic(folder / FILE) as graph:
+                _write(encoder, graph, dynamo)
+                found = OnnxEncoder(graph, load_tokenizer(folder, max_length), pooling, max_length).vectors(_PROBES)
+                if not np.abs(found - expected).max() <= TOLERANCE * np.abs(expected).max():
+                    raise ValueError("the exported graph gives other vectors")
+            return
+        except OSError:
+            raise
+        except Exception as error:  # the exporters, ONNX Runtime and tokenizers share no narrower base
+            cause = first_line(error)
+    raise NotExportable(cause)
+
+
+def _write(encoder: Encoder, graph: Path, dynamo: bool) -> None:
+    example = torch.tensor(encoder.tokenize(["Add two and three"]) * 2)
+    axes = {0: "rows", 1: "tokens"}
+    shapes: dict[str, Any] = {"dynamic_shapes": (axes,)} if dynamo else {"dynamic_axes": {"input_ids": axes}}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        module, names = _HiddenStates(encoder.network).eval(), ["input_ids"]
+        torch.onnx.export(
+            module,
+            (example,),
+            str(graph),
+            input_names=names,
+            dynamo=dynamo,
+            external_data=False,
+            verbose=False,
+            **shapes,
+        )

@@ -1,0 +1,53 @@
+"""The rows that `label` writes, from raw records."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mathtag.core.calibration import calibrations_of, thresholds
+from mathtag.core.columns import per_distinct
+from mathtag.core.progress import Advance
+from mathtag.core.settings import LabelSettings
+from mathtag.tasks.cleaning.boilerplate import Rules
+from mathtag.tasks.cleaning.table import clean_content
+from mathtag.tasks.labeling.model import load_model
+
+
+class Labeled(NamedTuple):
+    rows: pa.Table
+    usable: pa.Table
+    """The `item_id`, cleaned `text`, `kind`, `position` and `location` of those that have labels."""
+
+
+def label_records(
+    raw: pa.Table, folder: Path, device: str, rules: Rules, settings: LabelSettings, advance: Advance | None = None
+) -> Labeled:
+    """One that cannot be labeled has a `reject_reason` instead of codes."""
+    model = load_model(folder, device)
+    cleaned = clean_content(raw.drop_columns("split").append_column("split", pa.repeat("", len(raw))), rules)
+    is_usable = cleaned["reason"].is_null().to_numpy()
+    usable = cleaned.filter(is_usable)
+    found = model.rank(usable, settings.top_k, advance)
+    if advance:
+        advance(len(raw) - len(usable))
+    by_kind = thresholds(calibrations_of(model.card), settings)
+    below = per_distinct(usable["kind"], lambda kind: by_kind[kind].review_below, pa.float64()).to_numpy()
+    # As in the view `labeled_items`.
+    doubts = pc.coalesce(found.flags, pc.if_else(found.probabilities[:, 0] < below, "unsure", None))
+    spread = pa.array(np.cumsum(is_usable) - 1, mask=~is_usable)
+    columns = {"id": raw["item_id"], "text": raw["text"]}
+    for rank in range(settings.top_k):
+        columns[f"code_{rank + 1}"] = model.codes.take(found.columns[:, rank]).take(spread)
+        columns[f"probability_{rank + 1}"] = pa.array(found.probabilities[:, rank]).take(spread)
+    reasons = pc.if_else(is_usable, doubts.take(spread), "rejected")
+    columns |= {
+        "needs_review": reasons.is_valid(),
+        "depends_on_image": cleaned["depends_on_image"],
+        "reject_reason": pc.binary_join_element_wise(raw["location"], cleaned["reason"], ": "),
+        "review_reason": reasons,
+    }
+    places = {name: raw[name].filter(is_usable) for name in ("item_id", "position", "location")}
+    return Labeled(pa.table(columns), pa.table(places | {"text": usable["text"], "kind": usable["kind"]}))

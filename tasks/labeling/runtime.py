@@ -1,0 +1,60 @@
+"""Choosing what runs a stored encoder: ONNX Runtime on a processor, torch in half precision on a GPU.
+
+torch serves the GPU because a plain install has it with CUDA, while ONNX Runtime's GPU build is another package that
+cannot be installed beside the usual one.
+"""
+
+import errno
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from mathtag.core import progress
+from mathtag.core.errors import first_line
+from mathtag.tasks.labeling import onnx_encoder
+from mathtag.tasks.labeling.onnx_encoder import OnnxEncoder, Pooling, load_tokenizer
+from mathtag.tasks.labeling.texts import Texts
+
+# In the place of a device: torch in full precision on the processor, as in training.
+REFERENCE = "torch"
+# In an encoder's folder, with the cause. Delete it to have the export tried again.
+NOT_EXPORTED = "not-exported.txt"
+
+
+class Embedder(Protocol):
+    def vectors(self, texts: Texts) -> np.ndarray: ...
+
+
+def load_encoder(folder: Path, pooling: Pooling, max_length: int, device: str) -> Embedder:
+    if device == "cpu" and ensure_exported(folder, pooling, max_length):
+        return OnnxEncoder(folder / onnx_encoder.FILE, load_tokenizer(folder, max_length), pooling, max_length)
+    import torch
+
+    from mathtag.tasks.labeling.encoder import Encoder
+
+    on_processor = device in ("cpu", REFERENCE)
+    encoder = Encoder.load(str(folder), pooling, max_length, torch.device("cpu" if on_processor else device))
+    return encoder if on_processor else encoder.in_half_precision()
+
+
+def ensure_exported(folder: Path, pooling: Pooling, max_length: int) -> bool:
+    """Whether the encoder has a graph. One that was trained before format 4 gets it here."""
+    if (folder / onnx_encoder.FILE).exists():
+        return True
+    if not (folder / NOT_EXPORTED).exists():
+        from mathtag.tasks.labeling.export import NotExportable, export
+
+        try:
+            with progress.bar("Exporting the encoder to ONNX", None):
+                export(folder, pooling, max_length)
+            return True
+        except NotExportable as error:
+            (folder / NOT_EXPORTED).write_text(f"{error}\n", encoding="utf-8")
+            cause = f"It cannot be exported to ONNX: {error}"
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EROFS, errno.EPERM):
+                raise
+            cause = f"Its ONNX graph cannot be written to {folder}: {first_line(error)}"
+        progress.note(f"The encoder runs in torch, which is slower. {cause}")
+    return False

@@ -1,0 +1,104 @@
+import shutil
+
+import pytest
+
+from mathtag.core import starter
+from mathtag.flows import workers
+from mathtag.tasks.training import transfer
+from mathtag.tasks.upkeep.retention import prune, without_old_records
+from mathtag.warehouse.lake import Lake
+
+MODELS = "select distinct source, model_id from predictions order by all"
+
+
+@pytest.fixture
+def both(small, student):
+    shutil.copytree(student, small.root / "models" / student.name)
+    small.teacher, small.student = Lake(small.project).manifest().model_id, student.name
+    return small
+
+
+def test_each_source_has_its_profile_and_a_switch_relabels_only_that_one(both, run, cli):
+    own = [[f"q{n}", text, code or "1.OA.A.1", "test"] for n, (_, text, code) in enumerate(both.catalog[:20])]
+    both.add_source("b", [["id", "text", "standards", "split"], *own], extra='profile = "fast"')
+    assert run(both, "run", "--dry-run").json["texts_to_label"] == 80
+    summary = run(both).json
+    assert both.rows(MODELS) == [("a", both.teacher), ("b", both.student)]
+    assert both.rows("select source, profile from sources") == [("a", "accurate"), ("b", "fast")]
+    assert both.rows("select standing, teacher_id from models where not is_current") == [("student", both.teacher)]
+    assert {row["n"] for row in summary["student_evaluations"] if row["metric"] == "acc_at_1"} == {20}
+    assert run(both, "evaluate", "--profile", "fast").json["model_id"] == both.student
+    assert f'{both.student} labels "b"' in cli("status", "--project", both.root).out
+    [(text, code, probability, doubt)] = both.rows(
+        "select text, predicted_code, probability, needs_review from labeled_items where item_id = 'q3'"
+    )
+    found = run(both, "suggest", text, "--profile", "fast").json
+    assert (code, probability, doubt) == (
+        *map(found["suggestions"][0].get, ("code", "probability")),
+        found["needs_review"],
+    )
+    refused = run(both, "models", "promote", both.student)
+    assert (refused.code, "is a student" in refused.err) == (2, True)
+
+    both.edit('profile = "fast"', 'profile = "accurate"')
+    both.append('[label]\nprofile = "fast"')
+    before = set(both.rows("select item_id, code from labeled_items where source = 'a'"))
+    assert run(both).json["last_run"]["texts_labeled"] == 40
+    assert both.rows(MODELS) == [("a", both.student), ("b", both.teacher)]
+    moved = set(both.rows("select item_id, code from labeled_items where source = 'a'")) - before
+    assert set(both.rows("select item_id, code from label_history where cause = 'model'")) == moved
+    tables = both.tables()
+    assert (run(both, "rebuild").code, both.tables()) == (0, tables)
+
+
+def test_a_backfill_takes_a_profile_in_worker_processes_and_can_change_it(both, run, monkeypatch):
+    titles = [one.text for one in starter.examples() if one.kind == "title"][::40]
+    both.write_csv("old.csv", [["text"], *zip(titles)])
+    both.append("[run]\nshard_rows = 10\nworkers = 2")
+    backfill, old = (
+        ["backfill", both.root / "old.csv", "--source", "old", "--kind", "title"],
+        MODELS.replace("order", "where source = 'old' order"),
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "FEWEST_ROWS_FOR_PROCESSES", 0)
+        patch.setattr("mathtag.tasks.labeling.model.load_model", None)  # only other processes can label
+        assert run(both, *backfill, "--profile", "fast").json["texts_labeled"] == len(titles)
+    assert both.rows(old) == [("old", both.student)]
+    assert run(both, *backfill, "--profile", "accurate").json["other_profile"]
+    relabel = ["backfill", "--relabel", "--source", "old"]
+    assert run(both, *relabel, "--dry-run").json["texts_to_label"] == 0
+    assert run(both, *relabel, "--profile", "accurate").json["texts_labeled"] == len(titles)
+    assert both.rows(old) == [("old", both.teacher)]
+
+
+@pytest.mark.usefixtures("few_examples")
+def test_a_new_teacher_gets_a_new_student_and_the_old_one_goes(both, run):
+    lake = Lake(both.project)
+    shutil.copytree(both.root / "models" / both.teacher, both.root / "models/20990101-000000-aaaaaa")
+    both.edit(both.teacher, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
+    both.append('[label]\nprofile = "fast"\nask_teacher = false')
+    lake.commit(lake.manifest().with_student(both.student).with_model("20990101-000000-aaaaaa"))
+    made = run(both).json["student_id"]
+    assert (made.startswith("20990101-000000-aaaaaa-fast-alone-"), both.rows(MODELS)) == (True, [("a", made)])
+    assert (both.root / "models" / both.student).exists()  # a rollback would need it
+
+    lake.commit(without_old_records(lake, lake.manifest().but(replaced=[])))
+    prune(lake)
+    assert sorted(path.name for path in lake.project.models.glob("*/")) == [both.teacher, made[:22], made]
+
+
+def test_a_student_reads_no_test_row_and_no_source_that_is_barred(trained):
+    lake = Lake(trained.project)
+    manifest = lake.manifest()
+    barred = manifest.sources[0].name
+    manifest = manifest.but(sources=[one.but(train=one.name != barred) for one in manifest.sources])
+    material = transfer.project_material(trained.project, manifest)
+    items = trained.rows("select text, split, source from items")
+    unseen = {text for text, split, _ in items if split != "train"}
+    assert not unseen & set(transfer.Variations(material, 0).lessons())
+    assert {one.text for one in material.own if one.kind == "title"} <= {text for text, *_ in items}
+    assert len(material.own) > 100
+    assert not {one.text for one in material.own} & {text for text, _, source in items if source == barred}
+    assert {one.text for one in material.validation} == {
+        text for text, split, source in items if split == "validation" and source != barred
+    }
