@@ -19,15 +19,14 @@ BERT, BATCH, STANDARDS = "google-bert/bert-base-uncased", 32, 385
 SVM_CHUNK = 20_000
 
 
-def new_svm(characters: bool) -> Any:
-    """On words and pairs of words, and with `characters` on runs of characters too."""
+def new_svm() -> Any:
+    """On words and pairs of words alone. Runs of characters would make it slower, and so easier to beat."""
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline, make_union
+    from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    return make_pipeline(make_union(words, runs) if characters else words, LinearSVC(random_state=0))
+    return make_pipeline(words, LinearSVC(random_state=0))
 
 
 def _rows(chunk: pd.DataFrame, scores: np.ndarray, codes: np.ndarray) -> pd.DataFrame:

@@ -72,12 +72,12 @@ class Bench:
         return time.monotonic() - started, float(done.stdout)
 
     def svm(self, name: str) -> Path:
-        """Trained as the data's baseline is: on the set's training rows and the official wording."""
+        """Trained on the set's training rows and the official wording."""
         if not (path := self.work / f"svm-{name}.joblib").exists():
             rows = [row for row in read_rows(self.data / LABELED[name][0]) if row["split"] == "train"]
             pairs = [(row["text"], code) for row in rows for code in row["standards"].split(";")]
             pairs += mathtag.query("select description, code from standards", project=self.project).values.tolist()
-            joblib.dump(new_svm(characters=False).fit(*zip(*pairs, strict=True)), path)
+            joblib.dump(new_svm().fit(*zip(*pairs, strict=True)), path)
         return path
 
     def copy(self, name: str) -> Path:

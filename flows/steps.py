@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Task, task
@@ -34,8 +35,9 @@ def _step(function: Callable[P, R], name: str, run_name: str | None = None) -> T
 def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
     """The same task, with its work done in the pool."""
 
-    def wait(**parameters: Any) -> R:
-        return cast(R, pool.submit(step.fn, **parameters).result())
+    @wraps(step.fn)  # Prefect reads the signature
+    def wait(*arguments: Any, **named: Any) -> R:
+        return cast(R, pool.submit(step.fn, *arguments, **named).result())
 
     return _step(wait, step.name)
 

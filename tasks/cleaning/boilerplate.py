@@ -21,28 +21,43 @@ _MUSTACHE = re.compile(r"\{\{ ?[A-Za-z_][\w.]{0,60} ?\}\}")
 _PUBLISHER = (
     r"(?:Engage ?NY|Eureka Math|Great Minds|Illustrative Mathematics|Open ?Up ?Resources|Utah Middle School Math)"
 )
-_FOOTERS = (
-    rf"(?:(?:Modified|Adapted|Copied|Taken)(?: for free)? from\s{{1,9}}|(?:{_PUBLISHER}\s{{0,9}})?©\s?){_PUBLISHER}"
-    rf"(?:[\s.,|©]{{0,9}}(?:{_PUBLISHER}|org|Disclaimer|Full Attribution|All rights reserved)\b)*+\.?",
-    r"^ ?(?:Copyright ©?|©) ?(?:19|20)\d\d\b[^\n.?]{0,80}\.?(?: All rights reserved\.?)? ?$",
-    r"\bAll rights reserved\b\.?",
-    r"\b(?:This work is )?licensed under (?:a |the )?(?:Creative Commons|CC[ -]BY)(?:[^\n.]|\.\d){0,90}\.?",
-)
+# Each rule stands under the words, in lower case, of which every match has one. Seeking those costs far less.
+_FOOTERS = {
+    "©|modified|adapted|copied|taken f": (
+        rf"(?:(?:Modified|Adapted|Copied|Taken)(?: for free)? from\s{{1,9}}|(?:{_PUBLISHER}\s{{0,9}})?©\s?){_PUBLISHER}"
+        rf"(?:[\s.,|©]{{0,9}}(?:{_PUBLISHER}|org|Disclaimer|Full Attribution|All rights reserved)\b)*+\.?"
+    ),
+    "©|copyright": r"^ ?(?:Copyright ©?|©) ?(?:19|20)\d\d\b[^\n.?]{0,80}\.?(?: All rights reserved\.?)? ?$",
+    "rights reserved": r"\bAll rights reserved\b\.?",
+    "licensed under": (
+        r"\b(?:This work is )?licensed under (?:a |the )?(?:Creative Commons|CC[ -]BY)(?:[^\n.]|\.\d){0,90}\.?"
+    ),
+}
 # A sentence with a digit in it is left alone, as is "Write your answer as a fraction", which is about the math.
 _REST = r"[^\n.?!:\d]{0,120}+(?:[.!:]|$)"
-_INSTRUCTIONS = (
-    r"\bChoose (?:[1-4]|one|two|three) answers?:",
-    r"\(?\b(?:Choose|Select|Check|Mark) all(?: (?:the )?(?:answers|options|choices|of those))? that apply\b[.:]?\)?",
-    r"\b(?:Choose|Select) the (?:best|correct) (?:answers?|options?|choices?)(?: below)?[.:]",
-    r"(?:^|(?<=[.?!:)] ))(?:Please )?(?:Type|Enter|Submit|Input|Upload) "
-    r"(?:in )?your (?:final )?(?:answer|response|work)s?"
-    rf"(?: (?:in|into|below|here|as|without|using|with)\b{_REST}|[.:])",
-    rf"\bDo not (?:include|type|enter) (?:the |any |a )?(?:units?|labels?|spaces|commas|[$%] signs?){_REST}",
-    rf"\bUse (?:the )?[\"']?[\^*/][\"']? (?:symbol |key )?(?:for|to (?:type|enter|show|indicate)){_REST}",
-    r"\bShow (?:all )?(?:of )?your work[.!]",
-    r"\(?\b(?:Note: )?(?:The )?(?:figures?|diagrams?|angles|images?) (?:is |are )?"
-    r"not (?:necessarily )?drawn to scale\.?\)?",
-)
+_INSTRUCTIONS = {
+    "answer:|answers:": r"\bChoose (?:[1-4]|one|two|three) answers?:",
+    "that apply": (
+        r"\(?\b(?:Choose|Select|Check|Mark) all(?: (?:the )?(?:answers|options|choices|of those))? that apply\b[.:]?\)?"
+    ),
+    "the best|the correct": (r"\b(?:Choose|Select) the (?:best|correct) (?:answers?|options?|choices?)(?: below)?[.:]"),
+    "type your|enter your|submit your|input your|upload your|in your": (
+        r"(?:^|(?<=[.?!:)] ))(?:Please )?(?:Type|Enter|Submit|Input|Upload) "
+        r"(?:in )?your (?:final )?(?:answer|response|work)s?"
+        rf"(?: (?:in|into|below|here|as|without|using|with)\b{_REST}|[.:])"
+    ),
+    "not include|not type|not enter": (
+        rf"\bDo not (?:include|type|enter) (?:the |any |a )?(?:units?|labels?|spaces|commas|[$%] signs?){_REST}"
+    ),
+    "|".join(f"{word} {mark}" for word in ("use", "use the") for mark in "\"'^*/"): (
+        rf"\bUse (?:the )?[\"']?[\^*/][\"']? (?:symbol |key )?(?:for|to (?:type|enter|show|indicate)){_REST}"
+    ),
+    "your work": r"\bShow (?:all )?(?:of )?your work[.!]",
+    "drawn to scale": (
+        r"\(?\b(?:Note: )?(?:The )?(?:figures?|diagrams?|angles|images?) (?:is |are )?"
+        r"not (?:necessarily )?drawn to scale\.?\)?"
+    ),
+}
 _CHANNELS = (
     *("Khan Academy", "Math with Mr. J", "Math Antics", "Mashup Math", "Don't Memorise", "FuseSchool", "Numberock"),
     *("Scratch Garden", "Jack Hartmann", "Eddie Woo", "The Organic Chemistry Tutor", "Corbettmaths", "LearnZillion"),
@@ -74,12 +89,18 @@ def _compiled(patterns: Iterable[str]) -> tuple[re.Pattern[str], ...]:
 
 
 def _name(channel: str) -> str:
-    return re.sub(r"[\W_]+", "", channel.casefold())
+    return "".join(filter(str.isalnum, channel.casefold()))
 
 
-_BUILT_IN = _compiled(["|".join([*_FOOTERS, *_INSTRUCTIONS])])
-# Far cheaper than the rules, and nearly every text fails it.
-_MAY_HAVE_BOILERPLATE = re.compile(r"©|from|right|licen|answer|option|choice|apply|your|not |use ")
+_BUILT_IN = [(words.split("|"), rule) for words, rule in (_FOOTERS | _INSTRUCTIONS).items()]
+_MAY_HAVE_BOILERPLATE = "|".join(re.escape(word) for words, _ in _BUILT_IN for word in words)
+
+
+def _built_in_for(text: str) -> tuple[re.Pattern[str], ...]:
+    """One pattern, of the rules that may match."""
+    lower = text.lower()
+    rules = [rule for words, rule in _BUILT_IN if any(word in lower for word in words)]
+    return _compiled(["|".join(rules)] if rules else [])
 
 
 @dataclass(frozen=True)
@@ -102,14 +123,14 @@ class Rules:
         removals = self.removals
         if self.built_in:
             text = _MUSTACHE.sub(VARIABLE, text)
-            removals += _BUILT_IN if _MAY_HAVE_BOILERPLATE.search(text.lower()) else ()
+            removals += _built_in_for(text)
         for pattern in removals:
             text = pattern.sub(_REMOVED, text)
         return _LEFT_BEHIND.sub(" ", text) if _REMOVED in text else text
 
     def may_change(self, plain: pa.Array) -> np.ndarray:
         """Which lines of plain ASCII, without braces, the two methods above may change."""
-        found = matching(plain, f"(?i){_MAY_HAVE_BOILERPLATE.pattern}") & self.built_in
+        found = matching(plain, f"(?i){_MAY_HAVE_BOILERPLATE}") & self.built_in
         for pattern in (*self.variables, *self.removals):
             found |= np.array([pattern.search(text) is not None for text in plain.to_pylist()], dtype=bool)
         return found
@@ -127,8 +148,10 @@ class Rules:
         if len(title) > _LONGEST_TITLE:
             return title
         names = self.channels | {_name(channel)} - {""} if self.built_in and channel else self.channels
-        text = _SITE_OR_HASHTAGS.sub("", title) if self.built_in else title
-        text = _IN_BRACKETS.sub(lambda end: "" if _name(end[1]) in names else end[0], text)
+        text = _SITE_OR_HASHTAGS.sub("", title) if self.built_in and ("." in title or "#" in title) else title
+        text = (
+            _IN_BRACKETS.sub(lambda end: "" if _name(end[1]) in names else end[0], text) if text[-1:] in ")]" else text
+        )
         first, *rest = _SEPARATOR.split(text)
         kept = [
             piece for pair in zip(rest[::2], rest[1::2], strict=True) if _name(pair[1]) not in names for piece in pair

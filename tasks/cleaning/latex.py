@@ -95,7 +95,7 @@ _PROSE = re.compile(rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Za-z][a-z]{{3,}}|and|the|fo
 
 def replace_latex(text: str) -> str:
     """Spell out each formula in the text. Prices and percent signs are left alone."""
-    if not re.search(r"[\\$]|[_^]\{", text):
+    if not any(sign in text for sign in ("\\", "$", "_{", "^{")):
         return text
     pieces, start, search_from = [], 0, 0
     while match := _DELIMITED.search(text, search_from):
@@ -129,7 +129,7 @@ def _replace_undelimited(text: str) -> str:
         known = not name or name in _LAYOUTS or _symbol(name) is not None
         return spell(match[0]) if known else match[0]
 
-    return _UNDELIMITED.sub(replace, text)
+    return _UNDELIMITED.sub(replace, text) if "\\" in text or "{" in text else text
 
 
 @lru_cache(maxsize=4096)

@@ -16,7 +16,8 @@ _UNICODE_MATH = re.compile(
     f"(?P<top>[{_RAISED}]{{1,9}})[⁄/](?P<bottom>[{_LOWERED}]+)"
     f"|(?P<raised>[{_RAISED}]+)|(?P<lowered>[{_LOWERED}]+)|(?P<vulgar>[¼-¾⅐-⅞])"
 )
-_LOOKALIKES = str.maketrans({"−": "-", "⁄": "/", "∕": "/", "⋅": "·", "∙": "·"})
+_LOOKALIKES = {"−": "-", "⁄": "/", "∕": "/", "⋅": "·", "∙": "·"}
+_HAS_UNICODE_MATH = re.compile(f"[{_RAISED}{_LOWERED}¼-¾⅐-⅞]")
 
 
 def grouped(text: str) -> str:
@@ -63,12 +64,15 @@ def root(radicand: str, index: str = "") -> str:
 
 
 def close_gaps(text: str) -> str:
-    return _NEEDED_GAP.sub(" ", text).replace(GAP, "")
+    return _NEEDED_GAP.sub(" ", text).replace(GAP, "") if GAP in text else text
 
 
 def spell_unicode(text: str) -> str:
     """Write `4²` as `4^2` and `1½` as `1 1/2`. NFKC on the whole text would give 42 and 11/2."""
-    return _UNICODE_MATH.sub(_spell, text).translate(_LOOKALIKES)
+    text = _UNICODE_MATH.sub(_spell, text) if _HAS_UNICODE_MATH.search(text) else text
+    for lookalike, plain in _LOOKALIKES.items():  # many times as fast as `translate`
+        text = text.replace(lookalike, plain)
+    return text
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -1,7 +1,6 @@
 """The cleaner: one raw text in, one line of plain text and plain math out."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ from mathtag.core.columns import matching
 from mathtag.core.errors import UnusableText
 from mathtag.tasks.cleaning import latex, markup, notation
 from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules
+from mathtag.tasks.cleaning.characters import repaired, uncurled
 
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
 CLEANER_VERSION = 2
@@ -31,25 +31,15 @@ def are_clean(texts: pa.Array, rules: Rules) -> np.ndarray:
     return clean
 
 
-def _ftfy() -> Any:
-    import ftfy  # ASCII need not wait for it
-
-    return ftfy
-
-
-def _repaired(text: str) -> str:
-    return _ftfy().fix_text(text, _ftfy().TextFixerConfig(unescape_html=False, normalization="NFC", explain=False))
-
-
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
-    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
+    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else repaired(text))
     try:
         text = latex.replace_latex(rules.replace_variables(markup.strip_markup(text)))
     except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
-        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", _ftfy().fixes.uncurl_quotes(text))))
+        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", uncurled(text))))
     lines = "\n".join([" ".join(words) for line in text.splitlines() if (words := line.split())])
     return " ".join(rules.remove_boilerplate(lines).split())
 

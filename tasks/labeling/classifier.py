@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -81,14 +82,19 @@ class Classifier:
     def load(cls, folder: Path, device: str) -> Self:
         """A model of format 1 has no neighbors, prior or gate."""
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
-        linear = LinearModel.load(folder) if layout["linear"] else None
+        with ThreadPoolExecutor(2) as pool:  # much of each load does not hold Python's lock
+            linear = pool.submit(lambda: LinearModel.load(folder) if layout["linear"] else None)
+            neighbors = pool.submit(lambda: Neighbors.load(folder) if layout.get("neighbors") else None)
+            encoder = (
+                StaticEncoder.load(folder, layout["max_length"], linear.result())
+                if layout.get("static")
+                else load_encoder(folder, layout["pooling"], layout["max_length"], device)
+            )
         return cls(
-            StaticEncoder.load(folder, layout["max_length"], linear)
-            if layout.get("static")
-            else load_encoder(folder, layout["pooling"], layout["max_length"], device),
+            encoder,
             Head.load(folder, layout["cosine"]),
-            linear,
-            Neighbors.load(folder) if layout.get("neighbors") else None,
+            linear.result(),
+            neighbors.result(),
             layout.get("prior"),
             layout.get("gate"),
             {kind: Blend(**blend) for kind, blend in layout["blends"].items()},

@@ -1,5 +1,6 @@
 """A Hugging Face encoder in torch, which turns text into one vector."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +71,8 @@ class Encoder:
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("model*.safetensors"):  # safetensors leaves them to their owner alone
+            shutil.copymode(folder / "config.json", weights)
 
     @property
     def device(self) -> torch.device:

@@ -1,19 +1,23 @@
 """Exporting an encoder to ONNX."""
 
 import logging
+import shutil
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 
 from mathtag.core.errors import MathtagError, first_line
-from mathtag.core.files import atomic
+from mathtag.core.files import scratch, settle
 from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.onnx_encoder import FILE, OnnxEncoder, load_tokenizer
 from mathtag.tasks.labeling.texts import Texts
 
+# Beside the graph, since ONNX Runtime maps such a file instead of parsing it.
+WEIGHTS = f"{FILE}_data"
 # The tracing exporter takes a sixth of the time. The other one serves where it fails, or once torch drops it.
 DYNAMO = (False, True)
 # Of the largest number in the vectors.
@@ -43,11 +47,14 @@ def export(folder: Path, pooling: Any, max_length: int) -> None:
     expected, cause = encoder.vectors(_PROBES), ""
     for dynamo in DYNAMO:
         try:
-            with atomic(folder / FILE) as graph:
-                _write(encoder, graph, dynamo)
+            with scratch(folder) as draft:
+                draft.mkdir()
+                _write(encoder, graph := draft / FILE, dynamo)
                 found = OnnxEncoder(graph, load_tokenizer(folder, max_length), pooling, max_length).vectors(_PROBES)
                 if not np.abs(found - expected).max() <= TOLERANCE * np.abs(expected).max():
                     raise ValueError("the exported graph gives other vectors")
+                for name in (WEIGHTS, FILE):  # the graph marks the export as whole
+                    settle(draft / name, folder / name)
             return
         except OSError:
             raise
@@ -62,14 +69,7 @@ def _write(encoder: Encoder, graph: Path, dynamo: bool) -> None:
     shapes: dict[str, Any] = {"dynamic_shapes": (axes,)} if dynamo else {"dynamic_axes": {"input_ids": axes}}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        module, names = _HiddenStates(encoder.network).eval(), ["input_ids"]
-        torch.onnx.export(
-            module,
-            (example,),
-            str(graph),
-            input_names=names,
-            dynamo=dynamo,
-            external_data=False,
-            verbose=False,
-            **shapes,
-        )
+        module, whole = _HiddenStates(encoder.network).eval(), str(graph.with_name("whole.onnx"))
+        torch.onnx.export(module, (example,), whole, input_names=["input_ids"], dynamo=dynamo, verbose=False, **shapes)
+    onnx.save(onnx.load(whole), graph, save_as_external_data=True, location=WEIGHTS)
+    shutil.copymode(graph, graph.with_name(WEIGHTS))  # onnx leaves it to its owner alone

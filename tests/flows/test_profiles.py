@@ -61,7 +61,7 @@ def test_a_backfill_takes_a_profile_in_worker_processes_and_can_change_it(both, 
     )
     with monkeypatch.context() as patch:
         patch.setattr(workers, "FEWEST_ROWS_FOR_PROCESSES", 0)
-        patch.setattr("mathtag.tasks.labeling.model.load_model", None)  # only other processes can label
+        patch.setattr("mathtag.tasks.labeling.model.Model.rank", None)  # only other processes can label
         assert run(both, *backfill, "--profile", "fast").json["texts_labeled"] == len(titles)
     assert both.rows(old) == [("old", both.student)]
     assert run(both, *backfill, "--profile", "accurate").json["other_profile"]

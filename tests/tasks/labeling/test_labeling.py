@@ -22,7 +22,11 @@ def read_csv(path):
 
 def test_a_model_holds_no_pickle(trained_root):
     endings = {path.suffix for path in (trained_root / "models").rglob("*") if path.is_file()} - {".lock"}
-    assert endings == {".json", ".md", ".onnx", ".parquet", ".safetensors"}
+    assert endings == {".json", ".md", ".onnx", ".onnx_data", ".parquet", ".safetensors"}
+
+
+def test_whoever_may_read_a_model_s_card_may_read_all_of_it(trained_root):
+    assert len({path.stat().st_mode for path in trained_root.glob("models/*/**/*") if path.is_file()}) == 1
 
 
 def test_pickled_weights_are_refused(tiny_encoder, tmp_path):

@@ -147,7 +147,7 @@ def test_a_gpu_gets_half_precision_and_large_batches(teacher, monkeypatch):
 
 @pytest.fixture
 def unexported(teacher, tmp_path):
-    return shutil.copytree(teacher, tmp_path / "model", ignore=shutil.ignore_patterns("*.onnx"))
+    return shutil.copytree(teacher, tmp_path / "model", ignore=shutil.ignore_patterns("*.onnx*"))
 
 
 def test_the_second_exporter_serves_too(unexported, monkeypatch):
