@@ -1,6 +1,6 @@
 """The public functions. They import what they need when called, so that `import mathtag` is instant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,8 +35,40 @@ def suggest(
     return frame
 
 
-def query(sql: str, parameters: Sequence[object] = (), *, project: Path | str | None = None) -> "pd.DataFrame":
-    """Run SQL on a project's warehouse, read-only. Each `?` in it takes one of the parameters."""
+def label(
+    frame: "pd.DataFrame",
+    *,
+    kind: str | None = None,
+    text_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    grade: str | int | None = None,
+    profile: str | None = None,
+    top_k: int | None = None,
+    target_precision: float | None = None,
+    project: Path | str | None = None,
+) -> "pd.DataFrame":
+    """The columns that `mathtag label` writes, for each row of a frame and under its index.
+
+    The frame's columns are found as a file's are. The result's `attrs` hold `model_id`.
+    """
+    from mathtag.core.project import Project
+    from mathtag.core.read_settings import source_from_flags
+    from mathtag.tasks.labeling.direct import label_settings
+    from mathtag.tasks.labeling.frames import label_frame
+
+    texts = [text_column] if isinstance(text_column, str) else list(text_column or [])
+    source = source_from_flags({"id": id_column, "text": texts}, kind=kind, grade=None if grade is None else str(grade))
+    found = Project.find(project)
+    return label_frame(frame, source, found, label_settings(found, top_k, target_precision, profile))
+
+
+def query(
+    sql: str, parameters: Sequence[object] | Mapping[str, object] = (), *, project: Path | str | None = None
+) -> "pd.DataFrame":
+    """Run SQL, or the example query of that name, on a project's warehouse, read-only.
+
+    Each `?` in it takes one of a list of parameters, and each `$name` one of a dictionary.
+    """
     from mathtag.core.project import Project
     from mathtag.tasks.reporting.query import query_result
 

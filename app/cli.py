@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from mathtag import operations, options, scheduling
+from mathtag import analysis, operations, options, scheduling
 from mathtag.core.environment import keep_pandas_out, no_garbage_collection
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
@@ -208,22 +208,6 @@ def suggest(
 
 
 @app.command()
-def query(
-    sql: Annotated[str, typer.Argument(metavar="SQL", help='For example: "from labeled_items limit 5"')],
-    project: ProjectDir = None,
-    as_json: Json = False,
-    debug: Debug = False,
-) -> None:
-    """Run SQL on the warehouse, read-only."""
-    from mathtag import results
-    from mathtag.core.project import Project
-    from mathtag.tasks.reporting.query import query_result
-
-    with query_result(Project.open(project), sql) as result:
-        (results.print_json if as_json else results.print_table)(result)
-
-
-@app.command()
 def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Show what the warehouse holds, and how the last run ended."""
     from mathtag import views
@@ -233,9 +217,13 @@ def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
     show(project_summary(Project.open(project)), as_json, views.status)
 
 
+app.command()(analysis.query)
+app.command()(analysis.report)
+app.command()(analysis.export)
 app.command()(operations.backfill)
 app.command()(scheduling.serve)
 app.command()(operations.rebuild)
+app.add_typer(analysis.review, name="review")
 app.add_typer(operations.models, name="models")
 app.add_typer(operations.sources, name="sources")
 

@@ -126,6 +126,7 @@ def _with_interval(row: Result) -> str:
 def accuracy(result: Result) -> None:
     if not (kinds := _by_kind(result)):
         say(f"Accuracy is not measured: no item in the {result['split']} split has a reference label.")
+        say("To measure it, review a random sample: mathtag review export --sample 100")
         return
     overall = list(kinds.values())[-1]
     _accuracy_table(f"{result['split']} split", kinds, "")

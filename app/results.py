@@ -17,7 +17,7 @@ def print_table(result: Connection) -> None:
     rows = result.fetchmany(MOST_TABLE_ROWS + 1)
     terminal.table([column[0] for column in result.description], [[*map(_cell, row)] for row in rows[:MOST_TABLE_ROWS]])
     if len(rows) > MOST_TABLE_ROWS:
-        progress.note(f"These are the first {MOST_TABLE_ROWS:,} rows. --json gives them all.")
+        progress.note(f"These are the first {MOST_TABLE_ROWS:,} rows. --out FILE and --json give them all.")
 
 
 def _cell(value: Any) -> str:

@@ -84,6 +84,7 @@ def demo(summary: Result, folder: str) -> None:
     say("Try next:", bold=True)
     say(f'  mathtag suggest "Find the slope through (1, 2) and (3, 8)" --project {folder}')
     say(f'  mathtag query "select text, code, probability from labeled_items limit 5" --project {folder}')
+    say(f"  mathtag report --project {folder}")
     say("  mathtag init my-project")
 
 

@@ -120,6 +120,16 @@ LABEL_CHANGES = pa.schema(
     dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code"], _TEXT) | {"had_reference": pa.bool_()}
 )
 
+# A reviewer's decision. The hashes are MD5s, of the id and (its start) of the raw text.
+REVIEW_LEDGER = pa.schema(
+    dict.fromkeys(["id_hash", "text_hash", "item_id", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
+    | {"codes": _TEXTS, "is_sample": pa.bool_(), "reviewed_at": _TIME}
+)
+# Written by `sql/review/decisions.sql`. This stands in for it in a project without any.
+DECISIONS = pa.schema([("source", _TEXT), ("status", _TEXT), *(one for one in REVIEW_LEDGER if "hash" not in one.name)])
+
+GAPS = pa.schema({"source": _TEXT, "run_id": _TEXT, "items_left": pa.bool_()})
+
 TRAININGS = pa.schema(
     dict.fromkeys(["run_id", "reason", "outcome", "message", "model_id", "comparison"], _TEXT) | {"at": _TIME}
 )

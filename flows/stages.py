@@ -9,6 +9,7 @@ from mathtag.tasks.labeling.shards import without_outdated_predictions
 from mathtag.tasks.sources.refresh import retired_sources
 from mathtag.tasks.training.promotion import with_failure
 from mathtag.tasks.upkeep.retention import without_old_records
+from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.runs import Run
@@ -22,7 +23,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
         sources.append(
             steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
         )
-    draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
+    draft = resolved(lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last)))
     rows, items, rejects = (
         sum(one.rows_read for one in draft.sources),
         lake.count(draft.items),

@@ -166,7 +166,10 @@ class Workspace:
             "select * exclude (run_id, model_id) from labeled_items",
             "select * exclude (model_id) from label_counts",
             "select source, rows_read, items, repeats, rejects, labeled from sources",
-            *(f"from {table}" for table in ("rejects", "unusable_labels", "texstr_scores", "item_standards")),
+            *(
+                f"from {table}"
+                for table in ("rejects", "unusable_labels", "texstr_scores", "item_standards", "standard_coverage")
+            ),
         ]
         with duckdb.connect(self.root / "warehouse.duckdb", read_only=True) as connection:
             return [connection.sql(f"from ({query}) order by all").fetchall() for query in queries]

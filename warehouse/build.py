@@ -29,13 +29,15 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     def by_table(source: SourceState) -> dict[str, object]:
         parts = source.parts if isinstance(source, Archive) else [manifest.of_source(source)]
         labels = [source.items, *((part.model_id, part.labeler_version) for part in parts)]
+        counted = (labels, label.target_precision, label.review_below, manifest.decisions.get(source.name))
         return {
             "items": source.items,
             "rejects": source.rejects,
             "unusable_labels": source.items,
             "predictions": (labels, label.top_k),
             "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
-            "label_counts": (labels, label.target_precision, label.review_below),
+            "label_counts": counted,
+            "standard_counts": counted,
             "label_history": [changes.name for changes in source.history],
         }
 
@@ -71,7 +73,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
-    for view in VIEWS:
+    for view in VIEWS:  # each may rest on those before it
         connection.execute(f"create or replace view {view} as {sql.read(f'views/{view}')}")
 
 
@@ -110,7 +112,8 @@ def _stale_rows(
             yield tables
     for archive in filter(stale, draft.archives):
         for part in archive.parts:  # each has its own model
-            _expose_rows(connection, lake, Manifest(sources=[archive], predictions=part.predictions))
+            once = archive if part is archive.parts[0] else archive.but(history=[])
+            _expose_rows(connection, lake, Manifest(sources=[once], predictions=part.predictions))
             within = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
             for view, names in (("items", archive.items), ("rejects", archive.rejects)):
                 lake.expose(connection, f"archive_{view}", names)

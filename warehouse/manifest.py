@@ -126,6 +126,14 @@ class Training(Stored):
     comparison: list[Comparison] = []
 
 
+class Gap(Stored):
+    """The last change of its sort that a source's history does not list."""
+
+    source: str
+    run_id: str
+    items_left: bool
+
+
 class Built(Stored):
     """What the published warehouse was built from, so that the next publish need redo only what differs."""
 
@@ -166,6 +174,11 @@ class Manifest(Stored):
     evaluated: list[str] = []
     """Digests of what the current model's evaluation was made from."""
     student_evaluated: list[str] = []
+    reviews: dict[str, list[str]] = {}
+    """By source, the files of its ledger of decisions. They stay when the source goes."""
+    decisions: dict[str, str] = {}
+    """By source, a file that says which of those count."""
+    gaps: list[Gap] = []
     built: Built | None = None
 
     @model_validator(mode="before")
@@ -220,11 +233,29 @@ class Manifest(Stored):
     def archive(self, name: str) -> Archive | None:
         return next((archive for archive in self.archives if archive.name == name), None)
 
+    def any_source(self, name: str) -> SourceState | None:
+        return self.source(name) or self.archive(name)
+
+    def replacing(self, name: str, source: SourceState | None) -> Self:
+        """With another state of a source or an archive, or without it."""
+
+        def swapped(sources: list[Any]) -> list[Any]:
+            return list(filter(None, (source if one.name == name else one for one in sources)))
+
+        return self.but(sources=swapped(self.sources), archives=swapped(self.archives))
+
+    @property
+    def source_decisions(self) -> list[str]:
+        """Those on its sources, which models may learn from or be measured by."""
+        return [self.decisions[source.name] for source in self.sources if source.name in self.decisions]
+
     def names(self) -> set[str]:
         """Every file and folder that it refers to."""
         return {*self.splits, *self.predictions, *self.student_predictions, *self.evaluations.values()}.union(
             filter(None, [self.taxonomy, self.corpora]),
             *self.earlier_predictions.values(),
+            *self.reviews.values(),
+            self.decisions.values(),
             *(source.names() for source in (*self.sources, *self.archives)),
         )
 

@@ -15,6 +15,9 @@ from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.decisions import resolved
+from mathtag.warehouse.dictionary import describe
+from mathtag.warehouse.gaps import with_gaps
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Built, Manifest
 from mathtag.warehouse.published import check_untouched, seal
@@ -27,6 +30,7 @@ SMALL_BYTES = 20_000_000
 def publish(draft: Manifest, run: runs.Run) -> None:
     """Make the draft the project's state. Until the audits pass, neither the manifest nor the warehouse changes."""
     lake, project = run.lake, run.lake.project
+    draft = with_gaps(lake.manifest(), resolved(lake, draft))
     inputs = inputs_of(project, draft)
     # A file that is not just as the last publish left it is not built upon.
     before = draft.built.inputs if draft.built and _is_as_left(lake) else {}
@@ -72,6 +76,7 @@ def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[
         build(connection, run.lake, draft, run, kept)
         audit(connection, set(kept["items"]) & set(kept["predictions"]))
         seal(connection)
+        describe(connection)
         connection.execute("checkpoint")  # closing would do it too, but hide a full disk
 
 

@@ -4,15 +4,18 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
 from mathtag import sql
 from mathtag.core.errors import AuditError, InputError, MathtagError, first_line
-from mathtag.core.project import Project, check_format
+from mathtag.core.project import FORMAT_VERSION, Project, check_format
 from mathtag.warehouse.database import Connection, connect_read_only, fetch
 from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
 
+READING_MEMORY = "1500MB"
 _KEEP_YOUR_WORK = (
     "Move the file, with its .wal if there is one, to another name such as mine.duckdb, and run again. "
     "Keep your own work there, and read the labels from it with: ATTACH 'warehouse.duckdb' (READ_ONLY)"
@@ -50,6 +53,22 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
         if not stamps:
             raise AuditError(f"{path} has no format version: it is not as mathtag wrote it.\n{_KEEP_YOUR_WORK}")
         check_format(stamps[0]["format_version"], path)
+        yield connection
+
+
+@contextmanager
+def open_current(project: Project, manifest: Manifest | None = None) -> Iterator[Connection]:
+    """Likewise, to a file that has this release's views and, if one is given, that manifest's rows.
+
+    It spills to the temporary folder, since its user may not be allowed to write to the project.
+    """
+    with open_warehouse(project) as connection, TemporaryDirectory(prefix="mathtag-") as spill:
+        [info] = fetch(connection, "select format_version, run_id from warehouse_info")
+        if info["format_version"] < FORMAT_VERSION or (manifest and manifest.run_id != info["run_id"]):
+            cause = "an earlier release" if info["format_version"] < FORMAT_VERSION else "before the last run"
+            raise InputError(f"{project.warehouse} is from {cause}. `mathtag rebuild` brings it up to date.")
+        connection.execute("set temp_directory = ?", [spill])
+        connection.execute("set memory_limit = ?", [READING_MEMORY])
         yield connection
 
 

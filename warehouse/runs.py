@@ -82,6 +82,11 @@ def ledger(lake: Lake, own: dict[str, Any]) -> pa.Table:
     return pa.Table.from_pylist([*(row for row in _rows(lake) if row["run_id"] != own["run_id"]), own], records.RUNS)
 
 
+def recent_runs(lake: Lake, count: int) -> list[dict[str, Any]]:
+    """The latest first, with those that have failed since the last publish."""
+    return sorted(_rows(lake, latest=count), key=lambda run: run["started_at"], reverse=True)
+
+
 def last_run(lake: Lake) -> dict[str, Any] | None:
     # Ids order runs only to the second.
     return max(_rows(lake, latest=10), key=lambda run: run["finished_at"] or run["started_at"], default=None)

@@ -29,10 +29,30 @@ FIRST_TABLES = (
     "evaluations",
     "trainings",
     "backfills",
+    "reviews",
+    "history_gaps",
 )
-SOURCE_TABLES = ("items", "rejects", "unusable_labels", "predictions", "texstr_scores", "label_counts", "label_history")
+SOURCE_TABLES = (
+    "items",
+    "rejects",
+    "unusable_labels",
+    "predictions",
+    "texstr_scores",
+    "label_counts",
+    "standard_counts",
+    "label_history",
+)
 TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "sources", "models", "runs")
-VIEWS = ("labeled_items", "item_standards")
+VIEWS = (
+    "labeled_items",
+    "item_standards",
+    "standard_coverage",
+    "label_changes",
+    "review_queue",
+    "held_out_items",
+    "source_quality",
+    "standard_quality",
+)
 
 _PREVIEWED = ("standards", "prerequisites", "standard_similarity", "calibration", "corpora")
 _PREVIEWED_CONTENT = ("items", "rejects", "unusable_labels", "sources")
@@ -45,6 +65,16 @@ def expose_content(connection: Connection, lake: Lake, manifest: Manifest) -> No
     lake.expose(connection, "lake_splits", manifest.splits, records.SPLIT_LEDGER)
     lake.expose(connection, "lake_predictions", manifest.predictions, records.PREDICTIONS)
     connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
+
+
+def _expose_as_learned(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    """Lay the reviewers' decisions over `lake_items` and `lake_sides`."""
+    if manifest.source_decisions:
+        lake.expose(connection, "lake_decisions", manifest.source_decisions)
+        lake.expose(connection, "stored_items", manifest.items, records.ITEMS)
+        connection.execute(f"create temp view stored_sides as {sql.read('lake/sides')}")
+        for view in ("sides", "items"):
+            connection.execute(f"create or replace temp view lake_{view} as {sql.read(f'review/learned_{view}')}")
 
 
 def expose_sources(connection: Connection, manifest: Manifest) -> None:
@@ -62,6 +92,8 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     statistics = [f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else []
     lake.expose(connection, "lake_corpora", statistics, records.CORPUS_STATISTICS)
     lake.expose(connection, "lake_evaluations", manifest.evaluations.values(), records.EVALUATIONS)
+    lake.expose(connection, "lake_decisions", manifest.decisions.values(), records.DECISIONS)
+    connection.register("lake_gaps", pa.Table.from_pylist([gap.model_dump() for gap in manifest.gaps], records.GAPS))
     expose_sources(connection, manifest)
     settings = lake.project.settings
     by_model = [
@@ -101,20 +133,27 @@ def _calibrations(lake: Lake, model_id: str | None) -> dict[str, Any]:
 
 
 @contextmanager
-def content(lake: Lake, manifest: Manifest, **config: str) -> Iterator[Connection]:
+def content(lake: Lake, manifest: Manifest, as_learned: bool = False, **config: str) -> Iterator[Connection]:
     """A connection with the lake's views of the sources and their rows."""
     with lake.session(**config) as connection:
         expose_sources(connection, manifest)
         expose_content(connection, lake, manifest)
+        if as_learned:
+            _expose_as_learned(connection, lake, manifest)
         yield connection
 
 
 @contextmanager
-def preview(lake: Lake, manifest: Manifest) -> Iterator[Connection]:
-    """A connection on which the main tables that a manifest would publish are views, without the archives."""
+def preview(lake: Lake, manifest: Manifest, as_learned: bool = True) -> Iterator[Connection]:
+    """A connection on which the main tables that a manifest would publish are views, without the archives.
+
+    `as_learned`: reviewers' decisions stand as reference labels, and random samples as test rows.
+    """
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))
         expose_content(connection, lake, manifest)
+        if as_learned:
+            _expose_as_learned(connection, lake, manifest)
         for table in (*_PREVIEWED, *_PREVIEWED_CONTENT):
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
         yield connection

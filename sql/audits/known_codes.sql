@@ -5,6 +5,8 @@ from (
     union
     select unnest(reference_codes || weak_codes) from items
     union
+    select unnest(codes) from reviews
+    union
     select unnest([from_code, to_code]) from prerequisites
 )
 anti join standards using (code)

@@ -1,15 +1,28 @@
--- One row per item of a source that is new, gone, or has another label than at the last publish.
--- A label is an item's first reference label, else the model's best candidate.
-with moved as materialized (
+-- One row per item of a source that is new, gone, or has another label or decision than at the last publish.
+-- A label is a reviewer's first, else an item's first reference label, else the model's best candidate.
+with old_decided as (
+    select item_id, codes as old_decision from old_decisions where status = 'current'
+),
+
+new_decided as (
+    select item_id, codes as new_decision from new_decisions where status = 'current'
+),
+
+moved as materialized (
     select
         item_id,
         old_items.content_key as old_key,
         new_items.content_key as new_key,
         old_items.reference_codes[1] as old_reference,
-        new_items.reference_codes[1] as new_reference
+        new_items.reference_codes[1] as new_reference,
+        old_decision,
+        new_decision,
+        old_decision is distinct from new_decision as redecided
     from old_items
     full join new_items using (item_id)
-    where $relabeled or old_key is distinct from new_key or old_reference is distinct from new_reference
+    left join old_decided using (item_id)
+    left join new_decided using (item_id)
+    where $relabeled or old_key is distinct from new_key or old_reference is distinct from new_reference or redecided
 ),
 
 old_labels as (
@@ -27,14 +40,15 @@ select
     case
         when old_key is null then 'added'
         when new_key is null then 'removed'
-        when old_reference is distinct from new_reference then 'reference'
+        when old_reference is distinct from new_reference and not redecided then 'reference'
         when old_key != new_key then 'text'
+        when redecided then 'review'
         else 'model'
     end as cause,
-    coalesce(old_reference, old_prediction) as old_code,
-    coalesce(new_reference, new_prediction) as code,
+    case when old_decision is null then coalesce(old_reference, old_prediction) else old_decision[1] end as old_code,
+    case when new_decision is null then coalesce(new_reference, new_prediction) else new_decision[1] end as code,
     old_reference is not null as had_reference
 from moved
 left join old_labels using (old_key)
 left join new_labels using (new_key)
-where old_code is distinct from code and ($with_removed or new_key is not null)
+where (old_code is distinct from code or redecided) and ($with_removed or new_key is not null)

@@ -1,4 +1,8 @@
--- One row per candidate among an item's top k. `run_id` is the run that computed it.
+-- One row per candidate among an item's current top k.
+--
+-- probability: The chance that it is one of the item's standards.
+-- run_id: The run that first labeled this text with that model.
+-- flag: `not_math` or `not_english`, else null.
 select
     source,
     item_id,

@@ -1,4 +1,24 @@
--- One row per run, failed ones included.
+-- One row per run, up to the one that published this file. It has the counts that it had reached, and a backfill's are
+-- of its own rows. A run that did not publish enters with the next publish; one that stopped at unreadable settings or
+-- a newer format never does.
+--
+-- run_id: Its id.
+-- command: Such as `run`, `train`, `backfill` or `review`.
+-- started_at: When it began.
+-- finished_at: When it ended.
+-- outcome: `published`, `staged` (it left the warehouse alone), `failed`, `blocked` (exit 3), `refused` (another run
+--   held the project), `interrupted`, `killed` or `running`.
+-- error: The first line of its error.
+-- model_id: The current model, or a backfill's.
+-- rows_read: Rows of its sources.
+-- items: Those that are items.
+-- repeats: Those that repeat one.
+-- rejects: Those that were not kept.
+-- texts_labeled: Distinct texts that a model had to read.
+-- items_added: Items that came.
+-- items_removed: Items that went.
+-- labels_changed: Items that stayed, and got another label.
+-- failed_sources: Those that kept their last good rows.
 select
     run_id,
     command,

@@ -1,4 +1,24 @@
--- One row per source, with what became of the rows that were read from it.
+-- One row per source or archive, with what became of the rows that were read from it.
+--
+-- type: `file`, `assistments` or `youtube`.
+-- path: What it reads.
+-- train: Whether models may learn from it.
+-- rows_read: Always `items + repeats + rejects`.
+-- items: Rows that became items.
+-- repeats: Rows that repeat an item's id and text.
+-- rejects: Rows that were not kept.
+-- labeled: Items with a reference label.
+-- with_images: Items that depend on an image.
+-- status: `complete`, `incomplete`, `failed` or `retired`.
+-- message: Why it is not complete.
+-- quota_units: YouTube's quota that the last run spent.
+-- search_calls: YouTube searches that it made.
+-- expires_at: When its oldest row from YouTube's API must go.
+-- is_archive: Whether backfills made it.
+-- read_at: When its rows were last found good.
+-- changed_at: When they last differed.
+-- history_from: Its history up to then has been pruned.
+-- profile: `accurate` or `fast`. Of an archive, its last backfill's.
 select
     source,
     type,

@@ -1,5 +1,8 @@
--- One row per ordered pair of standards. `is_subsequent`: the graph has a path from `reference_code` to `code`.
--- Where either has no link, `has_links` is false and `structural` repeats `semantic`.
+-- One row per ordered pair of standards.
+--
+-- reference_code: The first of the pair.
+-- code: The second.
+-- has_links: False where either has no prerequisite link. `structural` then repeats `semantic`.
 select
     reference_code,
     code,

@@ -1,5 +1,8 @@
 -- One row per prediction for an item with reference labels, against the nearest of them.
--- `is_recovered` marks a wrong prediction that scores over the threshold and does not come after that label.
+--
+-- code: The prediction.
+-- reference_code: The nearest reference label.
+-- is_recovered: Whether it is wrong, scores over the threshold, and does not come after that label.
 with candidates as (
     select
         source,

@@ -1,9 +1,21 @@
--- One row per item and accepted label: each of its reference labels, else the model's best candidate.
-select source, item_id, unnest(reference_codes) as code, 'reference' as label_origin
-from items
+-- One row per item and accepted label: each of a reviewer's, else each of its reference labels, else the model's best
+-- candidate.
+select source, item_id, unnest(codes) as code, 'review' as label_origin, true as is_confident
+from reviews
+where status = 'current'
 
 union all
 
-select source, item_id, code, label_origin
-from labeled_items
-where label_origin = 'prediction'
+select source, item_id, unnest(reference_codes), 'reference', true
+from items
+anti join (select source, item_id from reviews where status = 'current') using (source, item_id)
+where len(reference_codes) > 0
+
+union all
+
+select source, item_id, code, 'prediction', flag is null and probability >= review_below
+from predictions
+inner join items using (source, item_id)
+inner join model_calibration using (model_id, kind)
+anti join (select source, item_id from reviews where status = 'current') using (source, item_id)
+where rank = 1 and len(reference_codes) = 0

@@ -1,32 +1,75 @@
--- One row per item, with its label: its first reference label, else the model's best candidate.
--- `runner_up_texstr` compares the two best candidates: when it is high, they are neighbors.
+-- One row per item, with its label: a reviewer's first, else its first reference label, else the model's best
+-- candidate.
+--
+-- code: The label. Null where a reviewer found that no standard fits, and before there is a model.
+-- probability: The chance that `predicted_code` is one of the item's standards. On a labeled item of the `train` split
+--   it flatters, since the model has seen the label.
+-- needs_review: Whether `predicted_code` is doubtful, even if the item has a reference label. False once it is reviewed.
+-- runner_up_texstr: TEXSTR of the first and second candidates. When it is high, the model hesitates between neighbors.
+--   Null with `top_k = 1`.
+-- model_id: The model that made the prediction.
+-- run_id: The run that first labeled this text with that model.
+-- review_reason: Null unless it needs review. Then `unsure`, `not_math`, `not_english`, or without a model `unlabeled`.
+-- item_metadata: The source's other columns, as JSON: `item_metadata ->> 'channel'`.
+with labeled as (
+    select
+        items.source,
+        items.item_id,
+        items.kind,
+        items.text,
+        case
+            when decided.codes is not null then decided.codes[1]
+            else coalesce(items.reference_codes[1], best.code)
+        end as code,
+        case
+            when decided.codes is not null then 'review'
+            when len(items.reference_codes) > 0 then 'reference'
+            when best.code is not null then 'prediction'
+        end as label_origin,
+        best.code as predicted_code,
+        best.probability,
+        runner_up.code as runner_up_code,
+        items.depends_on_image,
+        best.model_id,
+        best.run_id,
+        case
+            when decided.codes is not null then null
+            when best.code is null then 'unlabeled'
+            when best.flag is not null then best.flag
+            when best.probability < calibration.review_below then 'unsure'
+        end as review_reason,
+        items.metadata
+    from items
+    left join (select * from reviews where status = 'current') as decided
+        on items.source = decided.source and items.item_id = decided.item_id
+    left join (select * from predictions where rank = 1) as best
+        on items.source = best.source and items.item_id = best.item_id
+    left join model_calibration as calibration on items.kind = calibration.kind and best.model_id = calibration.model_id
+    left join (select * from predictions where rank = 2) as runner_up
+        on items.source = runner_up.source and items.item_id = runner_up.item_id
+)
+
+-- The last four names are unlike those of `standards` and `items`, so that no join with those becomes ambiguous.
 select
-    items.source,
-    items.item_id,
-    items.kind,
-    items.text,
-    coalesce(items.reference_codes[1], best.code) as code,
-    case
-        when len(items.reference_codes) > 0 then 'reference'
-        when best.code is not null then 'prediction'
-    end as label_origin,
-    best.code as predicted_code,
-    best.probability,
-    coalesce(best.flag is not null or best.probability < calibration.review_below, true) as needs_review,
+    labeled.source,
+    labeled.item_id,
+    labeled.kind,
+    labeled.text,
+    labeled.code,
+    labeled.label_origin,
+    labeled.predicted_code,
+    labeled.probability,
+    labeled.review_reason is not null as needs_review,
     standard_similarity.texstr as runner_up_texstr,
-    items.depends_on_image,
-    best.model_id,
-    best.run_id,
-    case
-        when best.code is null then 'unlabeled'
-        when best.flag is not null then best.flag
-        when best.probability < calibration.review_below then 'unsure'
-    end as review_reason
-from items
-left join (select * from predictions where rank = 1) as best
-    on items.source = best.source and items.item_id = best.item_id
-left join model_calibration as calibration on items.kind = calibration.kind and best.model_id = calibration.model_id
-left join (select * from predictions where rank = 2) as runner_up
-    on items.source = runner_up.source and items.item_id = runner_up.item_id
+    labeled.depends_on_image,
+    labeled.model_id,
+    labeled.run_id,
+    labeled.review_reason,
+    standards.grade as standard_grade,
+    standards.domain as standard_domain,
+    standards.description as standard_description,
+    labeled.metadata as item_metadata
+from labeled
 left join standard_similarity
-    on best.code = standard_similarity.reference_code and runner_up.code = standard_similarity.code
+    on labeled.predicted_code = standard_similarity.reference_code and labeled.runner_up_code = standard_similarity.code
+left join standards on labeled.code = standards.code

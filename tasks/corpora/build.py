@@ -29,7 +29,7 @@ CORPORA = {
 
 def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
     learned_from = [name for source in draft.sources if source.train for name in source.items]
-    key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from)
+    key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *draft.source_decisions)
     folder = f"corpora/{prefix_after(*learned_from)}{key}"
     statistics = lake.path(f"{folder}/statistics.parquet")
     if not statistics.exists():  # written last

@@ -8,14 +8,19 @@ BLOCK_ROWS = 128
 
 def blocks(rows: np.ndarray) -> np.ndarray:
     """The rows in blocks of one shape, with zeros after the last."""
-    padded = np.zeros((-(-len(rows) // BLOCK_ROWS), BLOCK_ROWS, rows.shape[1]), np.float32)
-    padded.reshape(-1, rows.shape[1])[: len(rows)] = rows
-    return padded
+    if missing := -len(rows) % BLOCK_ROWS:
+        rows = np.pad(rows, ((0, missing), (0, 0)))
+    return np.ascontiguousarray(rows, np.float32).reshape(-1, BLOCK_ROWS, rows.shape[1])
 
 
-def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return (blocks(rows) @ matrix).reshape(-1, matrix.shape[1])[: len(rows)]
+def product(rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
+    result = (blocks(rows) @ matrix).reshape(-1, matrix.shape[1])[: len(rows)]
+    return result if bias is None else np.add(result, bias, out=result)
+
+
+def lengths(rows: np.ndarray) -> np.ndarray:
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)
 
 
 def normalize(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.sqrt((rows * rows).sum(1, keepdims=True)), 1e-12)
+    return rows / lengths(rows)[:, None]

@@ -6,6 +6,8 @@ import numpy as np
 
 # By the name of the part's weight in `Blend`: texts by standards, or one row for all. A classifier may lack parts.
 Scores = dict[str, np.ndarray]
+# So many rows of scores stay in the processor's cache through all the passes over them.
+ROWS_IN_CACHE = 128
 
 
 class Blend(NamedTuple):
@@ -33,7 +35,14 @@ class Blend(NamedTuple):
 
     def best(self, scores: Scores, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each text's likeliest columns, the first of equals first, and their probabilities."""
-        total = self.total(scores)
+        found = []
+        for start in range(0, max(map(len, scores.values())), ROWS_IN_CACHE):
+            part = {name: one[start : start + ROWS_IN_CACHE] if len(one) > 1 else one for name, one in scores.items()}
+            found.append(self._best(self.total(part), count))
+        columns, probabilities = map(np.concatenate, zip(*found, strict=True))
+        return columns, probabilities
+
+    def _best(self, total: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         total -= total.max(1, keepdims=True)
         sums, rows = np.exp(total).sum(1, keepdims=True), np.arange(len(total))
         columns, logits = np.empty((len(total), count), np.intp), np.empty((len(total), count))

@@ -22,7 +22,7 @@ from mathtag.core.settings import LabelSettings, Source
 from mathtag.tasks.labeling.clashes import watching_ids
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
-from mathtag.tasks.labeling.writers import writer_for
+from mathtag.tasks.reporting.writers import writer_for
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
@@ -41,25 +41,33 @@ def label_files(
     if any(file.is_at(out) for file in inputs.files):
         raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
     inputs.skills = []
-    shards = chain.from_iterable(map(_in_shards, inputs.tables(SHARD_ROWS)))
-    first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
-    folder = model_to_label_with(project, settings.profile)
+    folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings)
     card, counts, kinds = read_card(folder), Counter[str](), set[str]()
-    # The full model fills every core by itself.
-    shared = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
-    workers = worker_count(project.settings.run.workers if project else None) if shared else 1
 
-    def tables() -> Generator[pa.Table]:
-        for rows, usable in _labeled(chain(first, shards), folder, project, settings, workers):
+    def tables() -> Iterator[pa.Table]:
+        for rows, usable in shards:
             clashes.add(usable)
             kinds.update(usable["kind"].unique().to_pylist())
             counts.update(_counts(rows, usable))
             yield rows
 
-    with watching_ids() as clashes, atomic(out) as temporary, closing(tables()) as labeled:
-        write(temporary, labeled)
+    with watching_ids() as clashes, atomic(out) as temporary, closing(shards):
+        write(temporary, tables())
         facts = {"out": str(out), "model_id": card["model_id"], "profile": settings.profile}
         return facts | review_rule(card, settings, kinds) | counts | clashes.report()
+
+
+def label_tables(
+    tables: Iterator[pa.Table], project: Project | None, settings: LabelSettings
+) -> tuple[Path, Generator[Labeled]]:
+    """The model's folder, and the raw records' labels shard by shard."""
+    shards = chain.from_iterable(map(_in_shards, tables))
+    first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
+    folder = model_to_label_with(project, settings.profile)
+    # The full model fills every core by itself.
+    shared = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
+    workers = worker_count(project.settings.run.workers if project else None) if shared else 1
+    return folder, _labeled(chain(first, shards), folder, project, settings, workers)
 
 
 def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
@@ -71,7 +79,7 @@ def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
 
 def _labeled(
     shards: Iterator[pa.Table], folder: Path, project: Project | None, settings: LabelSettings, workers: int
-) -> Iterator[Labeled]:
+) -> Generator[Labeled]:
     device = project.settings.train.device if project else "auto"
     work = partial(label_records, folder=folder, device=device, rules=rules_of(project), settings=settings)
     with progress.bar("Labeling", None, "rows") as advance:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from mathtag.core.files import write_json
-from mathtag.tasks.labeling.arithmetic import normalize
+from mathtag.tasks.labeling.arithmetic import lengths
 from mathtag.tasks.labeling.blend import Blend, Scores
 from mathtag.tasks.labeling.head import Head
 from mathtag.tasks.labeling.linear import LinearModel
@@ -56,7 +56,7 @@ class Classifier:
     def gate_scores(self, vectors: np.ndarray) -> np.ndarray:
         if not self.gate:
             return np.full(len(vectors), -np.inf)
-        return (normalize(vectors) * np.array(self.gate[:-1], np.float32)).sum(1) + self.gate[-1]
+        return np.einsum("ij,j->i", vectors, np.array(self.gate[:-1], np.float32)) / lengths(vectors) + self.gate[-1]
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

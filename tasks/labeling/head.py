@@ -24,7 +24,7 @@ class Head:
         return np.ascontiguousarray((COSINE_SCALE * normalize(self.weight) if self.cosine else self.weight).T)
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
-        return product(normalize(vectors) if self.cosine else vectors, self._matrix) + self.bias
+        return product(normalize(vectors) if self.cosine else vectors, self._matrix, self.bias)
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_bytes(save({"weight": np.ascontiguousarray(self.weight), "bias": self.bias}))

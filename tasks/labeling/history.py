@@ -30,12 +30,12 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
         relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
         if not (old and before.model_id and lake.has([*old.items, *before.predictions])):
             totals["items_added"] += lake.count(source.items)
-        elif relabeled or source.items != old.items:
+        elif relabeled or (source.items, after.source_decisions) != (old.items, before.source_decisions):
             name, counts = _store_changes(lake, before, after, relabeled)
             totals.update({count: counts[count] for count in _COUNTS})
             if source.name not in accepted and old.cleaner == source.cleaner and not was_retold(old, source):
                 jumps.append(_jump(lake, source, counts))
-            source = _with_changes(source, name, any(counts[count] for count in _COUNTS))
+            source = with_changes(source, name, lake.count([name]) > 0)
         sources.append(source)
     run.enter(**totals)
     if any(jumps):
@@ -53,13 +53,14 @@ def _store_changes(lake: Lake, last: Manifest, draft: Manifest, relabeled: bool)
         for age, manifest in (("old", last), ("new", draft)):
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
             lake.expose(connection, f"{age}_predictions", manifest.predictions, records.PREDICTIONS)
+            lake.expose(connection, f"{age}_decisions", manifest.source_decisions, records.DECISIONS)
         name = f"history/{prefix}{digest(draft.run_id, source.name)}.parquet"
         facts = {"source": source.name, "run_id": draft.run_id, "relabeled": relabeled, "with_removed": not prefix}
         lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])
         return name, fetch(connection, sql.read("lake/change_counts"))[0]
 
 
-def _with_changes(source: SourceState, name: str, any_changes: bool) -> SourceState:
+def with_changes(source: SourceState, name: str, any_changes: bool) -> SourceState:
     """The ids of videos that have gone may not be kept, so a YouTube source has only its last changes."""
     if prefix_after(name) and source.history:
         source = source.but(history=[], history_from=source.history[-1].at)

@@ -52,9 +52,10 @@ class StaticEncoder:
     def vectors(self, texts: Texts) -> np.ndarray:
         """The sum's direction, then the hidden layer."""
         summed = normalize(self.bags.features(texts, self.idf) @ self.table)
-        hidden = product(summed, self.weight)
-        hidden += self.bias
-        return np.hstack([summed, np.maximum(hidden, 0, out=hidden)])
+        width, vectors = len(self.weight), np.empty((len(texts), sum(self.weight.shape)), np.float32)
+        vectors[:, :width] = summed
+        np.maximum(product(summed, self.weight, self.bias), 0, out=vectors[:, width:])
+        return vectors
 
     def save(self, folder: Path) -> None:
         self.bags.tokenizer.save(str(folder / TOKENIZER), pretty=False)

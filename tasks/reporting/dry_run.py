@@ -26,6 +26,7 @@ from mathtag.tasks.sources.refresh import check_sources, refresh_source, retired
 from mathtag.tasks.sources.storing import api_listings, store_tables
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.database import fetch
+from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
@@ -63,7 +64,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
                 sources += [old.but(status="complete", message=None)] if old else []
             else:
                 sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
-        draft = assign_splits(lake, last.but(sources=sources + retired_sources(project, last)))
+        draft = assign_splits(lake, resolved(lake, last.but(sources=sources + retired_sources(project, last))))
         reason = reason_to_train(lake, draft)
         return {
             "project": str(project.root),

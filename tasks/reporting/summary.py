@@ -6,6 +6,7 @@ from mathtag import sql
 from mathtag.core.project import Project
 from mathtag.tasks.reporting.alerts import alerts_of
 from mathtag.tasks.reporting.listings import backfill_listing, training_facts
+from mathtag.tasks.training.policy import labeled_rows
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
@@ -39,7 +40,7 @@ def _content(connection: Connection) -> dict[str, Any]:
 
 
 def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
-    with preview(Lake(project), draft) as connection:
+    with preview(Lake(project), draft, as_learned=False) as connection:
         phrases = fetch(connection, sql.read("lake/leftover_phrases"), sample=FAMILIES_SAMPLED, most=MOST_LISTED)
         [families] = fetch(connection, "select count(distinct family) as families from lake_items")
         facts = {"project": str(project.root), "published": draft.model_id is None, "leftover_phrases": phrases}
@@ -76,7 +77,7 @@ def project_summary(project: Project) -> dict[str, Any]:
             **labels,
             **_content(connection),
             "warehouse": str(project.warehouse),
-            "unlearned_labels": _unlearned_labels(connection, card),
+            "unlearned_labels": _unlearned_labels(connection, lake, manifest, card),
             "model": card,
             "calibration": fetch(connection, in_use) if stored["format_version"] > 1 else [],
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
@@ -85,9 +86,12 @@ def project_summary(project: Project) -> dict[str, Any]:
         }
 
 
-def _unlearned_labels(connection: Connection, card: dict[str, Any] | None) -> int:
+def _unlearned_labels(connection: Connection, lake: Lake, manifest: Manifest, card: dict[str, Any] | None) -> int:
     """How many more labeled training items there are than when the model was trained."""
     if not card:
         return 0
-    [now] = fetch(connection, sql.read("lake/labeled_rows"))
-    return max(0, now["labeled_rows"] - card.get("labeled_rows", 0))
+    if manifest.source_decisions:
+        now = labeled_rows(lake, manifest)
+    else:  # the warehouse answers sooner
+        now = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
+    return max(0, now - card.get("labeled_rows", 0))

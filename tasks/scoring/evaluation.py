@@ -54,9 +54,9 @@ def _evaluations(outcomes: pd.DataFrame, manifest: Manifest, split: str) -> list
 def store_evaluation(lake: Lake, draft: Manifest) -> Manifest:
     project, settings = lake.project, lake.project.settings
     rules = (VERSION, settings.label, settings.texstr, draft.taxonomy, draft.model_id, draft.labeler_version)
-    if (by_files := digest(*rules, *draft.items, *draft.splits)) in draft.evaluated:
+    if (by_files := digest(*rules, *draft.items, *draft.splits, *draft.source_decisions)) in draft.evaluated:
         return draft
-    with content(lake, draft) as connection:
+    with content(lake, draft, as_learned=True) as connection:
         by_rows = digest(*rules, fetch(connection, sql.read("lake/scored_rows")))
     if by_rows in draft.evaluated:  # only other items have changed
         return draft.but(evaluated=[by_files, by_rows])

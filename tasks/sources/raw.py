@@ -30,7 +30,7 @@ def read_batches(source: Source, files: Sequence[InputFile], as_flags: bool, see
     """The records of `read_files`, by column, for any type but ASSISTments."""
     finder = ColumnFinder(source.columns, source.usual_kind, as_flags)
     batches = (to_batch(part, layout, finder.kind) for part, layout in parts_of(files, finder, seen))
-    return _batches_with_grade(batches, source)
+    return batches_with_grade(batches, source)
 
 
 def with_grade(rows: Iterable[Record], source: Source) -> Iterator[Record]:
@@ -44,7 +44,7 @@ def with_grade(rows: Iterable[Record], source: Source) -> Iterator[Record]:
     _note_unread_grades(unread, example)
 
 
-def _batches_with_grade(batches: Iterable[Batch], source: Source) -> Iterator[Batch]:
+def batches_with_grade(batches: Iterable[Batch], source: Source) -> Iterator[Batch]:
     unread, example = 0, ""
     for batch in batches:
         grades = batch["grade"]

@@ -23,7 +23,7 @@ def chosen_settings(project: Project) -> dict[str, Any]:
 
 def labeled_rows(lake: Lake, manifest: Manifest) -> int:
     """How many items have a reference label that a model may learn from."""
-    with content(lake, manifest) as connection:
+    with content(lake, manifest, as_learned=True) as connection:
         labeled = "from lake_items inner join lake_sides using (source, item_id) where len(reference_codes) > 0"
         connection.execute(f"create temp view items as {labeled}; create temp view sources as from lake_sources")
         return fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
@@ -81,4 +81,5 @@ def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
 
 def content_digest(manifest: Manifest) -> str:
     """Of the rows that a model trained now would learn from."""
-    return digest(manifest.taxonomy, *(name for source in manifest.sources if source.train for name in source.items))
+    learned = manifest.but(sources=[source for source in manifest.sources if source.train])
+    return digest(manifest.taxonomy, *learned.items, *learned.source_decisions)

@@ -41,13 +41,13 @@ def release_hold(project: Project) -> None:
 
 
 def drop_source(project: Project, name: str) -> dict[str, Any]:
-    """Its items' sides stay in the split ledger, should it come back."""
+    """Its items' sides stay in the split ledger, and its reviews in theirs, should it come back."""
     lake = Lake(project)
     with holding_archive(lake, name), expiring_after(project), open_run(lake, "drop") as (run, draft):
         source = _find(draft, name)
         _check_left_settings(project, name, "Remove it there first, or the next run would bring it back.")
         rows = lake.count(source.items)
-        publish(forget_expired(lake, _replaced(draft, name, None).but(corpora=None)), run)
+        publish(forget_expired(lake, draft.replacing(name, None).but(corpora=None)), run)
         for job in unfinished_jobs(lake):
             if job.source == name:
                 remove(lake.path(job.area))
@@ -72,8 +72,8 @@ def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
         )
         if heir:
             past = {"history": renamed.history + heir.history, "former_names": renamed.former_names + heir.former_names}
-            renamed, draft = heir.but(**past, history_from=source.history_from), _replaced(draft, new, None)
-        draft = _replaced(draft, old, renamed)
+            renamed, draft = heir.but(**past, history_from=source.history_from), draft.replacing(new, None)
+        draft = _with_reviews_renamed(draft.replacing(old, renamed), old, new)
         if not isinstance(source, Archive):
             draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None)
         publish(draft, run)
@@ -81,7 +81,7 @@ def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
 
 
 def _find(draft: Manifest, name: str) -> SourceState:
-    if source := draft.source(name) or draft.archive(name):
+    if source := draft.any_source(name):
         return source
     names = [one.name for one in (*draft.sources, *draft.archives)]
     raise InputError(f'The tables have no source "{name}". {did_you_mean(name, names) if names else "They have none."}')
@@ -105,11 +105,11 @@ def _check_new_name(lake: Lake, draft: Manifest, source: SourceState, new: str) 
         )
 
 
-def _replaced(draft: Manifest, name: str, source: SourceState | None) -> Manifest:
-    def swapped(sources: list[Any]) -> list[Any]:
-        return list(filter(None, (source if one.name == name else one for one in sources)))
-
-    return draft.but(sources=swapped(draft.sources), archives=swapped(draft.archives))
+def _with_reviews_renamed(draft: Manifest, old: str, new: str) -> Manifest:
+    reviews = dict(draft.reviews)
+    if ledger := reviews.pop(old, []) + reviews.get(new, []):
+        reviews[new] = ledger
+    return draft.but(reviews=reviews)
 
 
 def _relabeled_copy(lake: Lake, folder: str, name: str, source: str) -> str:

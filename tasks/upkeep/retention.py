@@ -1,4 +1,4 @@
-"""Removing what nothing needs any more. Splits and the ledger of runs are never removed."""
+"""Removing what nothing needs any more. Splits, reviews and the ledger of runs are never removed."""
 
 import time
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _FOLDERS = (
     "work",
     "predictions",
     "history",
+    "decisions",
     "corpora",
     "taxonomy",
     "evaluations",

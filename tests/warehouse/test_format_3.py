@@ -10,10 +10,13 @@ def test_it_is_read_as_it_is_and_gains_a_graph_and_a_student(unpack, run):
     old = unpack(3)
     before, status = old.rows(LABELS), run(old, "status").json
     assert (len(before), status["student_id"], list(old.root.rglob("*.onnx"))) == (43, None, [])
+    assert "`mathtag rebuild` brings it up to date" in run(old, "report").err
 
     assert run(old).json["last_run"]["texts_labeled"] == 0
     assert old.rows(LABELS) == before
     assert old.rows("select format_version, profile from warehouse_info, sources") == [(4, "accurate")] * 2
+    assert old.rows("select sum(items) from standard_coverage") == old.rows("select count(*) from item_standards")
+    assert "History no longer reaches" in run(old, "export", "--since", status["run_id"]).err
     assert run(old, "backfill", "--relabel", "--source", "old").json["already_done"]
 
     [(text, code, probability)] = old.rows("select text, code, probability from labeled_items where item_id = 'v2'")

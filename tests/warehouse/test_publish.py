@@ -11,8 +11,10 @@ import pytest
 
 from mathtag import sql
 from mathtag.core.errors import AuditError
+from mathtag.warehouse.dictionary import as_markdown
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.publish import audit
+from mathtag.warehouse.published import open_warehouse
 from mathtag.warehouse.tables import TABLES, VIEWS
 
 DAMAGE = {
@@ -37,17 +39,29 @@ INTERFACE = {
     "labeled_items": "source item_id kind text code label_origin predicted_code probability needs_review "
     "runner_up_texstr",
     "item_standards": "source item_id code label_origin",
+    **dict.fromkeys(["label_changes", "review_queue", "standard_coverage"], "code"),
 }
 
 
-def test_tables_have_their_promised_columns_and_the_docs_name_them_all(trained, repository):
+def test_tables_have_their_promised_columns(trained):
     assert (sorted(TABLES), sorted(VIEWS)) == (sql.names("tables"), sql.names("views"))
-    manual = (repository / "docs/tables.md").read_text(encoding="utf-8").splitlines()
-    for table in (*TABLES, *VIEWS):
-        columns = {name for name, *_ in trained.rows(f"describe {table}")}
-        assert columns >= set(INTERFACE.get(table, "").split())
-        [entry] = [line for line in manual if line.startswith(f"| `{table}`")]
-        assert columns == set(entry.split("|")[3].strip(" `").split(", "))
+    for table, promised in INTERFACE.items():
+        assert {name for name, *_ in trained.rows(f"describe {table}")} >= set(promised.split())
+    # A program of an earlier release names these without their table.
+    joined = "labeled_items join standards using (code) join items using (source, item_id)"
+    assert len(trained.rows(f"select domain, description, metadata from {joined}")) == 391
+
+
+def test_everything_is_described_once_and_the_manual_is_made_of_that(trained, repository):
+    with open_warehouse(trained.project) as connection:
+        assert as_markdown(connection) == (repository / "docs/dictionary.md").read_text(encoding="utf-8")
+    described = "select table_name, column_name, comment from duckdb_columns() where database_name = 'warehouse'"
+    comments = {(table, column): comment for table, column, comment in trained.rows(f"{described} and not internal")}
+    assert ({table for table, _ in comments}, all(comments.values())) == ({*TABLES, *VIEWS}, True)
+    for group, names in (("tables", TABLES), ("views", VIEWS)):
+        for name in names:
+            entries = sql.header(f"{group}/{name}").entries
+            assert {column: comments.get((name, column)) for column in entries} == entries
 
 
 @pytest.mark.parametrize("name", sql.names("audits"))

@@ -15,14 +15,15 @@ from hypothesis import strategies as st
 from mathtag.core import starter
 from mathtag.core.errors import MathtagError
 from mathtag.core.parallel import processes
-from mathtag.tasks.labeling import bulk, writers
+from mathtag.tasks.labeling import bulk
+from mathtag.tasks.reporting import writers
 
 
 @given(st.lists(st.tuples(st.none() | st.text(' \t\r\n\x1f\xa0,"=+-@1.é'), st.integers(0, 10_000)), max_size=5))
 def test_a_csv_is_what_python_would_write(rows):
     rows = [{"text": text, "share": number / 10_000, "sure": number > 50} for text, number in rows]
     schema, ours = pa.schema({"text": pa.string(), "share": pa.float64(), "sure": pa.bool_()}), io.BytesIO()
-    writers._write_delimited(ours, [pa.Table.from_pylist(rows, schema)] * 2, ",")
+    writers.write_delimited(ours, [pa.Table.from_pylist(rows, schema)] * 2, ",")
     safe = [[writers.spreadsheet_safe(row["text"] or ""), row["share"], str(row["sure"]).lower()] for row in rows]
     csv.writer(theirs := io.StringIO()).writerows([schema.names, *safe, *safe])
     assert ours.getvalue().decode() == theirs.getvalue()

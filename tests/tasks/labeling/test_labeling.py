@@ -10,8 +10,8 @@ import torch
 from safetensors.torch import load_file
 
 from mathtag.core.errors import MathtagError
-from mathtag.tasks.labeling import writers
 from mathtag.tasks.labeling.encoder import Encoder
+from mathtag.tasks.reporting import writers
 from mathtag.tasks.training.examples import starter_examples
 
 

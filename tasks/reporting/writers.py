@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from mathtag.core import progress
 from mathtag.core.columns import matching, whole, with_rows
 from mathtag.core.errors import InputError
+from mathtag.tasks.reporting.results import as_cell, as_objects, as_texts
 from mathtag.tasks.sources.formats.stream import ending_of
 
 Tables = Iterable[pa.Table]
@@ -26,6 +27,8 @@ Writer = Callable[[Path, Tables], None]
 # Excel's own limits. The rows are those under the header.
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 
+# The ends of the names of wide columns.
+_LONG = ("text", "description")
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _MAY_BE_FORMULA = r"^[\pZ\pC]*[=+\-@]"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -42,28 +45,28 @@ def _text(stream: IO[bytes]) -> io.TextIOWrapper:
 
 
 def _objects(tables: Tables) -> Iterator[str]:
-    return (json.dumps(row) for table in tables for row in table.to_pylist())
+    return (json.dumps(row) for table in tables for row in as_objects(table))
 
 
-def _write_delimited(stream: IO[bytes], tables: Tables, separator: str) -> None:
+def write_delimited(stream: IO[bytes], tables: Tables, separator: str) -> None:
     """As Python's `csv` would, a column at a time. Arrow's own writer quotes every text."""
     for index, table in enumerate(tables):
         if not index:
-            stream.write(f"{separator.join(table.column_names)}\r\n".encode())
+            stream.write(f"{separator.join(_cells(pa.array(table.column_names), separator).to_pylist())}\r\n".encode())
         cells = [_cells(whole(column), separator) for column in table.columns]
         lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # an empty line would be no row
         stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer())
         stream.write(b"\r\n" if len(lines) else b"")
 
 
 def _cells(column: pa.Array, separator: str) -> pa.Array:
-    texts = column.cast(pa.string())
     if pa.types.is_floating(column.type):
-        return _changed(texts, r"^-?\d+$", lambda text: f"{text}.0")
-    if pa.types.is_string(column.type):
-        texts = _changed(texts, _MAY_BE_FORMULA, spreadsheet_safe)
-        return _changed(texts, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
-    return texts
+        return _changed(column.cast(pa.string()), r"^-?\d+$", lambda text: f"{text}.0")
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type) or pa.types.is_decimal(column.type):
+        return column.cast(pa.string())
+    texts = _changed(column if pa.types.is_string(column.type) else as_texts(column), _MAY_BE_FORMULA, spreadsheet_safe)
+    return _changed(texts, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
 
 
 def _changed(texts: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:
@@ -90,29 +93,41 @@ def _write_parquet(stream: IO[bytes], tables: Tables) -> None:
             writer.write_table(table)
 
 
-def _write_excel(stream: IO[bytes], tables: Tables) -> None:
-    """Text is typed as text, so nothing becomes a formula. Rows that one sheet cannot hold go on in another."""
-    from openpyxl import Workbook
+def text_cell(sheet: Any, value: Any) -> Any:
+    """A cell of a write-only sheet. Text is typed as text, so nothing becomes a formula."""
     from openpyxl.cell import WriteOnlyCell
 
-    book, cut = Workbook(write_only=True), 0
+    if not isinstance(value, str):
+        return WriteOnlyCell(sheet, value)
+    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", value)[:CELL_CHARACTERS])
+    cell.data_type = "s"
+    return cell
 
-    def cell(value: Any) -> Any:
-        nonlocal cut
-        if not isinstance(value, str):
-            return value
-        escaped = _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
-        cut += len(escaped) > CELL_CHARACTERS
-        typed = WriteOnlyCell(sheet, escaped[:CELL_CHARACTERS])
-        typed.data_type = "s"
-        return typed
 
-    for index, row in enumerate(row for table in tables for row in table.to_pylist()):
-        if index % SHEET_ROWS == 0:
-            sheet = book.create_sheet(f"labels {index // SHEET_ROWS + 1}" if index else "labels")
-            sheet.freeze_panes, sheet.column_dimensions["B"].width = "A2", 70
-            sheet.append(list(row))
-        sheet.append(list(map(cell, row.values())))
+def _write_excel(stream: IO[bytes], tables: Tables) -> None:
+    """Rows that one sheet cannot hold go on in another."""
+    from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
+
+    first, book, cut = next(tables := iter(tables)), Workbook(write_only=True), 0
+
+    def new_sheet() -> Any:
+        sheet = book.create_sheet(f"labels {len(book.worksheets) + 1}" if book.worksheets else "labels")
+        sheet.freeze_panes = "A2"
+        for column, name in enumerate(first.column_names, 1):
+            sheet.column_dimensions[get_column_letter(column)].width = (
+                70 if name.endswith(_LONG) else max(14, len(name) + 2)
+            )
+        sheet.append([text_cell(sheet, name) for name in first.column_names])
+        return sheet
+
+    sheet = new_sheet()
+    for index, row in enumerate(row for table in chain([first], tables) for row in table.to_pylist()):
+        if index and index % SHEET_ROWS == 0:
+            sheet = new_sheet()
+        values = list(map(as_cell, row.values()))
+        cut += sum(isinstance(value, str) and len(value) > CELL_CHARACTERS for value in values)
+        sheet.append([text_cell(sheet, value) if isinstance(value, str) else value for value in values])
     book.save(stream)
     if cut:
         progress.note(
@@ -121,8 +136,8 @@ def _write_excel(stream: IO[bytes], tables: Tables) -> None:
 
 
 _WRITERS: dict[str, Callable[[IO[bytes], Tables], None]] = {
-    ".csv": partial(_write_delimited, separator=","),
-    **dict.fromkeys([".tsv", ".txt"], partial(_write_delimited, separator="\t")),
+    ".csv": partial(write_delimited, separator=","),
+    **dict.fromkeys([".tsv", ".txt"], partial(write_delimited, separator="\t")),
     ".xlsx": _write_excel,
     ".json": _write_json,
     **dict.fromkeys([".jsonl", ".ndjson"], _write_json_lines),

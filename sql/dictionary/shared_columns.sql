@@ -1,0 +1,26 @@
+-- Columns that mean the same in every table and view. A file's own description of one comes first.
+--
+-- source: The source's or archive's name.
+-- item_id: The item's id, which is unique within its source.
+-- kind: `description`, `title` or `problem`.
+-- text: The item's cleaned text.
+-- code: A standard, spelled as `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`.
+-- model_id: A model of `models`.
+-- run_id: A run of `runs`.
+-- rank: 1 for the likeliest candidate, 2 for the next, and so on.
+-- location: Where the row was read: `file:line`; in a workbook `file[sheet]:row`; in Parquet and JSON `file:record`,
+--   from 1; for YouTube the video's URL.
+-- predicted_code: The model's first candidate.
+-- probability: The chance that the model's first candidate is one of the item's standards.
+-- label_origin: `review`, `reference` or `prediction`.
+-- is_confident: Whether the label is a reviewer's, a reference, or a prediction that needs no review.
+-- standard_grade: The standard's grade: `K`, `1` to `8`, or `HS`.
+-- standard_domain: The standard's domain, such as `EE`, or in high school `HSA.REI`.
+-- standard_description: The standard's wording.
+-- semantic: TEXSTR's half for the two standards' wording, from 0 to 1.
+-- structural: TEXSTR's half for their places in the prerequisite graph, from 0 to 1.
+-- texstr: How near the two standards are: `alpha * semantic + (1 - alpha) * structural`.
+-- is_subsequent: Whether a path of prerequisite links leads from `reference_code` to `code`.
+-- review_below: The first probability below which an item needs review.
+-- mathtag_version: The release of mathtag.
+-- depends_on_image: Whether the text refers to an image, which the model cannot see.

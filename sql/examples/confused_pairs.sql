@@ -1,0 +1,12 @@
+-- Which standards does the model take for each other, on held-out rows?
+with misses as (
+    select right_codes[1] as reference_code, predicted_code as code, count(*) as rows
+    from held_out_items
+    where not hit_at_1
+    group by all
+)
+
+select reference_code, code as predicted_code, rows, texstr
+from misses
+inner join standard_similarity using (reference_code, code)
+order by rows desc, reference_code, predicted_code

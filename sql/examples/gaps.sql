@@ -1,0 +1,7 @@
+-- Where are our gaps? The standards without a confidently labeled item, from kindergarten up.
+select code, cast(sum(doubtful) as bigint) as doubtful, description
+from standard_coverage
+inner join standards using (code)
+group by code, description, position
+having sum(confident) = 0
+order by position

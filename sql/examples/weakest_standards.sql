@@ -1,0 +1,11 @@
+-- Which labels are least often right? Of those that were given to five held-out rows or more.
+select
+    code,
+    cast(sum(predicted) as bigint) as rows,
+    sum(hits) / sum(predicted) as "precision",
+    description
+from standard_quality
+inner join standards using (code)
+group by code, description
+having sum(predicted) >= 5
+order by "precision", rows desc, code

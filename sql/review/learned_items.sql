@@ -1,0 +1,18 @@
+-- One row per item, as training and evaluation see it: a reviewer's labels stand in the place of its reference labels.
+-- A test row that has none gains them only from a random sample, since the queue's hard cases would skew the figures.
+select
+    stored_items.* replace (
+        case
+            when decided.is_sample or decided.split != 'test' or len(reference_codes) > 0
+                then coalesce(decided.codes, reference_codes)
+            else reference_codes
+        end as reference_codes,
+        case when decided.codes is null then weak_codes else [] end as weak_codes
+    )
+from stored_items
+left join (
+    select source, item_id, codes, is_sample, split
+    from lake_decisions
+    inner join lake_sides using (source, item_id)
+    where status = 'current'
+) as decided using (source, item_id)

@@ -1,0 +1,60 @@
+-- One row per template family with something to check, by its item that is most worth it, the most useful first. A family
+-- with a current decision comes back only for a changed text or a disputed reference.
+--
+-- code: The item's label as it stands.
+-- reason: `text_changed` since its review; `disputed`, when the model is sure of a standard that is none of its reference
+--   labels; or, without a reference label, `unsure`, `not_math` or `not_english`.
+-- family: The item's template family.
+-- family_items: How many items of the family there are to check.
+-- priority: The chance that the label is wrong, times 1 plus the log of `family_items`. It is a quarter of that for
+--   what is not math in English, and a changed text stands above all others.
+with doubts as (
+    select
+        source,
+        item_id,
+        kind,
+        text,
+        family,
+        coalesce(reference_codes[1], code) as label,
+        code as predicted_code,
+        probability,
+        case
+            when lapsed.is_lapsed then 'text_changed'
+            when len(reference_codes) = 0 then coalesce(flag, case when probability < review_below then 'unsure' end)
+            when flag is null and probability >= review_below and not list_contains(reference_codes, code) then 'disputed'
+        end as reason,
+        case reason
+            when 'text_changed' then 100
+            when 'disputed' then probability
+            when 'unsure' then 1 - probability
+            else (1 - probability) / 4
+        end as doubt
+    from items
+    inner join (select * from predictions where rank = 1) using (source, item_id)
+    inner join model_calibration using (model_id, kind)
+    left join (
+        select distinct source, item_id, true as is_lapsed from reviews where status = 'text_changed'
+    ) as lapsed using (source, item_id)
+    anti join (select source, item_id from reviews where status = 'current') using (source, item_id)
+),
+
+settled as (
+    select family from items semi join (select * from reviews where status = 'current') using (source, item_id)
+)
+
+select
+    source,
+    item_id,
+    kind,
+    text,
+    label as code,
+    predicted_code,
+    probability,
+    reason,
+    family,
+    count(*) over (partition by family) as family_items,
+    round(doubt * (1 + ln(count(*) over (partition by family))), 4) as priority
+from doubts
+where reason in ('text_changed', 'disputed') or (reason is not null and family not in (select family from settled))
+qualify row_number() over (partition by family order by doubt desc, source, item_id) = 1
+order by priority desc, source, item_id

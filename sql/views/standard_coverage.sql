@@ -1,0 +1,23 @@
+-- One row per standard, source and kind of item that the source has, standards with nothing included. An item counts for
+-- each of its accepted labels. Before any item, each standard has one row without a source.
+--
+-- items: Confident and doubtful ones together.
+-- confident: Items with a reviewer's label, a reference label, or a prediction that needs no review.
+-- doubtful: Items with a prediction that needs review.
+-- verified: Those of the confident ones whose label is not the model's.
+select
+    standards.code,
+    catalogs.source,
+    catalogs.kind,
+    cast(coalesce(sum(counts.items), 0) as bigint) as items,
+    cast(coalesce(sum(counts.items) filter (counts.is_confident), 0) as bigint) as confident,
+    cast(coalesce(sum(counts.items) filter (not counts.is_confident), 0) as bigint) as doubtful,
+    cast(coalesce(sum(counts.items) filter (counts.label_origin != 'prediction'), 0) as bigint) as verified,
+    standards.grade as standard_grade,
+    standards.domain as standard_domain,
+    standards.description as standard_description
+from standards
+left join (select distinct source, kind from label_counts) as catalogs on true
+left join standard_counts as counts
+    on standards.code = counts.code and catalogs.source = counts.source and catalogs.kind = counts.kind
+group by standards.code, catalogs.source, catalogs.kind, standards.grade, standards.domain, standards.description

@@ -1,0 +1,82 @@
+"""A reviewer's sheet, as a workbook or a CSV."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+
+from mathtag.core.errors import InputError
+from mathtag.tasks.reporting.writers import text_cell, write_delimited
+
+Rows = list[dict[str, Any]]
+SheetWriter = Callable[[Path, Rows, dict[str, str]], None]
+
+INSTRUCTIONS = (
+    'In the sheet "review", fill in the yellow column for each item that you check:',
+    "    1, 2 or 3 for one of the candidates",
+    '    a code, such as 5.NF.A.1; the sheet "standards" has them all',
+    "    several, the main one first, such as: 5.NF.A.1; 2",
+    "    none, if no standard fits",
+    "Leave it empty to skip an item. The columns reviewer and note are yours to use.",
+    "You may sort, filter and delete rows. Leave the column key as it is.",
+    "Save the file as a workbook or a CSV, and then: mathtag review import FILE",
+)
+# In characters, by the start of a column's name.
+_WIDTHS = {"row": 5, "text": 60, "decision": 16, "probability": 13, "wording": 42, "why": 20, "note": 30, "key": 40}
+_USUAL_WIDTH, _LINE_POINTS, _MOST_LINES = 15, 15, 12
+_TO_FILL = PatternFill("solid", fgColor="FFF2CC")
+
+
+def sheet_writer(path: Path) -> SheetWriter:
+    writers = {".xlsx": _write_workbook, ".csv": _write_csv}
+    if path.is_dir() or path.suffix.lower() not in writers:
+        raise InputError(f"{path}: a sheet for review is an .xlsx or a .csv file. Name one.")
+    return writers[path.suffix.lower()]
+
+
+def _write_csv(path: Path, rows: Rows, wording: dict[str, str]) -> None:
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)  # or Excel shows × and ÷ as two wrong characters each
+        write_delimited(file, [pa.Table.from_pylist(rows)], ",")
+
+
+def _write_workbook(path: Path, rows: Rows, wording: dict[str, str]) -> None:
+    book, names = Workbook(write_only=True), list(rows[0])
+    widths = [_WIDTHS.get(name.partition("_")[0], _USUAL_WIDTH) for name in names]
+    sheet = _sheet(book, "review", names, widths, "D2")
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(names))}{len(rows) + 1}"
+    for number, row in enumerate(rows, 2):
+        lines = max(len(str(value)) // width + 1 for value, width in zip(row.values(), widths, strict=True))
+        sheet.row_dimensions[number].height = _LINE_POINTS * min(lines + 1, _MOST_LINES)
+        sheet.append([_cell(sheet, value, name) for name, value in row.items()])
+    sheet = _sheet(book, "instructions", ["How to review"], [100], "A2")
+    for line in INSTRUCTIONS:
+        sheet.append([line])
+    sheet = _sheet(book, "standards", ["code", "wording"], [14, 140], "A2")
+    for standard in wording.items():
+        sheet.append([_cell(sheet, value) for value in standard])
+    book.save(path)
+
+
+def _sheet(book: Workbook, title: str, names: list[str], widths: list[int], frozen: str) -> Any:
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes, header = frozen, [_cell(sheet, name) for name in names]
+    for column, (cell, width) in enumerate(zip(header, widths, strict=True), 1):
+        sheet.column_dimensions[get_column_letter(column)].width, cell.font = width, Font(bold=True)
+    sheet.append(header)
+    return sheet
+
+
+def _cell(sheet: Any, value: Any, column: str = "") -> Any:
+    cell = text_cell(sheet, value)
+    cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
+    if column == "decision":
+        cell.fill, cell.number_format = _TO_FILL, "@"  # as text, or 1,2 would become a number
+    elif column.startswith("probability"):
+        cell.number_format = "0%"
+    return cell

@@ -1,0 +1,180 @@
+import csv
+import json
+
+import openpyxl
+import pytest
+
+from mathtag.tasks.corpora.build import build_corpora
+from mathtag.tasks.training.data import Corpora
+from mathtag.warehouse.lake import Lake
+
+HEADER = ["id", "text", "standards", "split"]
+ODD = "HSN.VM.C.12"
+
+
+def read(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+        csv.writer(file, **dialect).writerows([list(rows[0]), *(row.values() for row in rows)])
+    return path
+
+
+def sheet(workspace, run, *options):
+    done = run(workspace, "review", "export", "--out", workspace.root / "sheet.csv", "--force", *options)
+    assert done.json["rows"]
+    return read(workspace.root / "sheet.csv")
+
+
+def decide(workspace, run, rows):
+    return run(workspace, "review", "import", write(workspace.root / "back.csv", rows))
+
+
+def learned(workspace, split="train"):
+    lake = Lake(workspace.project)
+    corpora = Corpora(lake, build_corpora(lake, lake.manifest()).corpora)
+    return {example.text: example.codes for example in corpora.labeled("all", split, None, 0)}
+
+
+def labels(workspace, item_id):
+    query = "select code, label_origin, needs_review from labeled_items where item_id = "
+    return workspace.rows(f"{query}'{item_id}'")[0]
+
+
+@pytest.fixture
+def catalog(small, run):
+    """Sixty training problems without labels, whose ids a spreadsheet would mangle."""
+    small.catalog = [[f"{n:03}", text, "", "train"] for n, (_, text, _) in enumerate(small.catalog)]
+    small.write_csv("a.csv", [HEADER, *small.catalog])
+    small.append("[label]\nreview_below = 1\ntop_k = 1")
+    assert run(small).code == 0
+    return small
+
+
+@pytest.mark.usefixtures("few_examples")
+def test_the_round_trip_through_a_workbook(catalog, run):
+    path = catalog.root / "review.xlsx"
+    assert run(catalog, "review", "export", "--out", path, "--limit", 10).json["rows"] == 10
+    book = openpyxl.load_workbook(path)
+    names, *cells = book["review"].iter_rows()
+    rows = [{name.value: cell for name, cell in zip(names, row, strict=True)} for row in cells]
+    ids, texts = ([row[name].value for row in rows] for name in ("item_id", "text"))
+    assert ids == [item_id for (item_id,) in catalog.rows("select item_id from review_queue limit 10")]
+    assert (rows[0]["code_3"].value, rows[0]["wording_3"].value) in catalog.rows(
+        "select code, description from standards"
+    )
+    for row, decision in zip(rows, [ODD, "ccss.math.content.5.nf.1, 4.NF.A.1", " None", 2], strict=False):
+        row["decision"].value, row["item_id"].value = decision, int(row["item_id"].value)
+    book.save(path)
+    assert "may hold a reviewer's work" in run(catalog, "review", "export", "--out", path).err
+
+    done = run(catalog, "review", "import", path).json
+    assert (done["imported"], done["blank"], done["unusable"]) == (4, 6, [])
+    expected = [(code, "review", False) for code in (ODD, "5.NF.A.1", None, rows[3]["code_2"].value)]
+    assert [labels(catalog, item_id) for item_id in ids[:4]] == expected
+    accepted = catalog.rows(f"select code from item_standards where item_id in ('{ids[1]}', '{ids[2]}') order by 1")
+    assert accepted == [("4.NF.A.1",), ("5.NF.A.1",)]
+    assert catalog.rows("select sum(verified), sum(doubtful) from standard_coverage") == [(4, 56)]
+    assert run(catalog, "status").json["needs_review"] == 56
+    assert catalog.rows(f"select cause, old_code, texstr < 1 from label_changes where code = '{ODD}'") == [
+        ("review", rows[0]["code_1"].value, True)
+    ]
+    assert not set(ids[:4]) & {item_id for (item_id,) in catalog.rows("select item_id from review_queue")}
+
+    before = catalog.published()
+    again = run(catalog, "review", "import", path).json
+    assert (again["imported"], again["unchanged"], catalog.published() == before) == (0, 4, True)
+
+    assert run(catalog).json["unlearned_labels"] == 0  # the model has had more labels than these
+    model = run(catalog, "train", "--promote").json["model"]
+    assert (model["labeled_rows"], model["classifiers"]["all"]["examples"]["user"]) == (3, 3)
+    assert (learned(catalog)[texts[0]], learned(catalog)[texts[1]]) == ((ODD,), ("5.NF.A.1", "4.NF.A.1"))
+    (catalog.root / "warehouse.duckdb").unlink()
+    assert run(catalog, "rebuild").code == 0
+    assert [labels(catalog, item_id) for item_id in ids[:4]] == expected
+
+
+def test_a_decision_belongs_to_the_raw_text(catalog, run):
+    rows = sheet(catalog, run)
+    edited, gone, kept, late = ids = [row["item_id"] for row in rows[:4]]
+    assert decide(catalog, run, [row | {"decision": ODD} for row in rows[:3]]).json["imported"] == 3
+    changed = [
+        [one, f"<p>{text}</p>" if one in (edited, late) else text, *rest] for one, text, *rest in catalog.catalog
+    ]
+    catalog.write_csv("a.csv", [HEADER, *(row for row in changed if row[0] != gone)])
+    catalog.append(f"[cleaning]\nphrases = [{json.dumps(rows[2]['text'].split()[0])}]")
+    assert run(catalog).code == 0
+    assert decide(catalog, run, [rows[3] | {"decision": ODD}]).json["not_counting"] == 1
+    states = dict(zip(ids, ["text_changed", "item_gone", "current", "text_changed"], strict=True))
+    assert dict(catalog.rows("select item_id, status from reviews")) == states
+    assert [labels(catalog, one)[1] for one in (edited, kept, late)] == ["prediction", "review", "prediction"]
+    assert list(learned(catalog).values()).count((ODD,)) == 1
+    assert catalog.rows(f"select item_id from label_changes where old_code = '{ODD}'") == [(edited,)]
+
+    first = sheet(catalog, run)[:2]
+    assert {(row["item_id"], row["earlier_review"]) for row in first} == {(edited, ODD), (late, ODD)}
+    assert decide(catalog, run, [row | {"decision": ODD} for row in first]).json["imported"] == 2
+    assert labels(catalog, edited) == (ODD, "review", False)
+
+    catalog.edit('name = "a"', 'name = "b"')
+    assert run(catalog, "sources", "rename", "a", "b").code == 0
+    assert decide(catalog, run, [rows[4] | {"decision": "none"}]).json["imported"] == 1
+    assert catalog.rows("select source, count(*) from reviews where status = 'current' group by 1") == [("b", 4)]
+    catalog.edit('name = "b"', 'name = "c"')
+    assert run(catalog, "sources", "drop", "b").code == 0
+    assert catalog.rows("select count(*) from reviews where status = 'item_gone'") == [(5,)]
+
+
+def test_samples_test_rows_archives_and_barred_sources_train_nothing(trained, run):
+    trained.add_source("barred", [["id", "text", "split"], ["b1", "Fold a paper kite", "train"]], extra="train = false")
+    own = [["o1", "Count the marbles", "train"], ["o2", "Weigh the pumpkin", "test"], ["o3", "Spin it", "train"]]
+    trained.add_source("own", [["id", "text", "split"], *own])
+    trained.add_source("drawn", [["text", "split"], ["Tile a floor", "train"], ["Bake a pie", "train"]])
+    trained.write_csv("old.csv", [["id", "text"], ["a1", "Share the apples"]])
+    assert run(trained).code == 0
+    assert run(trained, "backfill", trained.root / "old.csv", "--source", "old", "--kind", "title").code == 0
+    tested, places = len(learned(trained, "test")), [("barred", "b1"), ("own", "o1"), ("own", "o2"), ("old", "a1")]
+    own_file = [{"Source": source, "Item ID": item_id, "Decision": ODD} for source, item_id in places]
+    assert decide(trained, run, own_file).json["imported"] == 4
+    assert trained.rows(f"select count(*) from labeled_items where code = '{ODD}' and label_origin = 'review'") == [
+        (4,)
+    ]
+    assert trained.rows("select cause from label_changes where source = 'old'") == [("review",)]
+
+    drawn = sheet(trained, run, "--sample", 5, "--source", "drawn")
+    done = decide(trained, run, [drawn[0] | {"decision": "1"}, drawn[1] | {"decision": "none"}]).json
+    [measured] = done["sample_accuracy"]
+    assert measured.items() >= {"source": "drawn", "held_out": 2, "acc_at_1": 0.5}.items()
+    assert (measured["low"], measured["high"]) == pytest.approx((0.0945, 0.9055), abs=1e-3)
+    assert [text for text, codes in learned(trained).items() if text.count(" ") < 4 and ODD in codes] == [own[0][1]]
+    assert drawn[0]["text"] not in learned(trained)
+    assert (len(learned(trained, "test")), drawn[0]["text"] in learned(trained, "test")) == (tested + 1, True)
+
+
+def test_a_sample_is_random_and_its_seed_repeats_it(trained, run):
+    first, again, other = ([row["key"] for row in sheet(trained, run, "--sample", 30, "--seed", n)] for n in (1, 1, 2))
+    assert (first == again, len(set(first)), len(set(first) & set(other)) < 15) == (True, 30, True)
+
+
+@pytest.mark.parametrize(("encoding", "delimiter"), [("cp1252", ";"), ("utf-16", "\t")])
+def test_rows_that_cannot_be_used_are_reported_and_the_others_taken(trained, run, encoding, delimiter):
+    rows = sheet(trained, run, "--sample", 7)
+    decisions = ["1; 3", "5.NF.A.1; 5.NF.A.99", "maybe", "4", "1", "1", "2"]
+    rows = [row | {"decision": decision} for row, decision in zip(rows, decisions, strict=True)]
+    rows[4]["key"], rows[6]["key"] = rows[4]["key"][:-3], rows[5]["key"]
+    back = write(trained.root / "back.csv", rows, encoding, delimiter=delimiter)
+    done = run(trained, "review", "import", back).json
+    assert trained.rows("select array_to_string(codes, ' ') from reviews") == [("{code_1} {code_3}".format(**rows[0]),)]
+    causes = ["no such standard", '"maybe"', '"4"', "its key", "decide differently", "decide differently"]
+    assert [row["location"].rpartition(":")[2] for row in done["unusable"]] == list("345678")
+    assert [cause in row["reason"] for cause, row in zip(causes, done["unusable"], strict=True)] == [True] * 6
+
+
+def test_a_file_that_is_no_sheet_of_this_project_changes_nothing(trained, run):
+    before = trained.published()
+    assert "needs the columns decision and key" in decide(trained, run, [{"text": "Add", "decision": "1"}]).err
+    foreign = decide(trained, run, [{"source": "other", "item_id": "1", "decision": "none"}])
+    assert (foreign.code, "no such source" in foreign.out, trained.published() == before) == (2, True, True)

@@ -1,0 +1,44 @@
+"""Reviewers' decisions: a ledger for each source that only grows, and which of its entries count today.
+
+An entry names its item and the raw text by their hashes, since YouTube's terms let neither be kept.
+"""
+
+import pyarrow as pa
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.files import digest
+from mathtag.warehouse.database import Connection
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
+
+# Hexadecimal digits of an MD5. Ledgers and reviewers' sheets depend on it: never change it.
+DIGITS = 14
+
+
+def expose_raw_texts(connection: Connection, lake: Lake, source: SourceState | None) -> None:
+    """The views `source_items` and `raw`, which share positions."""
+    parts = source.parts if isinstance(source, Archive) else [source] if source else []
+    lake.expose(connection, "source_items", source.items if source else [], records.ITEMS)
+    lake.expose(connection, "raw", [name for part in parts for name in part.raw], records.RAW)
+
+
+def resolved(lake: Lake, draft: Manifest) -> Manifest:
+    """With `decisions` as they follow from the ledgers and the sources' rows. Unless those change, it is free."""
+    decisions = {}
+    for name, ledger in draft.reviews.items():
+        source = draft.any_source(name)
+        rows = [*source.items, *source.raw] if source else []
+        decisions[name] = stored = f"decisions/{prefix_after(*rows)}{digest(name, *ledger, *rows)}.parquet"
+        if not lake.has([stored]):
+            with lake.session() as connection:
+                expose_raw_texts(connection, lake, source)
+                lake.expose(connection, "ledger", ledger)
+                query = sql.read("review/decisions")
+                decisions[name] = lake.store_query(connection, stored, query, source=name, digits=DIGITS)
+    return draft.but(decisions=decisions)
+
+
+def with_entries(lake: Lake, draft: Manifest, source: str, entries: list[dict[str, object]]) -> Manifest:
+    name = lake.store("reviews", pa.Table.from_pylist(entries, records.REVIEW_LEDGER))
+    return draft.but(reviews=draft.reviews | {source: [*draft.reviews.get(source, []), name]})
