@@ -169,6 +169,7 @@ def label(
     debug: Debug = False,
 ) -> None:
     """Label a file's rows, into another file. Needs no project."""
+    keep_pandas_out()
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.core.read_settings import source_from_flags

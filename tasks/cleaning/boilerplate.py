@@ -92,15 +92,15 @@ def _name(channel: str) -> str:
     return "".join(filter(str.isalnum, channel.casefold()))
 
 
-_BUILT_IN = [(words.split("|"), rule) for words, rule in (_FOOTERS | _INSTRUCTIONS).items()]
-_MAY_HAVE_BOILERPLATE = "|".join(re.escape(word) for words, _ in _BUILT_IN for word in words)
+_BUILT_IN = [(word, rule) for words, rule in (_FOOTERS | _INSTRUCTIONS).items() for word in words.split("|")]
+_MAY_HAVE_BOILERPLATE = "|".join(re.escape(word) for word, _ in _BUILT_IN)
 
 
 def _built_in_for(text: str) -> tuple[re.Pattern[str], ...]:
     """One pattern, of the rules that may match."""
     lower = text.lower()
-    rules = [rule for words, rule in _BUILT_IN if any(word in lower for word in words)]
-    return _compiled(["|".join(rules)] if rules else [])
+    rules = [rule for word, rule in _BUILT_IN if word in lower]
+    return _compiled(["|".join(dict.fromkeys(rules))]) if rules else ()
 
 
 @dataclass(frozen=True)

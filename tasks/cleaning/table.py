@@ -13,7 +13,7 @@ from mathtag.core.records import CLEANED, KINDS, SPLITS
 from mathtag.tasks.cleaning.boilerplate import Rules
 from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.cleaning.markup import IMAGE
-from mathtag.tasks.cleaning.text import are_clean, usable_text
+from mathtag.tasks.cleaning.text import tidied, usable_text
 
 _SPLITS = {
     **{split: split for split in SPLITS},
@@ -63,7 +63,7 @@ def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
 
 def _texts(raw: pa.Array, kinds: pa.Array, channels: pa.Array, rules: Rules) -> tuple[pa.Array, pa.Array]:
     """The cleaned texts, and why some are unusable. Only those that a rule may change pass through Python."""
-    clean = are_clean(raw, rules)
+    tidy, clean = tidied(raw, rules)
     texts: list[str | None] = []
     reasons: list[str | None] = []
     for text, kind, channel in _rows(~clean, raw, kinds, channels):
@@ -73,9 +73,9 @@ def _texts(raw: pa.Array, kinds: pa.Array, channels: pa.Array, rules: Rules) -> 
         except UnusableText as error:
             texts.append(None)
             reasons.append(str(error))
-    signed = clean & matching(kinds, "^title$") & rules.may_trim(raw, channels)
-    trimmed = [rules.trim_title(title, channel) for title, channel in _rows(signed, raw, channels)]
-    cleaned = with_rows(with_rows(raw, ~clean, texts), signed, trimmed)
+    signed = clean & matching(kinds, "^title$") & rules.may_trim(tidy, channels)
+    trimmed = [rules.trim_title(title, channel) for title, channel in _rows(signed, tidy, channels)]
+    cleaned = with_rows(with_rows(tidy, ~clean, texts), signed, trimmed)
     return cleaned, with_rows(pa.nulls(len(raw), pa.string()), ~clean, reasons)
 
 

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mathtag.core import limits
 from mathtag.core.columns import matching
@@ -24,11 +25,13 @@ _EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
 _MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\])|^ | $|  |^[^A-Za-z0-9]*$"
 
 
-def are_clean(texts: pa.Array, rules: Rules) -> np.ndarray:
-    """Which texts `usable_text` would surely return as they are, but for trimming a title."""
+def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
+    """The texts without loose spaces, and which of those are what `usable_text` gives before it trims a title."""
+    if not rules.variables:  # which are sought before spaces are closed up
+        texts = pc.replace_substring_regex(pc.ascii_trim(texts, " "), "  +", " ")
     clean = ~matching(texts, _MAY_CHANGE)
     clean[clean] = ~rules.may_change(texts.filter(clean))
-    return clean
+    return texts, clean
 
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:

@@ -3,14 +3,14 @@
 import numpy as np
 
 # BLAS picks its kernel, and so its order of adding, by the shapes. It is always given this many rows.
-BLOCK_ROWS = 128
+BLOCK_ROWS = 512
 
 
-def blocks(rows: np.ndarray) -> np.ndarray:
+def blocks(rows: np.ndarray, count: int = BLOCK_ROWS) -> np.ndarray:
     """The rows in blocks of one shape, with zeros after the last."""
-    if missing := -len(rows) % BLOCK_ROWS:
+    if missing := -len(rows) % count:
         rows = np.pad(rows, ((0, missing), (0, 0)))
-    return np.ascontiguousarray(rows, np.float32).reshape(-1, BLOCK_ROWS, rows.shape[1])
+    return np.ascontiguousarray(rows, np.float32).reshape(-1, count, rows.shape[1])
 
 
 def product(rows: np.ndarray, matrix: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:

@@ -12,6 +12,8 @@ from mathtag.tasks.labeling.arithmetic import blocks, normalize, product
 
 FILE = "neighbors.safetensors"
 SHARPNESS = 10.0
+# Few, since each has a number for every example, and one text costs a whole block.
+BLOCK_ROWS = 128
 # Whitening is this far toward none at all, since a standard has few examples.
 SHRINKAGE = 0.5
 
@@ -40,7 +42,7 @@ class Neighbors:
         """The log of each standard's vote. Every example votes, a near one exponentially more."""
         whitened = normalize(product(normalize(vectors) - self.center, self.whitening))
         votes = [np.empty((0, self.shares.shape[1]), np.float32)]
-        for block in blocks(SHARPNESS * whitened):
+        for block in blocks(SHARPNESS * whitened, BLOCK_ROWS):
             nearness = self.vectors @ block.T
             votes.append((self.shares.T @ np.exp(nearness, out=nearness)).T)
         return np.log(np.concatenate(votes)[: len(vectors)])

@@ -17,6 +17,8 @@ from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import recent_runs
 
 SAMPLES, SAMPLE_CHARACTERS = 3, 200
+# A standard with fewer confident items is drawn lighter.
+FEW = 5
 MOST_LISTED, MOST_RUNS = 12, 10
 
 _NIGHT = """from runs where outcome = 'published' and command in ('run', 'train', 'promote', 'rollback')
@@ -32,7 +34,7 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
     page = _pages().get_template("report.html")
     with atomic(out) as temporary:
         runs = recent_runs(Lake(project), MOST_RUNS)
-        temporary.write_text(page.render(facts, name=project.root.name, runs=runs), encoding="utf-8")
+        temporary.write_text(page.render(facts, name=project.root.name, runs=runs, few=FEW), encoding="utf-8")
     return {"out": str(out), "bytes": out.stat().st_size, "run_id": facts["info"]["run_id"]}
 
 
@@ -72,6 +74,7 @@ def _coverage(connection: Connection) -> dict[str, Any]:
     grades: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for standard in standards:
         state = "confident" if standard["confident"] else "doubtful" if standard["doubtful"] else "empty"
+        state += " few" if 0 < standard["confident"] < FEW else ""
         standard |= {"state": state, "samples": samples.get(standard["code"], [])}
         grades[standard["grade"]][standard["domain"]].append(standard)
     return {"standards": standards, "grades": grades, "wording": {one["code"]: one["description"] for one in standards}}

@@ -16,6 +16,7 @@ from mathtag.tasks.cleaning.text import usable_text
 
 RULES = [
     DEFAULT_RULES,
+    rules_for(CleaningSettings(phrases=["Try it"], patterns=["Sums Add"])),
     rules_for(CleaningSettings(builtin_rules=False)),
     rules_for(
         CleaningSettings(phrases=["Try it"], channels=["Ms. Sum", "Café"], patterns=[r"^\d+\."], variables=["@x"])
@@ -68,7 +69,7 @@ def test_real_titles_come_out_the_same_by_column(shared_data):
 def test_plain_text_never_reaches_the_cleaner(monkeypatch):
     seen = []
     monkeypatch.setattr(table, "usable_text", lambda text, *rest: seen.append(text) or usable_text(text, *rest))
-    texts = ["Area | Part 2", "<p>Area</p>", "Sums & products | Khan Academy"]
+    texts = [" Area  | Part 2 ", "<p>Area</p>", "Sums & products | Khan Academy"]
     cleaned = table.clean_content(raw([{"text": text} for text in texts]), DEFAULT_RULES)
     assert (cleaned["text"].to_pylist(), seen) == (["Area | Part 2", "Area", "Sums & products"], ["<p>Area</p>"])
 
