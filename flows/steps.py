@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
@@ -37,7 +37,7 @@ def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
 
     @wraps(step.fn)  # Prefect reads the signature
     def wait(*arguments: Any, **named: Any) -> R:
-        return cast(R, pool.submit(step.fn, *arguments, **named).result())
+        return pool.submit(step.fn, *arguments, **named).result()
 
     return _step(wait, step.name)
 

@@ -106,9 +106,9 @@ def _stale_rows(
     def stale(source: SourceState) -> tuple[str, ...]:
         return tuple(table for table in SOURCE_TABLES if source.name not in kept[table])
 
-    for view in map(draft.of_profile, draft.profiles):
-        for tables in filter(None, dict.fromkeys(map(stale, view.sources))):
-            _expose_rows(connection, lake, view.but(sources=[one for one in view.sources if stale(one) == tables]))
+    for group in map(draft.of_profile, draft.profiles):
+        for tables in filter(None, dict.fromkeys(map(stale, group.sources))):
+            _expose_rows(connection, lake, group.but(sources=[one for one in group.sources if stale(one) == tables]))
             yield tables
     for archive in filter(stale, draft.archives):
         for part in archive.parts:  # each has its own model

@@ -45,10 +45,14 @@ def _pages() -> Environment:
         "number": lambda count: "" if count is None else f"{count:,}",
         "percent": lambda share: "" if share is None else f"{share:.0%}",
         "moment": lambda moment: f"{moment:%Y-%m-%d %H:%M}" if moment else "",
-        "cut": lambda text, most=SAMPLE_CHARACTERS: text if len(text) <= most else f"{text[:most]}…",
+        "cut": _cut,
         "took": lambda span: str(timedelta(seconds=round(span.total_seconds()))),
     }
     return pages
+
+
+def _cut(text: str, most: int = SAMPLE_CHARACTERS) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def _example(connection: Connection, name: str) -> list[dict[str, Any]]:

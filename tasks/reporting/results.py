@@ -21,7 +21,7 @@ def tables_of(result: Connection) -> Iterator[pa.Table]:
     for name, *_ in result.description:
         names.append(f"{name}_{len(names) + 1}" if name in names else name)
     marks = [_IS_JSON if str(column[1]) == "JSON" else None for column in result.description]
-    reader = result.to_arrow_reader(BATCH_ROWS)
+    reader: pa.RecordBatchReader = result.to_arrow_reader(BATCH_ROWS)
     schema = pa.schema(
         pa.field(name, field.type, metadata=mark) for name, field, mark in zip(names, reader.schema, marks, strict=True)
     )

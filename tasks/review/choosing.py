@@ -65,8 +65,9 @@ def export_sheet(
 def _sheet_rows(
     connection: Connection, lake: Lake, manifest: Manifest, wording: dict[str, str]
 ) -> list[dict[str, Any]]:
-    files = [name for holder in (manifest, *manifest.parts) for name in holder.predictions]
-    lake.expose(connection, "lake_predictions", files + manifest.student_predictions, records.PREDICTIONS)
+    files = [*manifest.predictions, *manifest.student_predictions]
+    files += [name for part in manifest.parts for name in part.predictions]
+    lake.expose(connection, "lake_predictions", files, records.PREDICTIONS)
     items, rows = fetch(connection, sql.read("review/sheet")), []
     today = {
         name: items_today(

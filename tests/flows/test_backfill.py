@@ -85,7 +85,7 @@ def test_a_project_without_a_model_backfills_a_url_with_the_starter_model(
     empty, run, trained_root, loopback, monkeypatch
 ):
     [model] = (trained_root / "models").iterdir()
-    monkeypatch.setattr(planning, "starter_model", lambda: model)
+    monkeypatch.setattr(planning, "starter_model", lambda profile, settings: model)
     _, _, *flags = archive(empty, titles(3))
     assert run(empty, "backfill", f"{loopback}/project/old.csv?key=hush", *flags).json["items"] == 3
     assert empty.rows("select distinct model_id, is_current from predictions join models using (model_id)") == [

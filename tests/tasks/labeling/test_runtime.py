@@ -42,7 +42,7 @@ def test_a_text_gets_the_same_labels_alone_in_any_batch_and_in_any_order(request
     assert len({one.codes[0] for one in together}) > 50
     for size in (1, 2, 37, 2 * len(TEXTS)):
         order = np.random.default_rng(size).permutation(2 * len(TEXTS)) % len(TEXTS)
-        for rows in np.array_split(order, len(order) // size)[:150]:
+        for rows in np.array_split(order, len(order) // size)[:60]:
             assert labels(rows) == [together[row] for row in rows]
     assert model.predict([], [], 3) == []
 

@@ -49,7 +49,7 @@ def read(tmp_path):
 def test_skills_are_joined_from_their_file(read, capsys, where):
     others = {"Interactions.csv": [["id", "problem_id", "user_id", "answer_text"], [5, 1, 8, "12"]]}
     [row] = read({"Problems.csv": [HEADER, problem("Add")], "Skills.csv": SKILLS} | others, **where)
-    assert (row["item_id"], row["kind"], row["reference_codes"]) == ("1", "problem", ("6.RP.A.3", "6.NS.B.3"))
+    assert (row["item_id"], row["kind"], row["reference_codes"]) == ("1", "problem", ["6.RP.A.3", "6.NS.B.3"])
     assert json.loads(row["metadata"])["skills"] == ["Ratio tables", "Decimals"]
 
 
@@ -57,8 +57,8 @@ def test_skills_are_joined_from_their_file(read, capsys, where):
 @pytest.mark.parametrize(
     ("skills", "codes"),
     [
-        ([["problem_id", "cc_code", "description"], [7, "4.OA.3", "Word problems"]], ("4.OA.A.3",)),
-        ([["problem_id", "skill_id"], [7, 310]], ()),
+        ([["problem_id", "cc_code", "description"], [7, "4.OA.3", "Word problems"]], ["4.OA.A.3"]),
+        ([["problem_id", "skill_id"], [7, 310]], []),
     ],
 )
 def test_skills_under_other_names_and_skills_without_codes(read, path, skills, codes):
@@ -71,7 +71,7 @@ def test_an_older_dump_with_labels_from_the_edm_cup(read):
     details = [["problem_id", "problem_type", "problem_skill_code"], ["7.0", "Number", "5.NF.B.7a"]]
     files = {"dump.csv": [["id", "problem_id", "body"], [0, 7, wiris]], "labels.csv": details}
     [row] = read(files, "dump.csv", "cp1252", skills="labels.csv")
-    assert (row["item_id"], row["text"], row["reference_codes"]) == ("7", "3/4 ÷ 2", ("5.NF.B.7",))
+    assert (row["item_id"], row["text"], row["reference_codes"]) == ("7", "3/4 ÷ 2", ["5.NF.B.7"])
     assert not row["depends_on_image"]
 
 
