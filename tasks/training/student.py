@@ -35,7 +35,7 @@ from mathtag.warehouse.cards import CARD, student_id
 
 TEXTS_PER_CALL = 2048
 # The teacher is asked when the student's first probability is less than this much above its second. On titles the
-# student is as often right as the teacher, and on the other kinds it is not.
+# student is nearly as often right as the teacher, and on the other kinds it is not.
 DOUBT_MARGINS = {"description": 0.08, "problem": 0.06}
 
 
