@@ -22,7 +22,7 @@ from mathtag.warehouse.publish import publish
 from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import Run, open_run
 
-_LATEST = "select id_hash, text_hash, arg_max(codes, reviewed_at) as codes from ledger group by all"
+_LATEST = "select distinct on (id_hash, text_hash) * from ledger order by id_hash, text_hash, reviewed_at desc"
 
 
 def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> di
     counts = Counter(imported=0, unchanged=0, not_counting=0)
     with expiring_after(project), open_run(lake, "review") as (run, draft):
         with open_current(project, lake.manifest()):
-            pass  # the labels before are read from it
+            pass  # refuses an outdated warehouse before anything is stored
         for name, decisions in _by_source(draft, [row for row in rows if isinstance(row, Decision)], unusable).items():
             if entries := _new_entries(run, draft, name, decisions, unusable, counts):
                 draft = with_entries(lake, draft, name, entries)
@@ -73,11 +73,12 @@ def _new_entries(
     today = items_today(lake, source, {decision.key.item for decision in decisions})
     with lake.session() as connection:
         lake.expose(connection, "ledger", draft.reviews.get(name, []), records.REVIEW_LEDGER)
-        latest = {(row["id_hash"], row["text_hash"]): row["codes"] for row in fetch(connection, _LATEST)}
+        latest = {(row["id_hash"], row["text_hash"]): row for row in fetch(connection, _LATEST)}
     may_keep, entries = source is not None and not is_expiring(*source.items), []
     for (item_id, text_hash), [decision, *others] in _agreeing(decisions, today, unusable):
         counts["unchanged"] += len(others)
-        if latest.get((hashed(item_id, None), text_hash)) == decision.codes:
+        known = latest.get((hashed(item_id, None), text_hash))
+        if known and known["codes"] == decision.codes and decision.note in (None, known["note"]):
             counts["unchanged"] += 1
             continue
         item = today.get(decision.key.item, {})

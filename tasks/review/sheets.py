@@ -1,7 +1,7 @@
 """A reviewer's sheet, as a workbook or a CSV."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from mathtag.tasks.reporting.writers import text_cell, write_delimited
 Rows = list[dict[str, Any]]
 SheetWriter = Callable[[Path, Rows, dict[str, str]], None]
 
+INSTRUCTIONS_HEADER, STANDARDS_HEADER = ("How to review",), ("code", "wording")
 INSTRUCTIONS = (
     'In the sheet "review", fill in the yellow column for each item that you check:',
     "    1, 2 or 3 for one of the candidates",
@@ -54,16 +55,16 @@ def _write_workbook(path: Path, rows: Rows, wording: dict[str, str]) -> None:
         lines = max(len(str(value)) // width + 1 for value, width in zip(row.values(), widths, strict=True))
         sheet.row_dimensions[number].height = _LINE_POINTS * min(lines + 1, _MOST_LINES)
         sheet.append([_cell(sheet, value, name) for name, value in row.items()])
-    sheet = _sheet(book, "instructions", ["How to review"], [100], "A2")
+    sheet = _sheet(book, "instructions", INSTRUCTIONS_HEADER, [100], "A2")
     for line in INSTRUCTIONS:
         sheet.append([line])
-    sheet = _sheet(book, "standards", ["code", "wording"], [14, 140], "A2")
+    sheet = _sheet(book, "standards", STANDARDS_HEADER, [14, 140], "A2")
     for standard in wording.items():
         sheet.append([_cell(sheet, value) for value in standard])
     book.save(path)
 
 
-def _sheet(book: Workbook, title: str, names: list[str], widths: list[int], frozen: str) -> Any:
+def _sheet(book: Workbook, title: str, names: Sequence[str], widths: list[int], frozen: str) -> Any:
     sheet = book.create_sheet(title)
     sheet.freeze_panes, header = frozen, [_cell(sheet, name) for name in names]
     for column, (cell, width) in enumerate(zip(header, widths, strict=True), 1):

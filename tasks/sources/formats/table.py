@@ -15,6 +15,10 @@ class ColumnError(InputError):
     """A column that is needed is not there."""
 
 
+class KnownAside(ColumnError):
+    """A sheet that is known to hold no content, so that leaving it out needs no word."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """A table's columns, by the job they do. A job that no column does has an empty list."""
@@ -82,6 +86,6 @@ def content_tables(parts: dict[str, Table | ColumnError], place: str) -> list[Ta
         return []
     best = max((table.layout for table in tables.values()), key=lambda layout: len(layout.filled))
     taken = [name for name, table in tables.items() if all(table.layout[job] == best[job] for job in ("id", "text"))]
-    if skipped := [name for name in parts if name not in taken]:
+    if skipped := [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]:
         note_once(f"{place}: read {listed(taken)}, and left out {listed(skipped)}, whose columns differ.")
     return [tables[name] for name in taken]

@@ -71,7 +71,9 @@ def test_the_round_trip_through_a_workbook(catalog, run):
     book.save(path)
     assert "may hold a reviewer's work" in run(catalog, "review", "export", "--out", path).err
 
-    done = run(catalog, "review", "import", path).json
+    outcome = run(catalog, "review", "import", path)
+    done = outcome.json
+    assert "left out" not in outcome.err
     assert (done["imported"], done["blank"], done["unusable"]) == (4, 6, [])
     expected = [(code, "review", False) for code in (ODD, "5.NF.A.1", None, rows[3]["code_2"].value)]
     assert [labels(catalog, item_id) for item_id in ids[:4]] == expected
@@ -121,7 +123,9 @@ def test_a_decision_belongs_to_the_raw_text(catalog, run):
 
     catalog.edit('name = "a"', 'name = "b"')
     assert run(catalog, "sources", "rename", "a", "b").code == 0
-    assert decide(catalog, run, [rows[4] | {"decision": "none"}]).json["imported"] == 1
+    for note, imported in (("", 1), ("off topic", 1), ("", 0)):
+        assert decide(catalog, run, [rows[4] | {"decision": "none", "note": note}]).json["imported"] == imported
+    assert catalog.rows("select status, note from reviews where note is not null") == [("current", "off topic")]
     assert catalog.rows("select source, count(*) from reviews where status = 'current' group by 1") == [("b", 4)]
     catalog.edit('name = "b"', 'name = "c"')
     assert run(catalog, "sources", "drop", "b").code == 0
