@@ -3,11 +3,11 @@
 The names in `__all__` are the public API. Every submodule is internal, and may change in any release.
 """
 
-from mathtag.api import label, query, suggest
+from mathtag.api import label, query, score_answers, suggest
 from mathtag.core.environment import NO_TELEMETRY, set_defaults
 from mathtag.core.errors import MathtagError
 from mathtag.core.version import VERSION as __version__
 
 set_defaults(NO_TELEMETRY)
 
-__all__ = ["MathtagError", "__version__", "label", "query", "suggest"]
+__all__ = ["MathtagError", "__version__", "label", "query", "score_answers", "suggest"]

@@ -49,14 +49,18 @@ def sheet(result: Result) -> None:
     say(f"Then: mathtag review import {shlex.quote(result['out'])}")
 
 
+def unusable_rows(rows: list[Result]) -> None:
+    for row in rows[:MOST_UNUSABLE_SHOWN]:
+        say(f"  {row['location']}: {row['reason']}")
+    if rows:
+        more = " --json lists them all." if len(rows) > MOST_UNUSABLE_SHOWN else ""
+        say(f"Mend those rows, and import the same file again.{more}")
+
+
 def imported(result: Result) -> None:
     counts = "{rows:,} rows: {imported:,} new decisions, {unchanged:,} already there, {blank:,} left empty"
     say(f"Read {counts.format(**result)}, {len(result['unusable']):,} unusable.")
-    for row in result["unusable"][:MOST_UNUSABLE_SHOWN]:
-        say(f"  {row['location']}: {row['reason']}")
-    if result["unusable"]:
-        more = " --json lists them all." if len(result["unusable"]) > MOST_UNUSABLE_SHOWN else ""
-        say(f"Mend those rows, and import the same file again.{more}")
+    unusable_rows(result["unusable"])
     if result["not_counting"]:
         say(
             f"{result['not_counting']:,} are about a text that has changed or gone since. They are kept, but do not "

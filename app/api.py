@@ -74,3 +74,28 @@ def query(
 
     with query_result(Project.open(project), sql, parameters) as result:
         return result.df()
+
+
+def score_answers(
+    answers: "pd.DataFrame | Path | str",
+    *,
+    references: "pd.DataFrame | Path | str | None" = None,
+    graded: "pd.DataFrame | Path | str | None" = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    encoder: Path | str | None = None,
+    project: Path | str | None = None,
+) -> "pd.DataFrame":
+    """The columns that `mathtag score-answers` writes, for each row of a file, or of a frame and under its index.
+
+    `references` has reference answers by question, and `graded` marked answers to learn from.
+    `columns` names those that their usual names do not find, as in `{"answer": "Reply"}`.
+    The result's `attrs` hold `encoder` and `head`.
+    """
+    from mathtag.core.project import Project
+    from mathtag.core.read_settings import source_from_flags
+    from mathtag.tasks.answers.direct import Scoring, score_to_frame
+
+    given = [[str(one)] if isinstance(one, Path | str) else one for one in (answers, references, graded)]
+    reading, naming = source_from_flags(dict(columns or {}), type="answers"), 'columns={{"{job}": "NAME"}}'
+    named = None if encoder is None else str(encoder)
+    return score_to_frame(Scoring(given[0], given[1], given[2], reading, Project.find(project), named, naming))

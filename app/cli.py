@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from mathtag import analysis, operations, options, scheduling
+from mathtag import analysis, answers, experiments, operations, options, scheduling
 from mathtag.core.environment import keep_pandas_out, no_garbage_collection
 from mathtag.core.version import VERSION
 from mathtag.options import Grade, Kind, ProjectDir
@@ -139,7 +139,7 @@ def evaluate(
     as_json: Json = False,
     debug: Debug = False,
 ) -> None:
-    """Measure the current model against the reference labels."""
+    """Measure the current model against reference labels, and answers' scores against marks."""
     from mathtag import evaluation_views
     from mathtag.core.project import Project
     from mathtag.tasks.scoring.evaluation import evaluation_summary
@@ -218,6 +218,7 @@ def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = Fal
     show(project_summary(Project.open(project)), as_json, views.status)
 
 
+app.command("score-answers")(answers.score_answers)
 app.command()(analysis.query)
 app.command()(analysis.report)
 app.command()(analysis.export)
@@ -225,6 +226,7 @@ app.command()(operations.backfill)
 app.command()(scheduling.serve)
 app.command()(operations.rebuild)
 app.add_typer(analysis.review, name="review")
+app.add_typer(experiments.experiment, name="experiment")
 app.add_typer(operations.models, name="models")
 app.add_typer(operations.sources, name="sources")
 

@@ -11,6 +11,25 @@ _SHARES = {"acc_cluster": "cluster", "acc_domain": "domain", "acc_grade": "grade
 
 
 def full(result: Result, top: int) -> None:
+    if result["model_id"]:
+        _labels(result, top)
+    elif not result["answers"]:
+        say("No answer has a mark, so there is nothing to hold the scores against. Add a column mark to the source.")
+    rows = [
+        [one["source"], one["score"], f"{one['n']:,}"]
+        + ["" if one[name] is None else f"{one[name]:.3f}" for name in ("pearson", "spearman")]
+        for one in result["answers"]
+    ]
+    if rows:
+        _section(
+            "Correlation of the answers' scores with the marks",
+            ["source", "score", "answers", "Pearson", "Spearman"],
+            rows,
+        )
+        say("No marked answer's learned_score has seen its own mark.")
+
+
+def _labels(result: Result, top: int) -> None:
     say(f"Model {result['model_id']}")
     accuracy(result)
     if not (kinds := _by_kind(result)):

@@ -27,6 +27,8 @@ def run_plan(plan: Result) -> None:
         say("It would make the fast profile's student.")
     promoted = plan["texts_if_promoted"]
     say(f"It would label {plan['texts_to_label']:,} texts{f', or {promoted:,} with a new model' if promoted else ''}.")
+    if plan["answers_to_score"]:
+        say(f"It would score {plan['answers_to_score']:,} answers.")
     say("Nothing was changed.")
 
 

@@ -13,7 +13,7 @@ from rich.text import Text
 PIPE_WIDTH = 10_000
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FIGURE = re.compile(r"[-\d.,%() e]*")
+_FIGURE = re.compile(r"[-+±<\d.,%() e]*")
 
 
 def _console() -> Console:

@@ -40,17 +40,21 @@ def status(summary: Result) -> None:
             say()
             _accuracy(summary)
             say()
-            items = sum(source["items"] for source in summary["sources"])
+            items = sum(source["items"] for source in _labeled(summary))
             say(f"{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
             borrowed_calibration(summary)
-        else:
+        elif _labeled(summary) or not summary["sources"]:
             say("No model yet. `mathtag run` trains one and labels the items.")
         say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
     _operations(summary)
 
 
+def _labeled(summary: Result) -> list[Result]:
+    return [source for source in summary["sources"] if source["type"] != "answers"]
+
+
 def _accuracy(summary: Result) -> None:
-    nightly = [source for source in summary["sources"] if not source.get("is_archive")]
+    nightly = [source for source in _labeled(summary) if not source.get("is_archive")]
     fast = [f'"{source["source"]}"' for source in nightly if source.get("profile") == "fast"]
     if not fast or len(fast) < len(nightly):
         accuracy(summary | {"split": "test"})
@@ -156,6 +160,8 @@ def _source_notes(source: Result) -> None:
         say(f'Source "{name}" {state if source["rows_read"] else "has no rows"}. {source["message"]}')
     if source["rows_read"] and source["expires_at"] and source["expires_at"] < datetime.now(UTC):
         say(f'Source "{name}" has YouTube data that is too old to keep. `mathtag run` refreshes or removes it.')
+    if source["type"] == "answers":
+        say(f'"{name}" has answers, whose scores are in the table answer_scores.')
     if source["with_images"]:
         say(f'{source["with_images"]:,} item(s) of "{name}" depend on an image, which the model cannot see.')
 

@@ -6,9 +6,11 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_cache_path
 
 TEMPORARY_PREFIX = ".tmp-"
 
@@ -68,3 +70,15 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_json(path: Path, value: Any) -> None:
     with atomic(path) as temporary:
         temporary.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def cache_folder() -> Path:
+    """For the models that belong to no project."""
+    return Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock  # with the model at hand, `suggest` need not wait for it
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path)

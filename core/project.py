@@ -11,7 +11,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.read_settings import load_settings
 from mathtag.core.settings import FILE_NAME, Settings
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 SAMPLES = Path(__file__).with_name("samples")

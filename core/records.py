@@ -109,7 +109,7 @@ CALIBRATION = pa.schema(
 
 SOURCES = pa.schema(
     dict.fromkeys(["source", "type", "path", "status", "message", "profile"], _TEXT)
-    | dict.fromkeys(["rows_read", "quota_units", "search_calls"], pa.int64())
+    | dict.fromkeys(["rows_read", "quota_units", "search_calls", "answers", "answer_repeats"], pa.int64())
     | dict.fromkeys(["train", "is_archive"], pa.bool_())
     | dict.fromkeys(["read_at", "changed_at", "history_from"], _TIME)
     | {"expires_at": pa.float64()}
@@ -172,4 +172,49 @@ RUNS = pa.schema(
         "labels_changed": pa.int64(),
         "failed_sources": _TEXTS,
     }
+)
+
+EXPERIMENTS = pa.schema({"experiment_id": _TEXT, "budget": _TEXT, "finished_at": _TIME})
+_CELL = dict.fromkeys(["experiment_id", "method", "kind"], _TEXT)
+_PAIR = _CELL | {"pair_key": _TEXT, "rank": pa.int32(), "code": _TEXT, "texstr": pa.float64()}
+# Each is the table `experiment_<name>`, but for the pairs of a text and a label that raters may score.
+EXPERIMENT_FILES = {
+    "results": pa.schema(
+        _CELL
+        | dict.fromkeys(["tapt_corpus", "encoder", "settings"], _TEXT)
+        | dict.fromkeys(["seed", "train_rows", "test_rows", "steps", "tapt_steps"], pa.int64())
+        | dict.fromkeys(["acc_at_1", "acc_at_3", "validation_mrr", "seconds"], pa.float64())
+        | dict.fromkeys(["mlm_accuracy_before", "mlm_accuracy"], pa.float64())
+    ),
+    "comparisons": pa.schema(
+        _CELL | {"metric": _TEXT, "against": _TEXT, "difference": pa.float64(), "p_value": pa.float64()}
+    ),
+    "recoveries": pa.schema(
+        _CELL
+        | dict.fromkeys(["alpha", "threshold", "recovered", "recovered_by_chance"], pa.float64())
+        | {"misses": pa.int64()}
+    ),
+    "pairs": pa.schema(_PAIR | {"text_hash": _TEXT}),
+    "ratings": pa.schema(_PAIR | {"rater": _TEXT, "rating": pa.int32()}),
+}
+
+# An input row of answers, cleaned. `topic` names its question, and `reason` is set where it cannot be scored.
+ANSWERS = pa.schema(
+    {"position": pa.int64(), "references": _TEXTS, "mark": pa.float64()}
+    | dict.fromkeys(["location", "answer_id", "question_id", "question", "topic", "answer"], _TEXT)
+    | dict.fromkeys(["content_key", "reason"], _TEXT)
+)
+_SCORES = {
+    "exact_match": pa.int32(),
+    "f1": pa.float64(),
+    "semantic_score": pa.float64(),
+    "numbers_equal": pa.bool_(),
+    "closest_reference": _TEXT,
+}
+ANSWER_MEASURES = pa.schema({"content_key": _TEXT} | _SCORES | {"features": pa.list_(pa.float32())})
+MEASURED_ANSWERS = pa.unify_schemas([ANSWERS, ANSWER_MEASURES])
+ANSWER_SCORES = pa.schema(
+    dict.fromkeys(["answer_id", "question_id", "question", "answer", "location"], _TEXT)
+    | _SCORES
+    | dict.fromkeys(["learned_score", "mark"], pa.float64())
 )

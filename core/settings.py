@@ -11,17 +11,25 @@ from mathtag.core.records import STORED_RANKS, Kind, Profile
 
 FILE_NAME = "mathtag.toml"
 BUILTIN = "builtin"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 PresetName = Literal["quick", "standard", "paper"]
 CorpusName = Literal["d", "t", "p", "d+t", "d+p", "t+p", "all"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[float, Field(ge=0, le=36_500)]
-SourceType = Literal["file", "assistments", "youtube"]
+SourceType = Literal["file", "assistments", "youtube", "answers"]
 Words = Annotated[str, Field(min_length=1)]
 OneOrSeveral = Annotated[list[Words], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 YOUTUBE_LISTINGS = ("channels", "playlists", "videos", "searches", "search_standards")
-_ONLY_FOR = {"skills": "assistments", **dict.fromkeys([*YOUTUBE_LISTINGS, "search_results"], "youtube")}
+_ONLY_FOR = {
+    "skills": "assistments",
+    **dict.fromkeys([*YOUTUBE_LISTINGS, "search_results"], "youtube"),
+    **dict.fromkeys(["references", "questions"], "answers"),
+}
+_ANSWER_COLUMNS = ("answer", "reference", "question_id", "question", "mark")
+# Digests of a source's columns are stored, and name backfills. Left out while unset, newer ones change none.
+_LATER = Field(default=None, exclude_if=lambda name: name is None)
 
 
 def _checked_pattern(written: str) -> str:
@@ -73,6 +81,11 @@ class Columns(Section):
     kind: Words | None = None
     grade: Words | None = None
     split: Words | None = None
+    answer: Words | None = _LATER
+    reference: OneOrSeveral | None = _LATER
+    question_id: Words | None = _LATER
+    question: Words | None = _LATER
+    mark: Words | None = _LATER
 
 
 class Source(Section):
@@ -94,17 +107,29 @@ class Source(Section):
     searches: OneOrSeveral = []
     search_standards: OneOrSeveral = []
     search_results: int = Field(default=50, ge=1, le=500)
+    references: Words | None = None
+    questions: Words | None = None
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
         for setting, owner in _ONLY_FOR.items():
             if setting in self.model_fields_set and self.type != owner and getattr(self, setting) != _default(setting):
                 raise ValueError(f'{setting} is a setting of type = "{owner}". Set that type, or remove it')
+        self._check_answers()
         if self.type == "youtube" and not (self.path or any(getattr(self, name) for name in YOUTUBE_LISTINGS)):
             raise ValueError(f"it names nothing to read. Add a path, or one of: {', '.join(YOUTUBE_LISTINGS)}")
         if self.type != "youtube" and not self.path:
             raise ValueError('path is missing. Add it: path = "..."')
         return self
+
+    def _check_answers(self) -> None:
+        of_answers = self.type == "answers"
+        for job in self.columns.model_dump(exclude_none=True, exclude={"id"}):
+            if (job in _ANSWER_COLUMNS) != of_answers:
+                remedy = f"Use id, {', '.join(_ANSWER_COLUMNS)}" if of_answers else "Set that type, or remove it"
+                raise ValueError(f'columns.{job} is {"not " * of_answers}a setting of type = "answers". {remedy}')
+        if of_answers and (odd := next((name for name in ("kind", "grade", "profile") if getattr(self, name)), None)):
+            raise ValueError(f"answers are scored and not labeled, so they have no {odd}. Remove it")
 
     @property
     def usual_kind(self) -> Kind | None:
@@ -164,6 +189,10 @@ class LabelSettings(Section):
         return self
 
 
+class AnswerSettings(Section):
+    encoder: Words = MINILM
+
+
 class TexstrSettings(Section):
     alpha: Share = 0.5
     threshold: Share = 0.5
@@ -202,6 +231,7 @@ class Settings(Section):
     cleaning: CleaningSettings = CleaningSettings()
     train: TrainSettings = TrainSettings()
     label: LabelSettings = LabelSettings()
+    answers: AnswerSettings = AnswerSettings()
     texstr: TexstrSettings = TexstrSettings()
     run: RunSettings = RunSettings()
     guards: GuardSettings = GuardSettings()

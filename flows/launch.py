@@ -11,6 +11,7 @@ from mathtag.core.records import Profile
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.backfill.jobs import holding_archive
 from mathtag.tasks.backfill.planning import check_name, find_archive
+from mathtag.tasks.experiment.request import Request
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.refresh import check_sources
 from mathtag.tasks.sources.youtube.expiry import expiring_after
@@ -91,3 +92,13 @@ def launch_relabeling(project: Project, name: str, dask: str | None, profile: Pr
     from mathtag.flows import archives
 
     return archives.relabel(project.root, name, dask, profile)
+
+
+def launch_experiment(project: Project, request: Request, dask: str | None) -> dict[str, Any]:
+    lake = Lake(project)
+    if not lake.manifest().taxonomy:
+        launch(project, "ingest")
+    _start_prefect(lake)
+    from mathtag.flows import experiments
+
+    return experiments.experiment(project.root, request, dask)

@@ -36,7 +36,7 @@ def nightly(
                 draft = stages.train(lake, draft, reason, asked=retrain, insist=promote)
             elif is_expiring(draft.corpora or ""):  # they must not keep titles that the source no longer has
                 draft = steps.build_corpora(lake, draft)
-            stages.publish(run, stages.label(run, draft, workers), accept)
+            stages.publish(run, stages.label(run, draft, workers) if draft.model_id else draft, accept)
             return _reported(lake.project)
 
 

@@ -16,7 +16,7 @@ from mathtag.warehouse.runs import Run
 
 
 def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]) -> Manifest:
-    """Read the taxonomy and every source, clean the rows, and give each item its split."""
+    """Read the taxonomy and every source, clean the rows, score the answers, and give each item its split."""
     lake = run.lake
     taxonomy, sources = steps.taxonomy(lake), []
     for source in lake.project.settings.sources:
@@ -26,16 +26,28 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     draft = resolved(lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last)))
     rows, items, rejects = (
         sum(one.rows_read for one in draft.sources),
-        lake.count(draft.items),
+        lake.count(draft.items) + sum(one.answer_count for one in draft.sources),
         lake.count(draft.rejects),
     )
     failed = [source.name for source in sources if source.status == "failed"]
     run.enter(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
     progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
+    draft = _with_answers_scored(lake, draft)
     if draft.items == last.items:
         return draft
     steps.check_labels(lake, draft)
     return steps.assign_splits(lake, draft)
+
+
+def _with_answers_scored(lake: Lake, draft: Manifest) -> Manifest:
+    if not (waiting := [source for source in draft.sources if source.answers]):
+        return draft.but(answer_head=None)
+    from mathtag.flows.answers import score_answers  # most nights need none of what it imports
+
+    scored, head = score_answers(lake, waiting, draft.answer_head)
+    for source in scored:
+        draft = draft.replacing(source.name, source)
+    return draft.but(answer_head=head)
 
 
 def train(lake: Lake, draft: Manifest, reason: str, asked: bool, insist: bool) -> Manifest:

@@ -26,7 +26,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _step(function: Callable[P, R], name: str, run_name: str | None = None) -> Task[P, R]:
+def as_step(function: Callable[P, R], name: str, run_name: str | None = None) -> Task[P, R]:
     # The lake is the cache: its files are named by their inputs.
     options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
     return task(name=name, task_run_name=run_name or name, **options)(function)
@@ -39,30 +39,30 @@ def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
     def wait(*arguments: Any, **named: Any) -> R:
         return pool.submit(step.fn, *arguments, **named).result()
 
-    return _step(wait, step.name)
+    return as_step(wait, step.name)
 
 
 def _taxonomy(lake: Lake) -> str:
     return store_taxonomy(lake, load_taxonomy(lake.project))
 
 
-taxonomy = _step(_taxonomy, "load taxonomy")
-refresh_source = _step(refresh.refresh_source, "read source", "read {source.name}")
-clean_shard = _step(cleaning.clean_shard, "clean shard")
-assign_splits = _step(splits.assign_splits, "assign splits")
-check_labels = _step(echoes.warn_of_echoes, "check new labels")
-build_corpora = _step(build.build_corpora, "build corpora")
-train_model = _step(models.train_for_project, "train model")
-judge_model = _step(promotion.judge, "compare models")
-find_model = _step(choice.project_model, "find or make student")
-plan_labeling = _step(labeling.plan_labeling, "find unlabeled texts")
-label_shard = _step(labeling.label_shard, "label shard")
-compact = _step(labeling.compact_predictions, "compact predictions")
-evaluate = _step(evaluation.store_evaluation, "evaluate")
-record_changes = _step(history.record_changes, "record changes")
-publish = _step(publishing.publish, "publish")
-prune = _step(retention.prune, "prune")
-read_archive = _step(planning.read_archive, "read archive", "read {job.source}")
-copy_known = _step(planning.with_known_predictions, "copy known labels")
-gather = _step(merging.gather, "merge repeats")
-merge = _step(merging.merge, "merge and publish")
+taxonomy = as_step(_taxonomy, "load taxonomy")
+refresh_source = as_step(refresh.refresh_source, "read source", "read {source.name}")
+clean_shard = as_step(cleaning.clean_shard, "clean shard")
+assign_splits = as_step(splits.assign_splits, "assign splits")
+check_labels = as_step(echoes.warn_of_echoes, "check new labels")
+build_corpora = as_step(build.build_corpora, "build corpora")
+train_model = as_step(models.train_for_project, "train model")
+judge_model = as_step(promotion.judge, "compare models")
+find_model = as_step(choice.project_model, "find or make student")
+plan_labeling = as_step(labeling.plan_labeling, "find unlabeled texts")
+label_shard = as_step(labeling.label_shard, "label shard")
+compact = as_step(labeling.compact_predictions, "compact predictions")
+evaluate = as_step(evaluation.store_evaluation, "evaluate")
+record_changes = as_step(history.record_changes, "record changes")
+publish = as_step(publishing.publish, "publish")
+prune = as_step(retention.prune, "prune")
+read_archive = as_step(planning.read_archive, "read archive", "read {job.source}")
+copy_known = as_step(planning.with_known_predictions, "copy known labels")
+gather = as_step(merging.gather, "merge repeats")
+merge = as_step(merging.merge, "merge and publish")

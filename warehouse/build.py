@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+import duckdb
+from duckdb.sqltypes import VARCHAR
+
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import digest
@@ -38,6 +41,7 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
             "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
             "label_counts": counted,
             "standard_counts": counted,
+            "answer_scores": source.answers and (source.answers.scores, source.answers.questions),
             "label_history": [changes.name for changes in source.history],
         }
 
@@ -125,3 +129,19 @@ def _expose_rows(connection: Connection, lake: Lake, manifest: Manifest) -> None
     expose_content(connection, lake, manifest)
     history = [changes.name for source in manifest.sources for changes in source.history]
     lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)
+    _expose_answers(connection, lake, manifest)
+
+
+def _expose_answers(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    def named(number: int, files: list[str], **names: str | None) -> duckdb.DuckDBPyRelation:
+        lake.expose(connection, view := f"stored_answers_{number}", files, records.ANSWER_SCORES)
+        constants = (duckdb.ConstantExpression(name).cast(VARCHAR).alias(column) for column, name in names.items())
+        return connection.sql(f"from {view}").select(duckdb.StarExpression(), *constants)
+
+    rows = named(0, [], source=None, question_source=None)
+    for number, one in enumerate(manifest.sources, 1):
+        if one.answers and one.answers.scores:
+            rows = rows.union(
+                named(number, [one.answers.scores], source=one.name, question_source=one.answers.questions)
+            )
+    connection.register("lake_answer_scores", rows)

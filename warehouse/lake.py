@@ -26,7 +26,7 @@ MEMORY_LIMIT, MOST_THREADS = "500MB", 2
 _PARQUET = "format parquet, compression zstd, compression_level 1, row_group_size 20000"
 POLL_SECONDS = 0.5
 # These wait for the lock however long it takes, and are waited for, since they need it only to merge.
-MERGING = ("backfill", "relabel")
+MERGING = ("backfill", "relabel", "experiment")
 
 
 class Lake:

@@ -40,6 +40,31 @@ class Changes(Stored):
     at: datetime
 
 
+class Answers(Stored):
+    """What a source of answers has in the place of items."""
+
+    kept: str
+    count: int = 0
+    repeats: int = 0
+    questions: str | None = None
+    """The source that has its questions."""
+    measured: str | None = None
+    """The rows of `measured_rows`, with what `measurer` made of them."""
+    measured_rows: str | None = None
+    measurer: str | None = None
+    scores: str | None = None
+
+
+class AnswerHead(Stored):
+    encoder: str
+    marks: int
+    by_question: bool
+    """Whether its folds are of questions. With too few of those, they are of answers."""
+    weights: list[list[float]]
+    """Without each fold, and last with all."""
+    learned_from: str | None = None
+
+
 class SourceState(Stored):
     name: str
     type: str = "file"
@@ -70,9 +95,16 @@ class SourceState(Stored):
     history_from: datetime | None = None
     """Changes up to then have been pruned."""
     former_names: list[str] = []
+    answers: Answers | None = None
+
+    @property
+    def answer_count(self) -> int:
+        return self.answers.count if self.answers else 0
 
     def names(self) -> set[str]:
-        return {*self.raw, *self.cleaned, *self.items, *self.rejects, *(changes.name for changes in self.history)}
+        answers = filter(None, [self.answers.kept, self.answers.measured, self.answers.scores] if self.answers else [])
+        history = (changes.name for changes in self.history)
+        return {*self.raw, *self.cleaned, *self.items, *self.rejects, *history, *answers}
 
 
 class Part(Stored):
@@ -134,6 +166,16 @@ class Gap(Stored):
     items_left: bool
 
 
+class Experiment(Stored):
+    """A finished study."""
+
+    budget: str
+    run_id: str
+    finished_at: datetime
+    files: dict[str, str]
+    """By their names in `records.EXPERIMENT_FILES`."""
+
+
 class Built(Stored):
     """What the published warehouse was built from, so that the next publish need redo only what differs."""
 
@@ -179,6 +221,8 @@ class Manifest(Stored):
     decisions: dict[str, str] = {}
     """By source, a file that says which of those count."""
     gaps: list[Gap] = []
+    experiments: dict[str, Experiment] = {}
+    answer_head: AnswerHead | None = None
     built: Built | None = None
 
     @model_validator(mode="before")
@@ -194,6 +238,10 @@ class Manifest(Stored):
     @property
     def rejects(self) -> list[str]:
         return [name for source in self.sources for name in source.rejects]
+
+    @property
+    def has_only_answers(self) -> bool:
+        return bool(self.sources) and all(source.answers for source in self.sources)
 
     @property
     def parts(self) -> list[Part]:
@@ -256,6 +304,7 @@ class Manifest(Stored):
             *self.earlier_predictions.values(),
             *self.reviews.values(),
             self.decisions.values(),
+            *(experiment.files.values() for experiment in self.experiments.values()),
             *(source.names() for source in (*self.sources, *self.archives)),
         )
 

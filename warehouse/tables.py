@@ -31,6 +31,10 @@ FIRST_TABLES = (
     "backfills",
     "reviews",
     "history_gaps",
+    "experiment_results",
+    "experiment_comparisons",
+    "experiment_recoveries",
+    "experiment_ratings",
 )
 SOURCE_TABLES = (
     "items",
@@ -41,6 +45,7 @@ SOURCE_TABLES = (
     "label_counts",
     "standard_counts",
     "label_history",
+    "answer_scores",
 )
 TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "sources", "models", "runs")
 VIEWS = (
@@ -80,6 +85,7 @@ def _expose_as_learned(connection: Connection, lake: Lake, manifest: Manifest) -
 def expose_sources(connection: Connection, manifest: Manifest) -> None:
     rows = [
         {"source": source.name, "is_archive": isinstance(source, Archive), **source.model_dump(exclude={"parts"})}
+        | {"answers": source.answer_count, "answer_repeats": source.answers.repeats if source.answers else 0}
         for source in (*manifest.sources, *manifest.archives)
     ]
     connection.register("lake_sources", pa.Table.from_pylist(rows, records.SOURCES))
@@ -95,6 +101,7 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     lake.expose(connection, "lake_decisions", manifest.decisions.values(), records.DECISIONS)
     connection.register("lake_gaps", pa.Table.from_pylist([gap.model_dump() for gap in manifest.gaps], records.GAPS))
     expose_sources(connection, manifest)
+    _expose_experiments(connection, lake, manifest)
     settings = lake.project.settings
     by_model = [
         {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
@@ -122,6 +129,14 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
         **{name: [value] for name, value in settings.texstr.model_dump().items()},
     }
     connection.register("lake_info", pa.table(info))
+
+
+def _expose_experiments(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    rows = [{"experiment_id": name, **one.model_dump()} for name, one in manifest.experiments.items()]
+    connection.register("lake_experiments", pa.Table.from_pylist(rows, records.EXPERIMENTS))
+    for part, schema in records.EXPERIMENT_FILES.items():
+        files = [one.files[part] for one in manifest.experiments.values() if part in one.files]
+        lake.expose(connection, f"lake_experiment_{part}", files, schema)
 
 
 def _calibrations(lake: Lake, model_id: str | None) -> dict[str, Any]:

@@ -24,3 +24,5 @@
 -- review_below: The first probability below which an item needs review.
 -- mathtag_version: The release of mathtag.
 -- depends_on_image: Whether the text refers to an image, which the model cannot see.
+-- experiment_id: Names a study: one budget and encoder on one state of the labeled rows.
+-- method: `svm`, `xgboost`, `random_forest`, `skip_gram`, `mlp`, `base`, `tapt` or `default`.

@@ -2,4 +2,5 @@
 select source, items, basis, held_out, acc_at_1, low, high, acc_at_3, confident_share, confident_precision
 from sources
 left join source_quality using (source)
+where type != 'answers'
 order by source, basis

@@ -1,10 +1,10 @@
 -- One row per source or archive, with what became of the rows that were read from it.
 --
--- type: `file`, `assistments` or `youtube`.
+-- type: `file`, `assistments`, `youtube` or `answers`.
 -- path: What it reads.
 -- train: Whether models may learn from it.
 -- rows_read: Always `items + repeats + rejects`.
--- items: Rows that became items.
+-- items: Rows that became items; of the type `answers`, rows of `answer_scores`.
 -- repeats: Rows that repeat an item's id and text.
 -- rejects: Rows that were not kept.
 -- labeled: Items with a reference label.
@@ -25,8 +25,8 @@ select
     path,
     train,
     rows_read,
-    coalesce(kept.items, 0) as items,
-    coalesce(kept.repeats, 0) as repeats,
+    coalesce(kept.items, answers) as items,
+    coalesce(kept.repeats, answer_repeats) as repeats,
     coalesce(rejected.rejects, 0) as rejects,
     coalesce(kept.labeled, 0) as labeled,
     coalesce(kept.with_images, 0) as with_images,

@@ -27,11 +27,15 @@ CORPORA = {
 }
 
 
-def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
+def corpora_name(draft: Manifest) -> str:
     learned_from = [name for source in draft.sources if source.train for name in source.items]
     key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *draft.source_decisions)
-    folder = f"corpora/{prefix_after(*learned_from)}{key}"
-    statistics = lake.path(f"{folder}/statistics.parquet")
+    return f"corpora/{prefix_after(*learned_from)}{key}"
+
+
+def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
+    folder = corpora_name(draft)
+    statistics = lake.path(lake.new(f"{folder}/statistics.parquet"))
     if not statistics.exists():  # written last
         rows = []
         with preview(lake, draft) as connection:
@@ -41,7 +45,7 @@ def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
                 rows += fetch(connection, sql.read("lake/corpus_statistics"), name=name)
         with atomic(statistics) as temporary:
             pq.write_table(pa.Table.from_pylist(rows, records.CORPUS_STATISTICS), temporary)
-    return draft.but(corpora=folder)
+    return draft.but(corpora=lake.new(folder))
 
 
 def sample(lake: Lake, folder: str, corpus: str, query: str, **parameters: Any) -> list[dict[str, Any]]:

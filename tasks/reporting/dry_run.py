@@ -8,6 +8,7 @@ from typing import Any
 from mathtag.core import progress, records
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
+from mathtag.tasks.answers.source import answer_overlap, unmeasured
 from mathtag.tasks.backfill.jobs import unfinished_jobs
 from mathtag.tasks.backfill.planning import (
     backfill_id_of,
@@ -28,7 +29,7 @@ from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest, SourceState
+from mathtag.warehouse.manifest import Answers, Manifest, SourceState
 
 
 @contextmanager
@@ -71,6 +72,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "dry_run": True,
             "sources": [_source_work(lake, last.source(source.name), source) for source in draft.sources],
             "not_fetched": unasked,
+            "answers_to_score": sum(_unscored(lake, source.answers) for source in draft.sources if source.answers),
             "reason_to_train": reason,
             "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
             "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
@@ -88,8 +90,12 @@ def _unlabeled(lake: Lake, draft: Manifest, profile: Profile) -> int:
     return _texts(lake, view.items, known)
 
 
+def _unscored(lake: Lake, answers: Answers) -> int:
+    return lake.count(filter(None, [unmeasured(lake, answers)]))
+
+
 def _source_work(lake: Lake, old: SourceState | None, source: SourceState) -> dict[str, Any]:
-    counts = overlap(lake, old, source)
+    counts = answer_overlap(lake, old and old.answers, source.answers) if source.answers else overlap(lake, old, source)
     return source.model_dump(include={"status", "message", "rows_read"}) | {
         "source": source.name,
         "items": counts["new_items"],

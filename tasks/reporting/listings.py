@@ -42,7 +42,10 @@ def source_listing(project: Project) -> dict[str, Any]:
     manifest = lake.manifest()
     sources = [
         {"source": one.name, "status": "archive" if isinstance(one, Archive) else one.status}
-        | {"items": lake.count(one.items), **one.model_dump(include={"message", "read_at", "changed_at"})}
+        | {
+            "items": lake.count(one.items) + one.answer_count,
+            **one.model_dump(include={"message", "read_at", "changed_at"}),
+        }
         for one in (*manifest.sources, *manifest.archives)
     ]
     return {"sources": sources, "backfills": backfill_listing(lake, manifest)}

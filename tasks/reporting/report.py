@@ -11,6 +11,7 @@ from mathtag import sql
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
+from mathtag.tasks.experiment.tables import experiment_ids, summary_of
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import open_current
@@ -31,6 +32,7 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
         raise InputError(f"{out}: the report is a web page. Name a file that ends in .html.")
     with open_current(project) as connection:
         facts = _overview(connection) | _coverage(connection) | _changes(connection) | _accuracy(connection)
+        facts["experiment"] = next((summary_of(connection, name) for name in experiment_ids(connection)), None)
     page = _pages().get_template("report.html")
     with atomic(out) as temporary:
         runs = recent_runs(Lake(project), MOST_RUNS)

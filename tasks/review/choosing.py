@@ -11,13 +11,23 @@ from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.tasks.reporting.query import chosen_sources
 from mathtag.tasks.review.keys import Key, hashed, items_today
-from mathtag.tasks.review.sheets import sheet_writer
+from mathtag.tasks.review.sheets import Form, sheet_writer
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.published import open_current
 
 QUEUE_ROWS = 100
+INSTRUCTIONS = (
+    'In the sheet "review", fill in the yellow column for each item that you check:',
+    "    1, 2 or 3 for one of the candidates",
+    '    a code, such as 5.NF.A.1; the sheet "standards" has them all',
+    "    several, the main one first, such as: 5.NF.A.1; 2",
+    "    none, if no standard fits",
+    "Leave it empty to skip an item. The columns reviewer and note are yours to use.",
+    "You may sort, filter and delete rows. Leave the column key as it is.",
+    "Save the file as a workbook or a CSV, and then: mathtag review import FILE",
+)
 REASONS = {
     "sample": "drawn at random",
     "text_changed": "the text has changed since its review",
@@ -58,7 +68,7 @@ def export_sheet(
         rows = _sheet_rows(connection, lake, manifest, wording)
     if rows:
         with atomic(out) as temporary:
-            write(temporary, rows, wording)
+            write(temporary, rows, Form("review", "decision", INSTRUCTIONS, wording))
     return {"out": str(out) if rows else None, "rows": len(rows), "sample": bool(sample), "seed": drawn.get("seed")}
 
 

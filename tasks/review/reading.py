@@ -8,7 +8,7 @@ from mathtag.core.codes import parse_labels
 from mathtag.core.errors import UnusableText
 from mathtag.core.settings import Source
 from mathtag.tasks.review.keys import Key
-from mathtag.tasks.review.sheets import INSTRUCTIONS_HEADER, STANDARDS_HEADER
+from mathtag.tasks.review.sheets import ASIDES
 from mathtag.tasks.sources.columns import present
 from mathtag.tasks.sources.formats.table import ColumnError, KnownAside, Layout, Row, listed
 from mathtag.tasks.sources.inputs import named_inputs
@@ -40,7 +40,7 @@ class _Finder:
     def find(self, names: Sequence[str], place: str) -> Layout:
         found = {name: present(names, [name])[:1] for name in ("decision", *_COLUMNS)}
         if not (found["decision"] and (found["key"] or (found["source"] and found["item_id"]))):
-            raise (KnownAside if tuple(names) in (INSTRUCTIONS_HEADER, STANDARDS_HEADER) else ColumnError)(
+            raise (KnownAside if tuple(names) in ASIDES else ColumnError)(
                 f"{place}: a sheet needs the columns decision and key, and this has {listed(names)}.\n"
                 "Fill in one from `mathtag review export`; in a file of your own, source and item_id may stand for key."
             )

@@ -1,9 +1,9 @@
 """A reviewer's sheet, as a workbook or a CSV."""
 
 import codecs
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from openpyxl import Workbook
@@ -14,19 +14,21 @@ from mathtag.core.errors import InputError
 from mathtag.tasks.reporting.writers import text_cell, write_delimited
 
 Rows = list[dict[str, Any]]
-SheetWriter = Callable[[Path, Rows, dict[str, str]], None]
 
-INSTRUCTIONS_HEADER, STANDARDS_HEADER = ("How to review",), ("code", "wording")
-INSTRUCTIONS = (
-    'In the sheet "review", fill in the yellow column for each item that you check:',
-    "    1, 2 or 3 for one of the candidates",
-    '    a code, such as 5.NF.A.1; the sheet "standards" has them all',
-    "    several, the main one first, such as: 5.NF.A.1; 2",
-    "    none, if no standard fits",
-    "Leave it empty to skip an item. The columns reviewer and note are yours to use.",
-    "You may sort, filter and delete rows. Leave the column key as it is.",
-    "Save the file as a workbook or a CSV, and then: mathtag review import FILE",
-)
+
+class Form(NamedTuple):
+    title: str
+    to_fill: str
+    """The yellow column."""
+    instructions: Sequence[str]
+    wording: Mapping[str, str] = {}
+    """By code, for a sheet of all standards."""
+
+
+SheetWriter = Callable[[Path, Rows, Form], None]
+
+# The headers of a workbook's other sheets.
+ASIDES = INSTRUCTIONS_HEADER, STANDARDS_HEADER = ("How to review",), ("code", "wording")
 # In characters, by the start of a column's name.
 _WIDTHS = {"row": 5, "text": 60, "decision": 16, "probability": 13, "wording": 42, "why": 20, "note": 30, "key": 40}
 _USUAL_WIDTH, _LINE_POINTS, _MOST_LINES = 15, 15, 12
@@ -40,27 +42,28 @@ def sheet_writer(path: Path) -> SheetWriter:
     return writers[path.suffix.lower()]
 
 
-def _write_csv(path: Path, rows: Rows, wording: dict[str, str]) -> None:
+def _write_csv(path: Path, rows: Rows, form: Form) -> None:
     with path.open("wb") as file:
         file.write(codecs.BOM_UTF8)  # or Excel shows × and ÷ as two wrong characters each
         write_delimited(file, [pa.Table.from_pylist(rows)], ",")
 
 
-def _write_workbook(path: Path, rows: Rows, wording: dict[str, str]) -> None:
+def _write_workbook(path: Path, rows: Rows, form: Form) -> None:
     book, names = Workbook(write_only=True), list(rows[0])
     widths = [_WIDTHS.get(name.partition("_")[0], _USUAL_WIDTH) for name in names]
-    sheet = _sheet(book, "review", names, widths, "D2")
+    sheet = _sheet(book, form.title, names, widths, "D2")
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(names))}{len(rows) + 1}"
     for number, row in enumerate(rows, 2):
         lines = max(len(str(value)) // width + 1 for value, width in zip(row.values(), widths, strict=True))
         sheet.row_dimensions[number].height = _LINE_POINTS * min(lines + 1, _MOST_LINES)
-        sheet.append([_cell(sheet, value, name) for name, value in row.items()])
+        sheet.append([_cell(sheet, value, name, name == form.to_fill) for name, value in row.items()])
     sheet = _sheet(book, "instructions", INSTRUCTIONS_HEADER, [100], "A2")
-    for line in INSTRUCTIONS:
+    for line in form.instructions:
         sheet.append([line])
-    sheet = _sheet(book, "standards", STANDARDS_HEADER, [14, 140], "A2")
-    for standard in wording.items():
-        sheet.append([_cell(sheet, value) for value in standard])
+    if form.wording:
+        sheet = _sheet(book, "standards", STANDARDS_HEADER, [14, 140], "A2")
+        for standard in form.wording.items():
+            sheet.append([_cell(sheet, value) for value in standard])
     book.save(path)
 
 
@@ -73,10 +76,10 @@ def _sheet(book: Workbook, title: str, names: Sequence[str], widths: list[int], 
     return sheet
 
 
-def _cell(sheet: Any, value: Any, column: str = "") -> Any:
+def _cell(sheet: Any, value: Any, column: str = "", to_fill: bool = False) -> Any:
     cell = text_cell(sheet, value)
     cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
-    if column == "decision":
+    if to_fill:
         cell.fill, cell.number_format = _TO_FILL, "@"  # as text, or 1,2 would become a number
     elif column.startswith("probability"):
         cell.number_format = "0%"

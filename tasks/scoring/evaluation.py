@@ -71,7 +71,13 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
 
     The default is the first profile whose sources have labeled items there.
     """
-    whole = Lake(project).manifest()
+    whole, answers = Lake(project).manifest(), []
+    if any(source.answers for source in whole.sources):
+        from mathtag.tasks.answers.source import answer_evaluation
+
+        answers = answer_evaluation(Lake(project))
+        if not whole.model_id:
+            return {"model_id": None, "split": split, "evaluations": [], "answers": answers}
     if profile and whole.model_id and profile not in whole.profiles:
         raise InputError(
             f"No source was labeled with the {profile} profile, so there is nothing to evaluate.\n"
@@ -89,4 +95,5 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
         **review_rule(read_card(project.models / manifest.model_id), project.settings.label, set(outcomes["kind"])),
         "evaluations": _evaluations(outcomes, manifest, split),
         **diagnosis(outcomes),
+        "answers": answers,
     }

@@ -21,6 +21,11 @@ def was_retold(last: SourceState, source: SourceState) -> bool:
 
 def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
     """Why the source's new rows should not replace its last ones unasked."""
+    if last.answers and source.answers:
+        had, has = last.answer_count, source.answer_count
+        if has <= had * lake.project.settings.guards.shrunk_to:
+            return f"It has shrunk from {had:,} answers to {has:,}."
+        return None if was_retold(last, source) else _other_columns(last, source)
     if (source.items, source.columns) == (last.items, last.columns) or not lake.has(last.items):
         return None
     counts = overlap(lake, last, source)
@@ -29,14 +34,20 @@ def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
         return f"It has shrunk from {had:,} items to {has:,}."
     if was_retold(last, source):
         return None
-    for job in dict.fromkeys([*last.columns, *source.columns]) if last.columns else []:
-        before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
-        if before != now:
-            return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."
+    if reason := _other_columns(last, source):
+        return reason
     if 2 * counts["same_ids"] < had:
         return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
     if 2 * counts["new_labeled"] < counts["old_labeled"]:
         return (
             f"Its items with reference labels have fallen from {counts['old_labeled']:,} to {counts['new_labeled']:,}."
         )
+    return None
+
+
+def _other_columns(last: SourceState, source: SourceState) -> str | None:
+    for job in dict.fromkeys([*last.columns, *source.columns]) if last.columns else []:
+        before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
+        if before != now:
+            return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."
     return None

@@ -28,6 +28,11 @@ def check_sources(project: Project, manifest: Manifest, accepted: Collection[str
                 f'"{source.name}" is a source in {FILE_NAME}, and also an archive that a backfill made.\n'
                 "Give the source another name, or the archive with `mathtag sources rename`."
             )
+        if source.questions and source.questions not in (known := [*names, *(one.name for one in manifest.archives)]):
+            raise InputError(
+                f'Source "{source.name}": questions names "{source.questions}", which is no source or archive. '
+                f"{did_you_mean(source.questions, known)}"
+            )
         if not manifest.source(source.name):
             check_source(project, source)
 
@@ -43,7 +48,7 @@ def refresh_source(
     except Exception as error:  # a damaged file can trip a library in any way
         return _last_good(lake, source, last, error)
     try:
-        state = clean_source(lake, state, last, clean_all)
+        state = state if state.answers else clean_source(lake, state, last, clean_all)
     except InputError as error:
         return _last_good(lake, source, last, error)
     if last and not accepted and (reason := objection(lake, last, state)):

@@ -29,9 +29,14 @@ def api_listings(source: Source) -> list[Listing]:
 
 def check_source(project: Project, source: Source) -> None:
     """Raise the errors that show without reading all of a source, and without a request to an API."""
+    if source.type == "answers":
+        from mathtag.tasks.answers.source import check_answers  # most projects need none of what it imports
+
+        return check_answers(project, source)
     source_inputs(project, source).check()
     if api_listings(source) and not youtube.has_worked(project, source):
         api_key()
+    return None
 
 
 def settings_of(project: Project, source: Source) -> dict[str, Any]:
@@ -43,8 +48,12 @@ def settings_of(project: Project, source: Source) -> dict[str, Any]:
 
 def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> SourceState:
     """Files that are as they were are not parsed again."""
-    inputs, listings = source_inputs(lake.project, source), api_listings(source)
     told = digest(source.model_dump_json(include={"type", "kind", "grade", "columns", "encoding", "sheet", "skills"}))
+    if source.type == "answers":
+        from mathtag.tasks.answers.source import store_answers
+
+        return store_answers(lake, source, SourceState(**settings_of(lake.project, source), told=told), last)
+    inputs, listings = source_inputs(lake.project, source), api_listings(source)
     fingerprint = None if listings else inputs.fingerprint()
     state = SourceState(**settings_of(lake.project, source), told=told, fingerprint=fingerprint)
     if last and state.fingerprint and state.fingerprint == last.fingerprint and lake.has(last.raw):

@@ -1,14 +1,10 @@
 """The model to label with. One that does not exist yet is made here, and only that imports torch."""
 
-import os
-from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from mathtag.core import progress, starter
-from mathtag.core.files import digest
+from mathtag.core.files import cache_folder, digest, locked
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
@@ -36,11 +32,10 @@ def project_model(project: Project, manifest: Manifest, profile: Profile) -> str
 
 def starter_model(profile: Profile, settings: Settings) -> Path:
     """The folder of a model that knows only the built-in data."""
-    recipe, cache = PRESETS["quick"], Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
+    recipe, cache = PRESETS["quick"], cache_folder()
     folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with _lock(cache / "starter.lock"):
+        with locked(cache / "starter.lock"):
             if not folder.exists():
                 progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
                 from mathtag.tasks.taxonomy.load import builtin_taxonomy
@@ -55,7 +50,7 @@ def _student(teacher: Path, settings: Settings, content: tuple[Project, Manifest
     if found := student_of(teacher, asks_teacher := settings.label.ask_teacher):
         return found
     read_card(teacher)
-    with _lock(teacher.with_name(".student.lock")):
+    with locked(teacher.with_name(".student.lock")):
         if found := student_of(teacher, asks_teacher):
             return found
         progress.note(f"Making the fast profile's student of model {teacher.name}. It takes some minutes, once.")
@@ -64,9 +59,3 @@ def _student(teacher: Path, settings: Settings, content: tuple[Project, Manifest
 
         material = project_material(*content) if content else built_in_material()
         return make_student(teacher, material, settings.train.device, asks_teacher)
-
-
-def _lock(path: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock  # with the model at hand, `suggest` need not wait for it
-
-    return FileLock(path)

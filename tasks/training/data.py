@@ -52,6 +52,8 @@ class TrainingData:
     tapt_texts: list[str]
     weak: Sequence[Example] = ()
     """Videos under the standards whose searches found them."""
+    wording_repeats: int = 1
+    """With 0, the wording only starts the head."""
 
     @property
     def examples(self) -> list[Example]:
@@ -59,7 +61,8 @@ class TrainingData:
 
     def repeats(self, own_repeats: int) -> list[int]:
         """How often an epoch shows each of `examples`."""
-        return [1] * (len(self.wording) + len(self.starter)) + [own_repeats] * len(self.train) + [1] * len(self.weak)
+        parts = (self.wording, self.wording_repeats), (self.starter, 1), (self.train, own_repeats), (self.weak, 1)
+        return [times for examples, times in parts for _ in examples]
 
 
 def classifier_names(recipe: Recipe) -> list[str]:

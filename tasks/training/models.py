@@ -38,7 +38,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
     method = (VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy)
     provenance: dict[str, Any] = {
         "settings": chosen,
-        "sources": [source.name for source in draft.sources if source.train],
+        "sources": [source.name for source in draft.sources if source.train and not source.answers],
         "labeled_rows": labeled_rows(lake, draft),
         "fingerprint": digest(*method, draft.corpora),
         "corpora_folder": draft.corpora,

@@ -57,7 +57,7 @@ def backing_off_until(project: Project, manifest: Manifest) -> datetime | None:
 
 def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
     if not manifest.model_id:
-        return "there is no model yet"
+        return None if manifest.has_only_answers else "there is no model yet"
     project, policy = lake.project, lake.project.settings.retrain
     card, settings = read_card(project.models / manifest.model_id), chosen_settings(project)
     if manifest.held or backing_off_until(project, manifest):

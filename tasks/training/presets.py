@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mathtag.core.settings import CorpusName, TrainSettings
-
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+from mathtag.core.settings import MINILM, CorpusName, TrainSettings
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,8 @@ class TaptReport:
     mlm_accuracy_before: float | None
     """Taken after a new head's warm-up, so that the gain is the encoder's."""
     mlm_accuracy_after: float | None
-    probe_before: float
-    probe_after: float
+    probe_before: float | None
+    probe_after: float | None
     kept: bool
 
 
@@ -55,7 +55,7 @@ def adapt(
     recipe: Recipe,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> TaptReport:
-    """Adapt the encoder in place. `probe` is labeled training text, on which harm to sentence vectors would show."""
+    """Adapt the encoder in place. `probe` is labeled training text, on which the guard looks for harm."""
     if encoder.tokenizer.mask_token_id is None:
         raise InputError(f'The encoder "{recipe.encoder}" has no mask token for TAPT. Set train.tapt_steps = 0.')
     if saved := checkpoints.load("adapted"):
@@ -68,7 +68,7 @@ def adapt(
     cut = min(MOST_HELD_OUT, int(len(rows) * HELD_OUT_SHARE))
     held_out, rows = rows[:cut], rows[cut:]
     probe = rng.sample(probe, min(PROBE_ROWS, len(probe)))
-    probe_before = probe_quality(encoder, wording, probe)
+    probe_before = probe_quality(encoder, wording, probe) if probe else None
 
     model = MaskedModel(recipe.encoder, encoder)
     if not recipe.attention_dropout:
@@ -93,8 +93,8 @@ def adapt(
 
     original = snapshot(encoder.network)
     encoder.network.load_state_dict(model.body.state_dict(), strict=False)  # an MLM has no pooler
-    probe_after = probe_quality(encoder, wording, probe)
-    kept = not recipe.tapt_guard or probe_after >= probe_before - HARM_TOLERANCE
+    probe_after = probe_quality(encoder, wording, probe) if probe else None
+    kept = not recipe.tapt_guard or (probe_after or 0) >= (probe_before or 0) - HARM_TOLERANCE
     if not kept:
         encoder.network.load_state_dict(original)
     report = TaptReport(

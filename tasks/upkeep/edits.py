@@ -46,8 +46,9 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
     with holding_archive(lake, name), expiring_after(project), open_run(lake, "drop") as (run, draft):
         source = _find(draft, name)
         _check_left_settings(project, name, "Remove it there first, or the next run would bring it back.")
-        rows = lake.count(source.items)
-        publish(forget_expired(lake, draft.replacing(name, None).but(corpora=None)), run)
+        rows = lake.count(source.items) + source.answer_count
+        unlearned = {"answer_head": None} if source.answers else {}  # the next run learns it again
+        publish(forget_expired(lake, draft.replacing(name, None).but(corpora=None, **unlearned)), run)
         for job in unfinished_jobs(lake):
             if job.source == name:
                 remove(lake.path(job.area))
@@ -77,7 +78,7 @@ def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
         if not isinstance(source, Archive):
             draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None)
         publish(draft, run)
-    return {"source": new, "former_name": old, "items": lake.count(renamed.items)}
+    return {"source": new, "former_name": old, "items": lake.count(renamed.items) + renamed.answer_count}
 
 
 def _find(draft: Manifest, name: str) -> SourceState:

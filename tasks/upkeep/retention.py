@@ -1,4 +1,4 @@
-"""Removing what nothing needs any more. Splits, reviews and the ledger of runs are never removed."""
+"""Removing what nothing needs any more. Splits, reviews, experiments, ratings and runs are never removed."""
 
 import time
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ _FOLDERS = (
     "corpora",
     "taxonomy",
     "evaluations",
+    "findings",
+    "answers",
 )
 # Longer than the longest wait before a failed training is tried again.
 _CHECKPOINT_DAYS = 40

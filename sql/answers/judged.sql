@@ -1,0 +1,32 @@
+-- One row per input row of an answers source. An answer is known by its question and its id, since the id may be a
+-- student's. One that comes again is a repeat if its texts are the same, and else a reject.
+with named as (
+    select * replace (coalesce(answer_id, cast(position as text)) as answer_id) from raw_answers
+),
+
+firsts as (
+    select
+        answer_id,
+        question_id,
+        min(position) as first_position,
+        arg_min(content_key, position) as first_key,
+        arg_min(location, position) as first_location,
+        arg_min(mark, position) as first_mark
+    from named
+    where reason is null
+    group by answer_id, question_id
+    having count(*) > 1
+)
+
+select
+    named.* replace (
+        case
+            when reason is null and content_key != first_key
+                then 'duplicate id with a different answer or reference: first seen at ' || first_location
+            else reason
+        end as reason,
+        coalesce(first_mark, mark) as mark
+    ),
+    coalesce(position > first_position, false) as is_repeat
+from named
+left join firsts on named.answer_id = firsts.answer_id and named.question_id is not distinct from firsts.question_id

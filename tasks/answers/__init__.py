@@ -1,0 +1,1 @@
+"""Scoring free-text answers against reference answers."""

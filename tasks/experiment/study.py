@@ -1,0 +1,207 @@
+"""A study's folder in the lake: the rows that it began with, and each finished job's outcome.
+
+experiments/ID/study.json    its setup, and the cells that it has finished
+experiments/ID/jobs/         a file for each job, which holds no text
+experiments/ID/work/         a copy of the corpora, and checkpoints; there only while it is unfinished
+"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from mathtag.core import progress, starter
+from mathtag.core.errors import BusyError, InputError
+from mathtag.core.files import atomic, digest, remove, scratch, write_json
+from mathtag.core.project import FORMAT_VERSION, check_format
+from mathtag.tasks.corpora.build import CORPORA, build_corpora, corpora_name
+from mathtag.tasks.experiment.budgets import Budget
+from mathtag.tasks.taxonomy.load import Taxonomy
+from mathtag.tasks.taxonomy.store import stored_taxonomy
+from mathtag.tasks.training.data import Corpora
+from mathtag.tasks.training.examples import Example
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest, is_expiring
+
+# Raise it when a job would have another outcome.
+STUDY_VERSION = 1
+FOLDER = "experiments"
+OWN_CORPUS = {kinds[0]: name for name, kinds in CORPORA.items() if len(kinds) == 1}
+
+Outcome = dict[str, Any]
+
+
+class Cell(NamedTuple):
+    """A row of `experiment_results`."""
+
+    method: str
+    kind: str
+    corpus: str | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """One training. The default's has no kind, since it serves all; nor has TAPT's own stage, the method `mlm`."""
+
+    method: str
+    kind: str | None
+    corpus: str | None
+    seed: int
+    settings: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def key(self) -> str:
+        return digest(json.dumps(asdict(self), sort_keys=True))
+
+    def __str__(self) -> str:
+        parts = [self.method, self.corpus and f"corpus {self.corpus}", self.kind and f"{self.kind}s"]
+        settings = [f"{name} {value}" for name, value in self.settings.items()]
+        return ", ".join(filter(None, [*parts, f"seed {self.seed}", *settings]))
+
+
+@dataclass(frozen=True)
+class Study:
+    lake: Lake
+    """Its area is the folder `work`."""
+    experiment_id: str
+    budget: Budget
+
+    @property
+    def work(self) -> Path:
+        return self.lake.path(self.lake.area)
+
+    @property
+    def corpora(self) -> Corpora:
+        return Corpora(self.lake, self.lake.new("rows/corpora"))
+
+    @property
+    def taxonomy_folder(self) -> str:
+        return self.lake.new("rows/taxonomy")
+
+    def taxonomy(self) -> Taxonomy:
+        return stored_taxonomy(self.lake, self.taxonomy_folder)
+
+    def rows(self, kind: str, split: str) -> list[Example]:
+        """The same for every method and seed."""
+        cap = self.budget.encoding.family_cap if split == "train" else None
+        return self.corpora.labeled(OWN_CORPUS[kind], split, getattr(self.budget, f"most_{split}"), 0, cap)
+
+    def checkpoints(self, job: Job) -> Path:
+        return self.work / "checkpoints" / job.key
+
+    def outcome(self, job: Job) -> Outcome | None:
+        try:
+            return json.loads(self._outcome_file(job).read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError):  # a damaged one is made again
+            return None
+
+    def keep(self, job: Job, outcome: Outcome) -> None:
+        write_json(self._outcome_file(job), {"job": asdict(job)} | outcome)
+
+    def _outcome_file(self, job: Job) -> Path:
+        return self.work.parent / "jobs" / f"{job.key}.json"
+
+    def finished_cells(self) -> list[Cell]:
+        return [Cell(*cell) for cell in _facts(self.work.parent).get("cells", [])]
+
+    def finish(self, cells: list[Cell]) -> None:
+        write_json(self.work.parent / "study.json", _facts(self.work.parent) | {"cells": cells})
+        remove(self.work)
+
+
+@contextmanager
+def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = False) -> Iterator[Study]:
+    """The unfinished study with this setup, though the sources have moved since; else the one of today's rows."""
+    # Seeds and corpora only pick cells.
+    setup = digest(STUDY_VERSION, starter.fingerprint(), asdict(replace(budget, seeds=0, corpora=())))
+    manifest = _lasting(lake.manifest())
+    if not manifest.taxonomy:
+        raise InputError(f"{lake.project.root} has no rows yet. Read its sources with `mathtag ingest`.")
+    today = f"{budget.name}-{digest(setup, corpora_name(manifest))[:10]}"
+
+    def study(name: str, area: str | None = None) -> Study:
+        return Study(Lake(lake.project, f"{FOLDER}/{name}/{area or 'work'}"), name, budget)
+
+    def unfinished() -> list[Path]:
+        begun = (rows.parents[1] for rows in sorted(lake.path(FOLDER).glob("*/work/rows")))
+        return [folder for folder in begun if _facts(folder).get("setup") == setup]
+
+    if only_looking:
+        with _looked_at(study(today), manifest, [] if fresh else [study(one.name) for one in unfinished()]) as found:
+            yield found
+        return
+    with _alone(lake.path(f"{FOLDER}/{setup}.lock")):
+        for folder in unfinished():
+            if folder.name != today and fresh:
+                remove(folder / "work")
+            elif folder.name != today:
+                begun = _facts(folder)["started_at"][:10]
+                progress.note(f"Going on with the study of {begun}, on the rows of then. --fresh takes today's.")
+                today = folder.name
+        found = study(today)
+        if not (found.work / "rows").exists():
+            stamp = {"format_version": FORMAT_VERSION, "setup": setup, "started_at": datetime.now(UTC).isoformat()}
+            write_json(found.work.parent / "study.json", _facts(found.work.parent) | stamp)
+            _copy_rows(found, manifest)
+        yield found
+
+
+@contextmanager
+def _looked_at(today: Study, manifest: Manifest, unfinished: list[Study]) -> Iterator[Study]:
+    """Leaves no trace."""
+    if unfinished:
+        yield unfinished[0]
+        return
+    folder = today.work.parent
+    known = folder.exists()
+    with scratch(folder) as area:
+        found = replace(today, lake=Lake(today.lake.project, area.relative_to(today.lake.root).as_posix()))
+        try:
+            _copy_rows(found, manifest)
+            yield found
+        finally:
+            if not known:
+                remove(area)
+                with suppress(OSError):  # a study may have begun there meanwhile
+                    folder.rmdir()
+
+
+@contextmanager
+def _alone(lock: Path) -> Iterator[None]:
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout:
+        raise BusyError("Another experiment with this budget is running on the project. Wait for it to end.") from None
+    with held:
+        yield
+
+
+def _lasting(manifest: Manifest) -> Manifest:
+    """A study may last longer than YouTube's terms let its data be kept."""
+    return manifest.but(sources=[source for source in manifest.sources if not is_expiring(*source.items)])
+
+
+def _copy_rows(study: Study, manifest: Manifest) -> None:
+    """So that nights may go on, and prune, while the study runs."""
+    lake, built = study.lake, build_corpora(study.lake, manifest).corpora
+    assert built and manifest.taxonomy
+    with atomic(study.work / "rows") as rows:
+        shutil.copytree(lake.path(manifest.taxonomy), rows / "taxonomy")
+        lake.path(built).rename(rows / "corpora")
+
+
+def _facts(folder: Path) -> dict[str, Any]:
+    try:
+        facts = json.loads((folder / "study.json").read_text(encoding="utf-8"))
+    except (FileNotFoundError, ValueError):
+        return {}
+    check_format(facts.get("format_version"), folder / "study.json")
+    return facts
