@@ -69,7 +69,7 @@ def write_project(folder: Path, data: Path, sources: dict[str, tuple[str, str]],
 def timed(*arguments: object, **options: Any) -> tuple[float, float]:
     """Run a command. Gives its minutes, and the peak in GB of its and its Prefect server's resident memory."""
     started, peak = time.monotonic(), 0
-    run = subprocess.Popen([sys.executable, "-m", "mathtag", *map(str, arguments)], stdout=sys.stderr, **options)
+    run = subprocess.Popen([sys.executable, "-m", "mathtag", *map(str, arguments)], **{"stdout": sys.stderr} | options)
     process = psutil.Process(run.pid)
     while run.poll() is None:
         with suppress(psutil.NoSuchProcess):

@@ -1,5 +1,7 @@
 """The flow that scores a project's answers, within a run."""
 
+from typing import Any
+
 from prefect import flow
 
 from mathtag.flows.steps import as_step
@@ -14,9 +16,14 @@ score = as_step(answers.score_source, "score answers", "score {source.name}")
 
 @flow(name="mathtag-score-answers", persist_result=False, validate_parameters=False)
 def score_answers(
-    lake: Lake, sources: list[SourceState], last: AnswerHead | None
+    hidden: Any, sources: list[SourceState], last: AnswerHead | None
 ) -> tuple[list[SourceState], AnswerHead | None]:
-    """Only answers that are new, or have new references, are encoded."""
+    """Only answers that are new, or have new references, are encoded.
+
+    `hidden` is the `Lake` in a `pydantic.Secret`, since Prefect stores a flow's parameters, and the settings may hold
+    a URL with a password.
+    """
+    lake: Lake = hidden.get_secret_value()
     sources = [measure(lake, source) for source in sources]
     head = learn(lake, sources, last)
     return [score(lake, source, head) for source in sources], head

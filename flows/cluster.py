@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import dask.config
 from distributed import KilledWorker
 from distributed.client import FutureCancelledError
 from prefect.client.orchestration import get_client
@@ -22,6 +23,8 @@ from mathtag.warehouse.lake import Lake
 CONNECT_SECONDS, FIRST_WORKER_SECONDS = 20, 300
 # Each holds a copy of the model.
 MOST_LOCAL_WORKERS = 4
+# Dask has glibc hand freed memory back at once, and a worker would fault its activations in anew at each pass.
+_KEEPING_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**30, "MALLOC_MMAP_THRESHOLD_": 2**25}
 
 
 @contextmanager
@@ -30,6 +33,7 @@ def connected(lake: Lake, address: str) -> Iterator[DaskTaskRunner]:
     api = str(get_client(sync_client=True).api_url)
     with ExitStack() as stack:
         stack.enter_context(temporary_settings({PREFECT_API_URL: api}))
+        stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": _KEEPING_MEMORY}))
         runner = stack.enter_context(_runner(address))
         try:
             client = runner.client

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from pydantic import Secret
+
 from mathtag.core import progress
 from mathtag.flows import steps
 from mathtag.flows.workers import Workers
@@ -44,7 +46,7 @@ def _with_answers_scored(lake: Lake, draft: Manifest) -> Manifest:
         return draft.but(answer_head=None)
     from mathtag.flows.answers import score_answers  # most nights need none of what it imports
 
-    scored, head = score_answers(lake, waiting, draft.answer_head)
+    scored, head = score_answers(Secret(lake), waiting, draft.answer_head)
     for source in scored:
         draft = draft.replacing(source.name, source)
     return draft.but(answer_head=head)

@@ -23,7 +23,7 @@ from mathtag.core import starter
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import SAMPLES, Project
 
-pytest_plugins = ["killing", "servers"]
+pytest_plugins = ["answering", "killing", "servers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -129,6 +129,20 @@ def _save_tiny_encoder(folder):
     torch.manual_seed(0)
     shape = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(BertConfig(vocab_size=len(words), **shape)).save_pretrained(folder)
+
+
+@pytest.fixture(scope="session")
+def sentence_encoder(tmp_path_factory):
+    """The real MiniLM in this process's cache, exported once for all."""
+    from mathtag.core.files import cache_folder
+    from mathtag.tasks.answers.vectors import SentenceEncoder
+
+    def make(folder):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("MATHTAG_CACHE_DIR", str(folder))
+            SentenceEncoder(None).load()
+
+    shutil.copytree(made_once(tmp_path_factory, "sentences", make), cache_folder(), dirs_exist_ok=True)
 
 
 class Workspace:

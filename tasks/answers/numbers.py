@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ _PARTS = {"half": 2, "halve": 2, "quarter": 4, "hundredth": 100, "thousandth": 1
         ["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"], 3
     )
 }
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _UNITS = {
     "mm": "millimeter", "cm": "centimeter", "m": "meter", "km": "kilometer", "in": "inch", "ft": "foot",
     "feet": "foot", "yd": "yard", "mi": "mile", "g": "gram", "kg": "kilogram", "lb": "pound", "oz": "ounce",
@@ -38,8 +39,9 @@ _HEDGE = re.compile(
 )
 _OPERATION = re.compile(
     r"[+×÷*^√π∞|]|\d!|\b(?:plus|times|twice|double|divided|squared?|cubed?|root|sqrt|power|pi|sum|product|log|ln"
-    r"|sin|cos|tan|remainder|repeating|ones|tens|hundreds|thousands)\b(?! (?:units?|inch|feet|foot|\w*met))|\d ?\.\.\."
+    r"|sin|cos|tan|remainder|repeating|dozens?|ones|tens|hundreds|thousands)\b(?! (?:units?|inch|feet|foot|\w*met))|\d ?\.\.\."
 )
+_SCALED = re.compile(rf"(?<![\d./])(\d{{1,12}}(?:\.\d{{1,12}})?) ({'|'.join(_SCALES)})\b")
 _DIGITS = r"\d{1,40}"
 _NUMBER = re.compile(
     rf"""(?P<minus>-\ ?|\b(?:negative|minus)\ )?(?P<dollars>\$\ ?)?
@@ -48,7 +50,7 @@ _NUMBER = re.compile(
         \(?(?P<above>{_DIGITS})(?:\ ?/\ ?|\ out\ of\ )(?P<below>{_DIGITS})\)?(?:ths?|rds?)?
         | (?P<decimal>{_DIGITS}(?:\.{_DIGITS})?|\.{_DIGITS})
     )
-    (?:\ (?P<scale>{"|".join(_SCALES)})\b)?(?P<percent>\ ?%|\ per\ ?cent\b)?
+    (?P<percent>\ ?%|\ per\ ?cent\b)?
     (?:[ -]?(?P<word>[a-z]+|[°¢]))?""",
     re.VERBOSE,
 )
@@ -116,14 +118,15 @@ def _quantity(number: re.Match[str]) -> Quantity | None:
     if number["below"] and not int(number["below"]):
         return None
     value = Fraction(number["decimal"] or f"{number['above']}/{number['below']}") + int(number["whole"] or 0)
-    value *= _SCALES.get(number["scale"], 1) * (-1 if number["minus"] else 1)
+    value *= -1 if number["minus"] else 1
     return Quantity(value / 100, "%") if number["percent"] else Quantity(value, "dollar" if number["dollars"] else unit)
 
 
 def _in_digits(text: str) -> str:
     """Turns "two and a half" into "2 and 1/2". A part that cannot be read, as in "the third", keeps its marks."""
+    text = _SCALED.sub(lambda number: f"{Decimal(number[1]) * _SCALES[number[2]]:f}", text)
     text = _PART.sub(lambda part: f" {_MARK}{part[2]}{'_' * _PARTS[part[1]]}{_MARK}", text)
     text = alpha2digit(_ONE_IN_PROSE.sub(" ", _ONE_AS_PRONOUN.sub(" ", text)), "en", 0)
     text = re.sub(rf"(?<![\d.])(\d+) {_MARK}s(_+){_MARK}", lambda part: f"{part[1]}/{len(part[2])}", text)
     text = re.sub(rf"(?<![\w.])(?:1|an?) {_MARK}(_+){_MARK}", lambda part: f"1/{len(part[1])}", text)
-    return re.sub(rf"(?<!\d) {_MARK}__{_MARK}", " 1/2", text)
+    return re.sub(rf"(?<!\d) {_MARK}__{_MARK}(?! (?:the|as|its)\b)", " 1/2", text)

@@ -22,6 +22,8 @@ SOURCE = '[[sources]]\nname = "a"\ntype = "file"\npath = "a.csv"\nkind = "title"
         (SOURCE + 'channels = ["@a"]', 'channels is a setting of type = "youtube"'),
         (SOURCE + 'encoding = "ansi-9"', 'sources[1].encoding: there is no encoding "ansi-9"'),
         ('[[sources]]\nname = "a"\ntype = "youtube"', "it names nothing to read"),
+        (SOURCE + 'columns.mark = "m"', 'columns.mark is a setting of type = "answers"'),
+        ('[[sources]]\nname = "a"\ntype = "answers"\npath = "a.csv"\ngrade = 5', "so they have no grade"),
         ('[youtube]\napi_key = "x"', "put the key in the environment"),
         ("[cleaning]\npatterns = ['(']", "cleaning.patterns[1]: the pattern '(' is no regular expression"),
         ("[cleaning]\nvariables = ['x*']", "matches an empty text"),

@@ -2,6 +2,8 @@
 
 import pytest
 
+from mathtag.core.project import FORMAT_VERSION
+
 LABELS = "select source, item_id, code, probability, needs_review, model_id, run_id from labeled_items order by all"
 
 
@@ -14,7 +16,7 @@ def test_it_is_read_as_it_is_and_gains_a_graph_and_a_student(unpack, run):
 
     assert run(old).json["last_run"]["texts_labeled"] == 0
     assert old.rows(LABELS) == before
-    assert old.rows("select format_version, profile from warehouse_info, sources") == [(4, "accurate")] * 2
+    assert old.rows("select format_version, profile from warehouse_info, sources") == [(FORMAT_VERSION, "accurate")] * 2
     assert old.rows("select sum(items) from standard_coverage") == old.rows("select count(*) from item_standards")
     assert "History no longer reaches" in run(old, "export", "--since", status["run_id"]).err
     assert run(old, "backfill", "--relabel", "--source", "old").json["already_done"]

@@ -1,0 +1,71 @@
+import pytest
+
+import mathtag
+from mathtag.tasks.answers import source
+
+SOURCE = '[[sources]]\nname = "quiz"\ntype = "answers"\npath = "quiz.csv"\n'
+
+pytestmark = pytest.mark.usefixtures("sentence_encoder")
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    seen, measure = [], source.measure_table
+    monkeypatch.setattr(
+        source, "measure_table", lambda rows, vectors: seen.extend(rows["answer"].to_pylist()) or measure(rows, vectors)
+    )
+    return seen
+
+
+def test_answers_are_scored_each_night_and_join_their_questions_standards(small, run, marked_answers, measured):
+    frame = marked_answers.assign(question_id=marked_answers["question_id"].str.replace("q", "p"))
+    rows = [list(frame), *frame.values.tolist()]
+    odd = [rows[1], [*rows[2][:3], "other", 5], ["lost", "p1", "", "7", ""]]
+    small.write_csv("quiz.csv", rows + odd)
+    small.append(f'{SOURCE}questions = "a"')
+    assert run(small).code == 0
+    assert small.rows("select rows_read, items, repeats, rejects from sources where type = 'answers'") == [
+        (63, 60, 1, 2)
+    ]
+    reasons = small.rows("select item_id, left(reason, 12) from rejects where source = 'quiz'")
+    assert reasons == [(rows[2][0], "duplicate id"), ("lost", "no reference")]
+    assert small.rows("select count(*) from items") == [(60,)]
+
+    by_standard = small.rows("answers_by_standard")
+    labels = small.rows("select distinct code from labeled_items where regexp_full_match(item_id, 'p\\d')")
+    assert (sorted(row[:1] for row in by_standard), sum(row[2] for row in by_standard)) == (sorted(labels), 60)
+    found = {row["score"]: row for row in run(small, "evaluate").json["answers"]}
+    table = mathtag.query("from answer_scores order by id", project=small.root)
+    for score in ("exact_match", "f1", "semantic_score", "learned_score"):
+        for method in ("pearson", "spearman"):
+            assert found[score][method] == pytest.approx(table[score].corr(table["mark"], method))
+    direct = mathtag.score_answers(frame).sort_values("id")
+    for score in ("f1", "semantic_score", "learned_score"):
+        assert list(table[score]) == list(direct[score])
+    assert mathtag.score_answers(frame[:1].drop(columns="mark"), project=small.root).attrs["head"]["from"] == "project"
+
+    measured.clear()
+    rows[5][3] = "'); drop table items; --"
+    small.write_csv("quiz.csv", [rows[0], *reversed(rows[2:])])
+    plan = run(small, "run", "--dry-run").json
+    assert (plan["answers_to_score"], [plan["sources"][1][name] for name in ("edited", "removed")]) == (1, [1, 1])
+    assert run(small).code == 0
+    assert (measured, small.rows("select count(*) from answer_scores")) == ([rows[5][3]], [(59,)])
+
+    small.write_csv("quiz.csv", rows[:9])
+    night = run(small)
+    assert (night.code, "shrunk from 59 answers to 8" in night.out) == (4, True)
+    small.edit('name = "quiz"', 'name = "it\'s"')
+    assert run(small, "sources", "rename", "quiz", "it's").json["items"] == 59
+    assert small.rows("select source, count(*) from answer_scores group by 1") == [("it's", 59)]
+    assert run(small, "report").code == 0
+
+
+def test_a_project_of_answers_alone_trains_no_model(empty, run, cli):
+    empty.write_csv("quiz.csv", [["question_id", "Reply"], ["q", "4"], ["q", ""]])
+    empty.write_csv("key.csv", [["question_id", "reference"], ["q", "four"], ["q", "2 + 2"]])
+    empty.append(f'{SOURCE}references = "key.csv"\ncolumns.answer = "Reply"')
+    assert run(empty).json["model_id"] is None
+    scores = "select id, numbers_equal is true, semantic_score > 0, learned_score is null from answer_scores"
+    assert empty.rows(scores) == [("1", True, True, True), ("2", False, False, True)]
+    assert "No answer has a mark" in cli("evaluate", "--project", empty.root).out

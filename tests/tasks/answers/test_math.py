@@ -1,0 +1,105 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mathtag.tasks.answers.numbers import numbers_equal
+from mathtag.tasks.answers.overlap import exact_match, shares, tokens
+from mathtag.tasks.answers.reading import parse_mark
+from mathtag.tasks.cleaning.text import clean_text
+
+EQUAL = [
+    [
+        "4",
+        "four",
+        "The answer is four.",
+        "x = 4",
+        "4 = x",
+        "2 + 2 = 4",
+        "4.0",
+        "8/2",
+        "4 apples",
+        "$4",
+        "It is 4, so 4",
+    ],
+    ["1/2", "0.5", ".5", "50%", "fifty percent", "one half", "a half", "half", "½", r"$\frac{1}{2}$", "1 out of 2"],
+    ["1 1/2", "3/2", "1.5", "1½", r"$1\frac{1}{2}$", "one and a half", "1 and 1/2", "three halves", "one point five"],
+    ["-3", "−3", "negative three", "minus 3", "x = -3", "-6/2", "(-3)"],
+    ["-1 1/2", "-3/2", "-1.5"],
+    ["1,200", "1200", "one thousand two hundred", "1.2 thousand"],
+    ["21", "twenty-one", "twenty one"],
+    ["2/3", "two thirds", "two-thirds", "4/6"],
+    ["0.25", "a quarter", "one fourth", "twenty-five hundredths", "25 %"],
+    ["1", "one", "the answer is one"],
+    ["0", "zero"],
+    ["0.6"],
+    ["3"],
+    ["12 cm", "12cm", "twelve centimeters", "12"],
+]
+
+
+@pytest.mark.parametrize("group", EQUAL, ids=lambda group: group[0])
+def test_spellings_of_one_number_are_equal_and_differ_from_the_others(group):
+    others = [other[0] for other in EQUAL if other is not group]
+    for spelling in map(clean_text, group):
+        assert numbers_equal(spelling, [group[0]]) is True, spelling
+        assert numbers_equal(group[0], [*others, spelling]) is True, spelling
+        assert True not in [numbers_equal(spelling, [other]) for other in others], spelling
+    assert numbers_equal(group[0], ["77", "seventy-eight"]) is False
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *("", "no idea", "not 4", "4 or 5", "less than 4", "x > 4", "4 and 5", "(4, 5)", "x = 3, y = 4", "4,5"),
+        *("4x", "4 x", "x - 4", "x-4", "4 - x", "4 - 4", "4 + 4", "2^4", "√4", "4π", "4!", "4e3", "x/4", "4/x", "f(4)"),
+        *("4/0", "4:30", "1/4/2026", "2026-01-04", "the 4th", "the fourth", "twenty third", "4 tens", "0.444..."),
+        *(
+            "the one on the left",
+            "take one element at a time",
+            "4 m",
+            "400%",
+            "half of 4",
+            "half the radius",
+            "4 squared",
+            "9" * 5000,
+        ),
+        "__import__('os').system('exit 4')+1",
+    ],
+    ids=lambda answer: answer[:30],
+)
+def test_no_verdict_where_it_cannot_tell(answer):
+    assert numbers_equal(clean_text(answer), ["4 cm"]) is None
+
+
+def test_a_percentage_may_be_what_was_asked():
+    assert [numbers_equal(answer, ["50%"]) for answer in ("50", "0.5", "40")] == [None, True, False]
+
+
+@given(st.lists(st.sampled_from([*"01 ./,-%=()$x\x01٣²", "one", "half", "thirds", " and ", "million"])).map("".join))
+def test_no_text_differs_from_itself(text):
+    assert numbers_equal(text, [text]) is not False
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "same"),
+    [
+        ("The right-angle.", "a right angle", True),
+        ("x=1,000", "x = 1000", True),
+        ("A", "a.", True),
+        ("?", "?", True),
+        *((*pair, False) for pair in [("-3", "3"), ("1/2", "12"), ("0.5", "5"), (".5", "5"), ("2a", "2"), ("A", "B")]),
+        *((*pair, False) for pair in [("x < 2", "x > 2"), ("2(x+1)", "2x+1"), ("[1, 2]", "(1, 2)"), ("?", "!")]),
+    ],
+)
+def test_exact_match_keeps_the_math(answer, reference, same):
+    assert exact_match(answer, reference) is same
+
+
+def test_f1():
+    assert shares(tokens("4"), tokens("The answer is four")) == (0, 0, 0)
+    assert shares(tokens("Add, add the tens"), tokens("add ones, then tens first")) == (2 / 3, 2 / 5, 0.5)
+
+
+def test_marks():
+    marks = {"4": 4, "3,5": 3.5, "4/5": 0.8, "80%": 0.8, "Correct": 1, "false": 0, "B+": None, "1/0": None, "nan": None}
+    assert {written: parse_mark(written) for written in marks} == marks

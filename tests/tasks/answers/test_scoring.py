@@ -1,0 +1,93 @@
+"""`score-answers` and its function, with the real MiniLM."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mathtag
+from mathtag.tasks.answers import reading
+from mathtag.tasks.labeling.onnx_encoder import OnnxEncoder
+
+pytestmark = pytest.mark.usefixtures("sentence_encoder")
+
+
+def test_paraphrases_score_high_on_meaning_and_low_on_f1(repository):
+    cases = pd.read_csv(repository / "tests/cases/paraphrases.tsv", sep="\t")
+    right, wrong = (mathtag.score_answers(cases, columns={"answer": name}) for name in ("right", "wrong"))
+    assert (right["exact_match"].max(), right["f1"].max() < 0.2) == (0, True)
+    assert right["semantic_score"].mean() > 50
+    assert (right["f1"] < wrong["f1"]).all()
+    assert right["semantic_score"].mean() > wrong["semantic_score"].mean() + 10
+
+
+def test_several_references_each_encoded_once(monkeypatch):
+    encoded, vectors = [], OnnxEncoder.vectors
+    monkeypatch.setattr(
+        OnnxEncoder, "vectors", lambda self, texts: encoded.extend(texts.as_list()) or vectors(self, texts)
+    )
+    monkeypatch.setattr(reading, "SHARD_ROWS", 2)
+    known = ["Opposite sides are parallel", "It has four right angles"]
+    references = pd.DataFrame({"question_id": [7, 7], "reference": known})
+    given = ["all <b>4</b> corners are right", None, known[0], "I had soup with my aunt", "x"]
+    frame = pd.DataFrame({"question_id": [7, 7, 7, 7, 8], "answer": given}, index=list("abcde"))
+    scores = mathtag.score_answers(frame, references=references)
+    assert [encoded.count(one) for one in known] == [1, 1]
+    assert list(scores["closest_reference"].loc[["a", "c"]]) == known[::-1]
+    assert list(scores.loc["b", ["exact_match", "f1", "semantic_score"]]) == [0, 0, 0]
+    assert (list(scores.loc["c", ["exact_match", "f1"]]), scores.loc["a", "numbers_equal"]) == ([1, 1], True)
+    assert list(scores["reject_reason"].fillna("")) == ["", "", "", "", "no reference answer"]
+    singly = [mathtag.score_answers(frame.assign(reference=one))["semantic_score"][:4] for one in known]
+    assert list(scores["semantic_score"][:4]) == pytest.approx(np.mean(singly, 0), abs=0.01)
+    assert (scores["semantic_score"].min(), scores["learned_score"].count()) == (0, 0)
+    assert list(mathtag.score_answers(frame[:0], references=references)) == list(scores)
+
+
+def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_path):
+    (tmp_path / "a.csv").write_text("ID;Student Answer;Correct Answer;Grade\n007;=1+1;2;A\n8;0.6;1/2;0\n")
+    command = [sys.executable, "-X", "importtime", "-m", "mathtag", "score-answers", "a.csv", "--out", "out.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert not {"prefect", "torch"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "1 mark(s) are left out, such as 'A' at a.csv:2" in done.stderr
+    rows = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
+    assert list(rows)[:4] == ["id", "exact_match", "f1", "semantic_score"]
+    assert rows[["id", "answer", "numbers_equal"]].values.tolist() == [["007", "'=1+1", ""], ["8", "0.6", "false"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "message"),
+    [
+        ("id,reply,reference", [], 'no answer column among "id", "reply", "reference".\nName it with --answer-column'),
+        ("id,answer,key", [], "no reference column"),
+        ("id,answer,reference", ["--references", "a.csv"], "no question_id column"),
+        ("id,answer,reference", ["--graded", "a.csv"], "fewer than 30 marks"),
+        ("id,answer,reference", ["--out", "a.csv"], "is an input file"),
+    ],
+)
+def test_bad_input(cli, tmp_path, monkeypatch, header, flags, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text(f"{header}\n1,4,four\n")
+    outcome = cli("score-answers", "a.csv", "--out", "out.csv", *flags)
+    assert (outcome.code, message in outcome.err) == (2, True), outcome.err
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_a_learned_score_has_not_seen_its_own_questions_marks(marked_answers):
+    first = marked_answers["question_id"] == "q0"
+    scores = mathtag.score_answers(marked_answers)["learned_score"]
+    assert scores.corr(marked_answers["mark"]) > 0.9
+    flipped = marked_answers.assign(mark=marked_answers["mark"].where(~first, 5 - marked_answers["mark"]))
+    again = mathtag.score_answers(flipped)["learned_score"]
+    assert (list(again[first]), again.equals(scores)) == (list(scores[first]), False)
+    new = pd.DataFrame({"answer": ["12", "13", ""], "reference": "twelve"})
+    right, wrong, blank = mathtag.score_answers(new, graded=marked_answers)["learned_score"]
+    assert 100 > right > 50 > wrong > blank == 0
+
+
+def test_correlation_with_real_graders(shared_data):
+    scores = mathtag.score_answers(shared_data / "labeled/answers.csv")
+    assert (len(scores), scores.attrs["head"]["by_question"]) == (2273, True)
+    assert scores["semantic_score"].corr(scores["mark"]) >= 0.49
+    assert scores["learned_score"].corr(scores["mark"]) >= 0.58
