@@ -33,6 +33,7 @@ def experiment(project_dir: Path, request: Request, dask: str | None = None) -> 
     with recorded(lake, "experiment") as run, open_study(lake, request.budget_for(project), request.fresh) as study:
         plan, estimates = Plan.of(study, request), Estimates(study)
         progress.note(forecast(plan, estimates))
+        study.begin()
         done, expected, started = 0, 0.0, time.monotonic()
         with workers_for(lake, dask if plan.jobs() else None) as workers:
             for stage in (plan.first_jobs, plan.last_jobs):

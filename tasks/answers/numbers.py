@@ -38,9 +38,10 @@ _HEDGE = re.compile(
     r"[<>≤≥≠±]|!=|n't\b|\b(?:not|no|never|neither|cannot|than|least|most|between|or|over|under|above|below|except)\b"
 )
 _OPERATION = re.compile(
-    r"[+×÷*^√π∞|]|\d!|\b(?:plus|times|twice|double|divided|squared?|cubed?|root|sqrt|power|pi|sum|product|log|ln"
-    r"|sin|cos|tan|remainder|repeating|dozens?|ones|tens|hundreds|thousands)\b(?! (?:units?|inch|feet|foot|\w*met))|\d ?\.\.\."
+    r"[+×÷*^√π∞|]|\d!|\b(?:plus|times|twice|double|divided|squared|cubed|root|sqrt|power|pi|sum|product|log|ln"
+    r"|sin|cos|tan|remainder|repeating|dozens?|ones|tens|hundreds|thousands)\b|\d ?\.\.\."
 )
+_AREA_OR_VOLUME = re.compile(r"(\d ?(?:mm|cm|km|in|ft|yd|units)|\d m)\^[23]\b")
 _SCALED = re.compile(rf"(?<![\d./])(\d{{1,12}}(?:\.\d{{1,12}})?) ({'|'.join(_SCALES)})\b")
 _DIGITS = r"\d{1,40}"
 _NUMBER = re.compile(
@@ -84,7 +85,7 @@ def stated(text: str) -> Quantity | None:
     text = without_commas(text.casefold().replace("−", "-"))
     if len(text) > MOST_CHARACTERS or _MARK in text or _HEDGE.search(text):
         return None
-    *before, last = text.split("=")
+    *before, last = _AREA_OR_VOLUME.sub(r"\1", text).split("=")
     if len(before) > 1 and re.search(r"[,;]|\band\b", text):  # several unknowns
         return None
     found = _quantities(last)

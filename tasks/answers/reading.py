@@ -21,9 +21,10 @@ from mathtag.tasks.sources.records import KEPT_CHARACTERS, as_text, bare_id, cel
 
 Rows = Iterable[tuple[Row, Layout]]
 References = dict[tuple[str, str], list[str]]
-"""By ("question_id", its id) or ("question", its text)."""
+"""By ("question_id", its id), ("question", its text), or for a question with an id also (_BY_TEXT, its text)."""
 
 SHARD_ROWS, SHARD_CHARACTERS = 2000, 4_000_000
+_BY_TEXT = "question with an id"
 NO_REFERENCE = "no reference answer"
 
 _USUAL = {
@@ -102,7 +103,7 @@ def read_references(rows: Rows) -> References:
                 raise UnusableText("a reference without a question")
         except UnusableText as error:
             raise InputError(f"{row.location}: {error}.\nMend that row of the references, or remove it.") from None
-        for key in keys:
+        for key in keys[:1] + [(_BY_TEXT, text) for _, text in keys[1:]]:
             found[key] += references
     return dict(found)
 
@@ -112,8 +113,9 @@ def read_answers(rows: Rows, references: References) -> Iterator[pa.Table]:
     shard: list[dict[str, Any]] = []
     size, unread, example = 0, 0, ""
     for position, (row, layout) in enumerate(rows, 1):
-        shard.append(answer := {"position": position, "location": row.location} | _answer(row, layout, references))
-        if written := answer.pop("unread_mark", None):
+        answer = _answer(row, layout, references)
+        shard.append(answer | {"position": position, "location": row.location})
+        if written := answer.get("unread_mark"):
             unread, example = unread + 1, example or f"{written[:40]!r} at {row.location}"
         size += len(answer["answer"]) + len(answer.get("question", "")) + sum(map(len, answer.get("references", [])))
         if len(shard) == SHARD_ROWS or size >= SHARD_CHARACTERS:
@@ -130,7 +132,9 @@ def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:
         if row.problem:
             raise UnusableText(row.problem)
         keys, answer = _question_keys(row, layout), _cleaned(written := _cell(row, layout, "answer"))
-        given = next((known[key] for key in keys if key in known), [])
+        # Where both sides have ids, only those count: many questions read "Explain your answer."
+        sought = keys + [(_BY_TEXT, text) for job, text in keys[:1] if job == "question"]
+        given = next((known[key] for key in sought if key in known), [])
         references, question = sorted({*_references(row, layout), *given}), dict(keys).get("question", "")
         mark = parse_mark(written_mark := _cell(row, layout, "mark"))
         return {

@@ -18,6 +18,7 @@ from mathtag.tasks.answers.vectors import SentenceEncoder, vectors_by
 from mathtag.tasks.cleaning.text import CLEANER_VERSION
 from mathtag.tasks.sources.files import source_files
 from mathtag.tasks.sources.formats.stream import InputFile
+from mathtag.tasks.sources.formats.table import Layout
 from mathtag.tasks.sources.inputs import READER_VERSION
 from mathtag.tasks.sources.records import rows_of
 from mathtag.warehouse.database import fetch
@@ -59,7 +60,8 @@ def store_answers(lake: Lake, source: Source, state: SourceState, last: SourceSt
         same = last.model_dump(include={"rows_read", "raw", "rejects", "columns"})
         return state.but(**same, answers=before.but(questions=source.questions))
     known = read_references(rows_of(references, ReferenceFinder())) if references else {}
-    layouts, finder, raw = [], AnswerFinder(source.columns, bool(references), _NAMING), []
+    layouts: list[Layout] = []
+    finder, raw = AnswerFinder(source.columns, bool(references), _NAMING), []
     with progress.bar(f"Reading {source.name}", None, "answers") as advance:
         for shard in read_answers(rows_of(answers, finder, layouts.append), known):
             raw.append(lake.store(FOLDER, shard))

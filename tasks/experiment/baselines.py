@@ -31,7 +31,7 @@ def baseline_scores(
     """An example with several labels is shown once with each. Each standard must have one, as its wording ensures."""
     rows, labels = label_matrix(examples).nonzero()
     most = (settings := dict(settings)).pop("characters")
-    learned, asked = [stems(examples[row].text[:most]) for row in rows], [stems(text[:most]) for text in texts]
+    learned, asked = [stems(examples[row].text[:most]) for row in rows.tolist()], [stems(text[:most]) for text in texts]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the epochs are a setting
         return _METHODS[method](learned, labels, asked, seed, **settings)

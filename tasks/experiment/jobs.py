@@ -28,10 +28,11 @@ def run_job(study: Study, job: Job) -> float:
 def _outcome(study: Study, job: Job) -> dict[str, Any]:
     held_out = {kind: (study.rows(kind, "validation"), study.rows(kind, "test")) for kind in _kinds(job)}
     texts = {kind: texts_of(validation + test) for kind, (validation, test) in held_out.items() if test}
+    facts: dict[str, Any] = {}
     if job.kind and job.method in study.budget.grids:
         from mathtag.tasks.experiment.baselines import baseline_scores
 
-        examples, facts = wording_examples(study.taxonomy()) + study.rows(job.kind, "train"), {}
+        examples = wording_examples(study.taxonomy()) + study.rows(job.kind, "train")
         scores = {job.kind: baseline_scores(job.method, examples, texts[job.kind], job.seed, job.settings)}
     else:
         from mathtag.tasks.experiment import encoders  # it brings torch

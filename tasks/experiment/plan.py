@@ -26,7 +26,7 @@ class Plan:
 
     @classmethod
     def of(cls, study: Study, request: Request) -> Self:
-        longest = {}
+        longest: dict[str, int] = {}
         for kind in KINDS:
             if (train := study.rows(kind, "train")) and (test := study.rows(kind, "test")):
                 longest[kind] = max(len(row.text) for row in (*train, *test, *study.rows(kind, "validation")))

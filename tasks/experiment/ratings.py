@@ -21,7 +21,7 @@ from mathtag.tasks.experiment.tables import chosen_experiment, method_shown, rat
 from mathtag.tasks.review.keys import hashed
 from mathtag.tasks.review.reading import Unusable
 from mathtag.tasks.review.sheets import ASIDES, Form, sheet_writer
-from mathtag.tasks.sources.columns import plain, present
+from mathtag.tasks.sources.columns import present
 from mathtag.tasks.sources.formats.table import ColumnError, KnownAside, Layout, Row, listed
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.records import cell, rows_of
@@ -46,7 +46,7 @@ FORM = Form(
     ),
 )
 _SCORE = re.compile(r"([1-5])(?:[.,]0+)?")
-_OF_A_RATER = re.compile(r"(?i)rat(?:ing|er)[\W_]*(.+)")
+_OF_A_RATER = re.compile(r"(?i)rat(?:ing|er)(?![\W_]*(?:s|id|name)$).+")
 
 
 def pairs_to_rate(
@@ -116,14 +116,14 @@ def _read(lake: Lake, manifest: Manifest, experiment_id: str, part: str) -> pa.T
 
 class _Finder:
     def find(self, names: Sequence[str], place: str) -> Layout:
-        key, ratings = present(names, ["key"])[:1], present(names, ["rating"])[:1]
+        key, ratings = present(names, ["key"])[:1], present(names, ["rating", "ratings"])[:1]
         ratings += [name for name in names if _OF_A_RATER.fullmatch(name.strip()) and name not in ratings]
         if not (key and ratings):
             raise (KnownAside if tuple(names) in ASIDES else ColumnError)(
                 f"{place}: a rating sheet needs the columns key and rating, and this has {listed(names)}.\n"
                 "Fill in one from `mathtag experiment export-ratings`."
             )
-        return Layout({"id": key, "text": ratings, "rater": present(names, ["rater"])[:1]})
+        return Layout({"id": key, "text": ratings, "rater": present(names, ["rater", "rater_name", "rater_id"])[:1]})
 
 
 Ratings = dict[tuple[str, str], dict[str, Any]]
@@ -154,6 +154,6 @@ def _scores(row: Row, layout: Layout, unnamed: str) -> Iterator[tuple[str, str, 
         if written := cell(row, column).strip():
             if not (score := _SCORE.fullmatch(written)):
                 raise UnusableText(f'the rating is "{written[:40]}"; write a whole number from 1 to 5')
-            is_one_of_several = plain(column.partition("(")[0]) != "rating"
+            is_one_of_several = not present([column], ["rating", "ratings"])
             rater = column.strip() if is_one_of_several else named or unnamed
             yield cell(row, layout["id"][0]).strip().lower(), rater, int(score[1])

@@ -31,7 +31,7 @@ from mathtag.warehouse.manifest import Manifest, is_expiring
 
 # Raise it when a job would have another outcome.
 STUDY_VERSION = 1
-FOLDER = "experiments"
+FOLDER, _BEGUN = "experiments", "begun"
 OWN_CORPUS = {kinds[0]: name for name, kinds in CORPORA.items() if len(kinds) == 1}
 
 Outcome = dict[str, Any]
@@ -108,6 +108,10 @@ class Study:
     def _outcome_file(self, job: Job) -> Path:
         return self.work.parent / "jobs" / f"{job.key}.json"
 
+    def begin(self) -> None:
+        """From here on, the same command goes on with these rows."""
+        (self.work / _BEGUN).touch()
+
     def finished_cells(self) -> list[Cell]:
         return [Cell(*cell) for cell in _facts(self.work.parent).get("cells", [])]
 
@@ -130,16 +134,19 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
         return Study(Lake(lake.project, f"{FOLDER}/{name}/{area or 'work'}"), name, budget)
 
     def unfinished() -> list[Path]:
-        begun = (rows.parents[1] for rows in sorted(lake.path(FOLDER).glob("*/work/rows")))
-        return [folder for folder in begun if _facts(folder).get("setup") == setup]
+        folders = (work.parent for work in sorted(lake.path(FOLDER).glob("*/work")))
+        return [folder for folder in folders if _facts(folder).get("setup") == setup]
+
+    def goes_on(folder: Path) -> bool:
+        return not fresh and (folder / "work" / _BEGUN).exists()
 
     if only_looking:
-        with _looked_at(study(today), manifest, [] if fresh else [study(one.name) for one in unfinished()]) as found:
+        with _looked_at(study(today), manifest, [study(one.name) for one in unfinished() if goes_on(one)]) as found:
             yield found
         return
     with _alone(lake.path(f"{FOLDER}/{setup}.lock")):
         for folder in unfinished():
-            if folder.name != today and fresh:
+            if folder.name != today and not goes_on(folder):
                 remove(folder / "work")
             elif folder.name != today:
                 begun = _facts(folder)["started_at"][:10]

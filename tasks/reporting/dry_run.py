@@ -95,7 +95,11 @@ def _unscored(lake: Lake, answers: Answers) -> int:
 
 
 def _source_work(lake: Lake, old: SourceState | None, source: SourceState) -> dict[str, Any]:
-    counts = answer_overlap(lake, old and old.answers, source.answers) if source.answers else overlap(lake, old, source)
+    counts = (
+        answer_overlap(lake, old.answers if old else None, source.answers)
+        if source.answers
+        else overlap(lake, old, source)
+    )
     return source.model_dump(include={"status", "message", "rows_read"}) | {
         "source": source.name,
         "items": counts["new_items"],

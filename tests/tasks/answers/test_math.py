@@ -33,7 +33,7 @@ EQUAL = [
     ["0", "zero"],
     ["0.6"],
     ["3"],
-    ["12 cm", "12cm", "twelve centimeters", "12"],
+    ["12 cm", "12cm", "twelve centimeters", "12 cm²", "12"],
 ]
 
 

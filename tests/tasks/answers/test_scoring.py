@@ -45,6 +45,13 @@ def test_several_references_each_encoded_once(monkeypatch):
     assert list(mathtag.score_answers(frame[:0], references=references)) == list(scores)
 
 
+def test_references_are_found_by_text_only_where_a_side_has_no_ids():
+    references = pd.DataFrame({"question_id": ["1"], "question": "Explain.", "reference": "It doubles"})
+    answers = pd.DataFrame({"question_id": ["1", "2", None], "question": "Explain.", "answer": "It doubles"})
+    for known, found in ((references, [1, 0, 1]), (references.drop(columns="question_id"), [1, 1, 1])):
+        assert list(mathtag.score_answers(answers, references=known)["exact_match"].fillna(0)) == found
+
+
 def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_path):
     (tmp_path / "a.csv").write_text("ID;Student Answer;Correct Answer;Grade\n007;=1+1;2;A\n8;0.6;1/2;0\n")
     command = [sys.executable, "-X", "importtime", "-m", "mathtag", "score-answers", "a.csv", "--out", "out.csv"]

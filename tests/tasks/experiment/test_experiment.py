@@ -89,6 +89,7 @@ def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows
     with open_study(lake, budget, fresh=False) as study:
         plan, rows = Plan.of(study, request), study.rows("title", "train")
         trials = plan.trials(cell)
+        study.begin()
         assert (len(trials), plan.first_jobs()[2:]) == (4, trials)
         for trial, score in zip(trials, [0.2, 0.4, 0.4, 0.1], strict=True):
             study.keep(trial, {"kinds": {"title": {"validation_mrr": score}}})
@@ -101,6 +102,9 @@ def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows
     with open_study(lake, budget, fresh=True) as fresh:
         assert (fresh.rows("title", "train"), fresh.rows("description", "train")) == (rows, [])
     assert not study.work.exists()
+    lake.commit(lake.manifest().replacing("videos", None))
+    with open_study(lake, budget, fresh=False) as newest:  # the one before never began
+        assert (newest.rows("title", "train"), fresh.work.exists()) == ([], False)
 
 
 def test_a_dry_run_estimates_and_leaves_nothing(trained, run):
