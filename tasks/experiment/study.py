@@ -8,17 +8,18 @@ experiments/ID/work/         a copy of the corpora, and checkpoints; there only 
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
 from mathtag.core import progress, starter
 from mathtag.core.errors import BusyError, InputError
-from mathtag.core.files import atomic, digest, remove, scratch, write_json
+from mathtag.core.files import atomic, digest, remove, write_json
 from mathtag.core.project import FORMAT_VERSION, check_format
 from mathtag.tasks.corpora.build import CORPORA, build_corpora, corpora_name
 from mathtag.tasks.experiment.budgets import Budget
@@ -74,6 +75,10 @@ class Study:
     budget: Budget
 
     @property
+    def folder(self) -> Path:
+        return self.lake.path(f"{FOLDER}/{self.experiment_id}")
+
+    @property
     def work(self) -> Path:
         return self.lake.path(self.lake.area)
 
@@ -106,17 +111,17 @@ class Study:
         write_json(self._outcome_file(job), {"job": asdict(job)} | outcome)
 
     def _outcome_file(self, job: Job) -> Path:
-        return self.work.parent / "jobs" / f"{job.key}.json"
+        return self.folder / "jobs" / f"{job.key}.json"
 
     def begin(self) -> None:
         """From here on, the same command goes on with these rows."""
         (self.work / _BEGUN).touch()
 
     def finished_cells(self) -> list[Cell]:
-        return [Cell(*cell) for cell in _facts(self.work.parent).get("cells", [])]
+        return [Cell(*cell) for cell in _facts(self.folder).get("cells", [])]
 
     def finish(self, cells: list[Cell]) -> None:
-        write_json(self.work.parent / "study.json", _facts(self.work.parent) | {"cells": cells})
+        write_json(self.folder / "study.json", _facts(self.folder) | {"cells": cells})
         remove(self.work)
 
 
@@ -131,7 +136,7 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
     today = f"{budget.name}-{digest(setup, corpora_name(manifest))[:10]}"
 
     def study(name: str, area: str | None = None) -> Study:
-        return Study(Lake(lake.project, f"{FOLDER}/{name}/{area or 'work'}"), name, budget)
+        return Study(Lake(lake.project, area or f"{FOLDER}/{name}/work"), name, budget)
 
     def unfinished() -> list[Path]:
         folders = (work.parent for work in sorted(lake.path(FOLDER).glob("*/work")))
@@ -141,7 +146,9 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
         return not fresh and (folder / "work" / _BEGUN).exists()
 
     if only_looking:
-        with _looked_at(study(today), manifest, [study(one.name) for one in unfinished() if goes_on(one)]) as found:
+        with TemporaryDirectory(prefix="mathtag-") as area:
+            if not (found := next((study(folder.name) for folder in unfinished() if goes_on(folder)), None)):
+                _copy_rows(found := study(today, area), manifest)
             yield found
         return
     with _alone(lake.path(f"{FOLDER}/{setup}.lock")):
@@ -155,29 +162,9 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
         found = study(today)
         if not (found.work / "rows").exists():
             stamp = {"format_version": FORMAT_VERSION, "setup": setup, "started_at": datetime.now(UTC).isoformat()}
-            write_json(found.work.parent / "study.json", _facts(found.work.parent) | stamp)
+            write_json(found.folder / "study.json", _facts(found.folder) | stamp)
             _copy_rows(found, manifest)
         yield found
-
-
-@contextmanager
-def _looked_at(today: Study, manifest: Manifest, unfinished: list[Study]) -> Iterator[Study]:
-    """Leaves no trace."""
-    if unfinished:
-        yield unfinished[0]
-        return
-    folder = today.work.parent
-    known = folder.exists()
-    with scratch(folder) as area:
-        found = replace(today, lake=Lake(today.lake.project, area.relative_to(today.lake.root).as_posix()))
-        try:
-            _copy_rows(found, manifest)
-            yield found
-        finally:
-            if not known:
-                remove(area)
-                with suppress(OSError):  # a study may have begun there meanwhile
-                    folder.rmdir()
 
 
 @contextmanager

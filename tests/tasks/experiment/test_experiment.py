@@ -108,11 +108,11 @@ def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows
 
 
 def test_a_dry_run_estimates_and_leaves_nothing(trained, run):
-    files = sorted(filter(lambda path: path.is_file(), trained.root.rglob("*")))
+    files = sorted(trained.root.rglob("*"))
     plan = run(trained, "experiment", "--budget", "small", "--methods", "svm,tapt", "--dry-run").json
     assert (plan["cells"], [one["jobs"] for one in plan["methods"]]) == (9 + 9 + 18, [15, 13 + 27])
     assert plan["seconds"] > 0
-    assert sorted(filter(lambda path: path.is_file(), trained.root.rglob("*"))) == files
+    assert sorted(trained.root.rglob("*")) == files
 
 
 @pytest.mark.parametrize(
