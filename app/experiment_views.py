@@ -46,5 +46,7 @@ def sheet(result: Result) -> None:
 def rated(result: Result) -> None:
     counts = "{rows:,} rows: {imported:,} new ratings, {unchanged:,} already there".format(**result)
     say(f"Read {counts}, {len(result['unusable']):,} unusable.")
+    for rater, count in result["replaced"].items():
+        say(f'{count:,} replace earlier scores of "{rater}". Another rater needs another name, in the column rater.')
     unusable_rows(result["unusable"])
     _tables(result)

@@ -40,7 +40,7 @@ def run(
     ] = None,
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="BASE's and TAPT's, by name or folder.")] = None,
     tapt_steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Steps of TAPT.")] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Give up an unfinished study of older rows.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Give up an unfinished study's rows and checkpoints.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the time, and change nothing.")] = False,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS|local", help="Run the cells on a Dask cluster.")] = None,
     project: ProjectDir = None,

@@ -26,6 +26,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
+def model_digest(name: str) -> str:
+    """Of a pretrained model: its files where the name is a folder's, else the name."""
+    files = sorted([*Path(name).glob("*.safetensors"), *Path(name).glob("*.json")]) if Path(name).is_absolute() else []
+    return digest(*map(file_digest, files)) if files else digest(name)
+
+
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
     """An unused path in the folder. Whatever is left there at the end is removed."""

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from pydantic import Secret
 
 from mathtag.core import progress
+from mathtag.core.errors import MathtagError
 from mathtag.flows import steps
 from mathtag.flows.workers import Workers
 from mathtag.tasks.labeling.shards import without_outdated_predictions
-from mathtag.tasks.sources.refresh import retired_sources
+from mathtag.tasks.sources.refresh import last_good, retired_sources
 from mathtag.tasks.training.promotion import with_failure
 from mathtag.tasks.upkeep.retention import without_old_records
 from mathtag.warehouse.decisions import resolved
@@ -26,27 +27,32 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
             steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
         )
     draft = resolved(lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last)))
+    draft = _with_answers_scored(lake, last, draft)
     rows, items, rejects = (
         sum(one.rows_read for one in draft.sources),
         lake.count(draft.items) + sum(one.answer_count for one in draft.sources),
         lake.count(draft.rejects),
     )
-    failed = [source.name for source in sources if source.status == "failed"]
+    failed = [source.name for source in draft.sources if source.status == "failed"]
     run.enter(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
     progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
-    draft = _with_answers_scored(lake, draft)
     if draft.items == last.items:
         return draft
     steps.check_labels(lake, draft)
     return steps.assign_splits(lake, draft)
 
 
-def _with_answers_scored(lake: Lake, draft: Manifest) -> Manifest:
+def _with_answers_scored(lake: Lake, last: Manifest, draft: Manifest) -> Manifest:
+    """Without their encoder, sources that have worked keep their last scores, and the night goes on."""
     if not (waiting := [source for source in draft.sources if source.answers]):
         return draft.but(answer_head=None)
     from mathtag.flows.answers import score_answers  # most nights need none of what it imports
 
-    scored, head = score_answers(Secret(lake), waiting, draft.answer_head)
+    try:
+        scored, head = score_answers(Secret(lake), waiting, draft.answer_head)
+    except MathtagError as error:
+        sources = [source for source in lake.project.settings.sources if source.type == "answers"]
+        scored, head = [last_good(lake, one, last.source(one.name), error) for one in sources], draft.answer_head
     for source in scored:
         draft = draft.replacing(source.name, source)
     return draft.but(answer_head=head)

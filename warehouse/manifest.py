@@ -59,7 +59,7 @@ class AnswerHead(Stored):
     encoder: str
     marks: int
     by_question: bool
-    """Whether its folds are of questions. With too few of those, they are of answers."""
+    """Whether its folds are of questions. Where that leaves too little to learn from, they are of answers."""
     weights: list[list[float]]
     """Without each fold, and last with all."""
     learned_from: str | None = None

@@ -4,7 +4,7 @@ with scale as (
     select least(0, min(mark)) as lowest, max(mark) as highest from measured where reason is null
 )
 
-select features, (mark - lowest) / (highest - lowest) as credit, topic, answer
+select features, (mark - lowest) / (highest - lowest) as credit, topic, answer_id, position
 from measured
 cross join scale
 where mark is not null and features is not null and highest > lowest

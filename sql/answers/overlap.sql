@@ -5,5 +5,4 @@ select
     count(before.position + now.position) as same_ids,
     count(*) filter (before.content_key != now.content_key) as edited
 from old_answers as before
-full join new_answers as now
-    on before.answer_id = now.answer_id and before.question_id is not distinct from now.question_id
+full join new_answers as now using (answer_id, topic)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mathtag import sql
 from mathtag.core.files import digest
@@ -14,7 +15,6 @@ from mathtag.warehouse.manifest import AnswerHead
 
 FOLDS = 10
 FEWEST_MARKS, MOST_MARKS = 30, 20_000
-FEWEST_QUESTIONS = 3
 STRENGTH = 0.05
 
 
@@ -27,18 +27,19 @@ def fit_head(measured: Sequence[Path], encoder: str) -> AnswerHead | None:
     graded = pa.concat_tables(map(_graded, measured)) if measured else None
     if graded is None or len(graded) < FEWEST_MARKS or not np.ptp(credit := graded["credit"].to_numpy()):
         return None
-    features, topics = _matrix(graded), graded["topic"].to_pylist()
-    by_question = len(set(_folds(topics))) >= FEWEST_QUESTIONS
-    folds = _folds(topics if by_question else graded["answer"].to_pylist())
+    features, folds = _matrix(graded), _folds(graded, by_question=True)
+    rests = [credit[folds != fold] for fold in range(FOLDS)]
+    by_question = all(2 * len(rest) >= FEWEST_MARKS and np.ptp(rest) for rest in rests)
+    folds = _folds(graded, by_question)
     weights = [_fitted(features[folds != fold], credit[folds != fold]) for fold in range(FOLDS + 1)]
     return AnswerHead(encoder=encoder, marks=len(graded), by_question=by_question, weights=weights)
 
 
 def learned_scores(head: AnswerHead | None, rows: pa.Table) -> pa.Array:
-    """From `features`, `mark`, `topic` and `answer`; 0 to 100. A blank answer has no features, and gets 0."""
+    """From 0 to 100, for rows of `records.MEASURED_ANSWERS`. A blank answer has no features, and gets 0."""
     if not head:
         return pa.nulls(len(rows), pa.float64())
-    own = _folds(rows["topic" if head.by_question else "answer"].to_pylist())
+    own = _folds(rows, head.by_question)
     weights = np.array(head.weights)[np.where(rows["mark"].is_valid(), own, FOLDS)]
     odds = (_matrix(rows) * weights[:, :-1]).sum(1) + weights[:, -1]
     return pa.array(np.where(rows["features"].is_valid(), (50 + 50 * np.tanh(odds / 2)).round(2), 0.0))
@@ -50,8 +51,9 @@ def _graded(measured: Path) -> pa.Table:
         return connection.sql(sql.read("answers/graded"), params={"most": MOST_MARKS}).to_arrow_table()
 
 
-def _folds(names: Sequence[str]) -> np.ndarray:
-    return np.array([int(digest(name), 16) % FOLDS for name in names], int)
+def _folds(rows: pa.Table, by_question: bool) -> np.ndarray:
+    names = rows["topic"] if by_question else pc.coalesce(rows["answer_id"], rows["position"].cast(pa.string()))
+    return np.array([int(digest(name), 16) % FOLDS for name in names.to_pylist()], int)
 
 
 def _matrix(rows: pa.Table) -> np.ndarray:

@@ -1,37 +1,43 @@
-"""Exact match and token F1. Unlike in their usual form, signs, decimal points and operators count."""
+"""Exact match and token F1. Unlike in their usual form, they drop no sign of math."""
 
 import re
 from collections import Counter
 
 _TOKEN = re.compile(
-    r"\d+(?:\.\d+)?|(?<![\w.])\.\d+|[^\W\d_]+(?:'[^\W\d_]+)*"
-    r"|[+×÷*/^=<>≤≥≠%√]|(?<=\d):(?=\d)"
-    r"|(?<![^\W\d_]{2})-|-(?![^\W\d_]{2})"  # a minus, but not the hyphen between two words
+    r"""\d+(?:\.\d+)? | (?<![\w.])\.\d+ | [^\W\d_]+(?:'[^\W\d_]+)*
+    | [^\w\s.,;:!?'"()\[\]{}|-]
+    | (?<=\d)(?::(?=\d)|\.\.\.|['"]) | (?<=[\d)])! | (?<=\b[a-z])'
+    | (?<![^\W\d_]{2})- | -(?![^\W\d_]{2})  # a minus, but not the hyphen between two words
+    """,
+    re.VERBOSE,
 )
 # "a" may be a variable, or a choice.
 _ARTICLE = re.compile(r"\b(?:the|an)\s+(?=\w)|(?<![\w+×÷*/^=<>-])a\s+(?=[^\W\d_]{2})(?!(?:and|or|is)\b)")
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!,?\d)")
-# With these, (1, 2) is not [1, 2], nor 2(x + 1) the same as 2x + 1.
-_BRACKET = re.compile(r"[()\[\]|]")
-_IS_MATH = re.compile(r"[+×÷*/^=<>≤≥≠√|-]|\d\s*,")
+_DASHES = str.maketrans(dict.fromkeys("−‐‑‒–—", "-"))
+# In a formula, (1, 2) is not [1, 2], nor 2(x + 1) the same as 2x + 1.
+_BRACKET = re.compile(r"[()\[\]{}|]")
+_IS_FORMULA = re.compile(r"[+×÷*/^=<>≤≥≠√|-]|\b(?:\d+|\w)\s?,")
 
 
-def without_commas(text: str) -> str:
-    """1,000 becomes 1000."""
-    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+def folded(text: str) -> str:
+    """In lower case, with one kind of minus, and 1000 for 1,000."""
+    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text.casefold().translate(_DASHES))
 
 
 def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(_ARTICLE.sub("", without_commas(text.casefold())))
+    return _TOKEN.findall(_ARTICLE.sub("", folded(text)))
 
 
 def exact_match(answer: str, reference: str) -> bool:
-    def spelled(text: str) -> list[list[str] | str]:
-        if not _IS_MATH.search(text):
-            return [tokens(text)]
+    def brackets(text: str) -> list[list[str] | str]:
         return [*map(tokens, _BRACKET.split(text)), *_BRACKET.findall(text)]
 
-    return spelled(answer) == spelled(reference) if tokens(reference) else answer == reference
+    if not (wanted := tokens(reference)):
+        return answer == reference
+    return tokens(answer) == wanted and (
+        not _IS_FORMULA.search(folded(reference)) or brackets(answer) == brackets(reference)
+    )
 
 
 def shares(answer: list[str], reference: list[str]) -> tuple[float, float, float]:

@@ -14,6 +14,7 @@ from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.files import digest
 from mathtag.core.settings import CleaningSettings, Columns
 from mathtag.tasks.cleaning.boilerplate import rules_for
+from mathtag.tasks.cleaning.markup import IMAGE
 from mathtag.tasks.cleaning.text import clean_text
 from mathtag.tasks.sources.columns import plain, present
 from mathtag.tasks.sources.formats.table import ColumnError, Layout, Row, listed
@@ -29,7 +30,7 @@ NO_REFERENCE = "no reference answer"
 
 _USUAL = {
     "id": ("id", "answer_id", "response_id"),
-    "answer": ("answer", "student_answer", "answer_text", "response", "student_response"),
+    "answer": ("student_answer", "student_response", "answer", "answer_text", "response"),
     "question_id": ("question_id", "problem_id", "item_id"),
     "question": ("question", "question_text", "problem_body", "prompt"),
     "mark": ("mark", "grade", "score", "points"),
@@ -52,8 +53,12 @@ class AnswerFinder:
     """How the user names a column, with {job} and {flag} for its job."""
 
     def find(self, names: Sequence[str], place: str) -> Layout:
-        found = {job: self._told(job, names, place) or present(names, usual)[:1] for job, usual in _USUAL.items()}
-        found["reference"] = self._told("reference", names, place) or _reference_columns(names)
+        told = {job: self._told(job, names, place) for job in (*_USUAL, "reference")}
+        if both := set(told["answer"]) & set(told["reference"]):
+            raise ColumnError(f'{place}: "{both.pop()}" is named as the answer and as the reference. Name another.')
+        free = [name for name in names if not any(name in taken for taken in told.values())]
+        found = {job: told[job] or present(free, usual)[:1] for job, usual in _USUAL.items()}
+        found["reference"] = told["reference"] or _reference_columns(free)
         needed = ["answer", "question_id" if self.has_references else "reference"]
         if missing := next(
             (job for job in needed if not (found[job] or (job == "question_id" and found["question"]))), None
@@ -77,7 +82,8 @@ class AnswerFinder:
 class ReferenceFinder:
     def find(self, names: Sequence[str], place: str) -> Layout:
         found = {job: present(names, _USUAL[job])[:1] for job in ("question_id", "question")}
-        found["question_id"] = found["question_id"] or present(names, ["id"])[:1]
+        if not any(found.values()):  # else it is the row's own
+            found["question_id"] = present(names, ["id"])[:1]
         found["reference"] = _reference_columns(names) or present(names, ["answer", "text"])[:1]
         if not (found["reference"] and (found["question_id"] or found["question"])):
             raise ColumnError(
@@ -132,6 +138,8 @@ def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:
         if row.problem:
             raise UnusableText(row.problem)
         keys, answer = _question_keys(row, layout), _cleaned(written := _cell(row, layout, "answer"))
+        if _is_image(answer):
+            raise UnusableText("only an image")
         # Where both sides have ids, only those count: many questions read "Explain your answer."
         sought = keys + [(_BY_TEXT, text) for job, text in keys[:1] if job == "question"]
         given = next((known[key] for key in sought if key in known), [])
@@ -183,7 +191,11 @@ def _references(row: Row, layout: Layout) -> list[str]:
     for name in layout["reference"]:
         several = isinstance(value := row.values.get(name), list | tuple)
         found += [encodable(as_text(one)) for one in value or ()] if several else [cell(row, name)]
-    return list(filter(None, map(_standing, found)))
+    return [text for text in map(_standing, found) if text and not _is_image(text)]
+
+
+def _is_image(text: str) -> bool:
+    return IMAGE in text and not text.replace(IMAGE, "").strip(" .")
 
 
 def _cleaned(text: str) -> str:

@@ -83,7 +83,8 @@ def store_answers(lake: Lake, source: Source, state: SourceState, last: SourceSt
             f'Source "{source.name}" has no usable answer; the first, {first["location"]}: {first["reason"]}.\n'
             f"Mend the file, or name the right columns or references in {FILE_NAME}."
         )
-    columns = {job: sorted({name for one in layouts for name in one[job]}) for job in ("id", "answer")}
+    jobs = sorted({job for one in layouts for job in one.filled} - {"text"})
+    columns = {job: sorted({name for one in layouts for name in one[job]}) for job in jobs}
     found = (before or Answers(kept=kept)).but(kept=kept, count=count, **repeats, questions=source.questions)
     return state.but(raw=raw, rows_read=lake.count(raw), rejects=[rejects], columns=columns, answers=found)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mathtag.core import progress
 from mathtag.core.errors import MathtagError
-from mathtag.core.files import atomic, cache_folder, digest, file_digest, locked
+from mathtag.core.files import atomic, cache_folder, digest, locked, model_digest
 from mathtag.core.project import Project
 from mathtag.core.settings import AnswerSettings
 from mathtag.tasks.labeling.arithmetic import normalize
@@ -28,11 +28,8 @@ class SentenceEncoder:
     def __init__(self, project: Project | None, named: str | None = None) -> None:
         name = named or (project.settings.answers if project else AnswerSettings()).encoder
         folder = project.resolve(name) if project and not named else Path(name).expanduser()
-        self.name, self.device = name, project.settings.train.device if project else "auto"
-        self.key = digest(name)
-        if folder.is_dir():
-            self.name = str(folder.resolve())
-            self.key = digest(*map(file_digest, sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])))
+        self.name = str(folder.resolve()) if folder.is_dir() else name
+        self.key, self.device = model_digest(self.name), project.settings.train.device if project else "auto"
 
     def load(self) -> Embedder:
         folder = cache_folder() / f"encoder-{self.key[:12]}"

@@ -102,11 +102,11 @@ def _points(grid: Any) -> list[dict[str, Any]]:
 
 
 def _corpora(study: Study, request: Request) -> list[str]:
-    """A corpus that lacks one of its kinds would only repeat another."""
+    """A corpus that lacks one of its kinds is the smaller one of the others."""
     asked = [name for name in request.corpora or study.budget.corpora if name != OWN]
-    lacking = {kind for kind, name in OWN_CORPUS.items() if not study.corpora.texts(name, study.budget.encoding)}
-    whole = [name for name in asked if lacking.isdisjoint(CORPORA[name])]
-    if request.corpora and whole != asked:
-        left_out = ", ".join(name for name in asked if name not in whole)
-        progress.note(f"Leaving out the corpora {left_out}: the project has no {min(lacking)}s.")
-    return whole
+    lacking = [kind for kind, name in OWN_CORPUS.items() if not study.corpora.texts(name, study.budget.encoding)]
+    left = [[kind for kind in CORPORA[name] if kind not in lacking] for name in asked]
+    found = [name for name, kinds in CORPORA.items() if kinds in left]
+    if found != asked:
+        progress.note(f"With no {' or '.join(lacking)} to read, Table 4's corpora are: {', '.join(found) or OWN}.")
+    return found

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from mathtag.tasks.review.keys import hashed
 from mathtag.tasks.review.reading import Unusable
 from mathtag.tasks.review.sheets import ASIDES, Form, sheet_writer
 from mathtag.tasks.sources.columns import present
+from mathtag.tasks.sources.formats.stream import InputFile
 from mathtag.tasks.sources.formats.table import ColumnError, KnownAside, Layout, Row, listed
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.records import cell, rows_of
@@ -46,7 +48,7 @@ FORM = Form(
     ),
 )
 _SCORE = re.compile(r"([1-5])(?:[.,]0+)?")
-_OF_A_RATER = re.compile(r"(?i)rat(?:ing|er)(?![\W_]*(?:s|id|name)$).+")
+_OF_A_RATER = re.compile(r"(?i)rat(?:ing|er)(?![\W_]*(?:s|id|name|notes?|comments?|reasons?|date)$).+")
 
 
 def pairs_to_rate(
@@ -86,7 +88,7 @@ def export_ratings(
 def import_ratings(project: Project, paths: Sequence[str], reading: Source) -> dict[str, Any]:
     """A rater's later score for a pair replaces the earlier one."""
     files, lake = named_inputs(paths, reading).files, Lake(project)
-    rows = [(row, layout, Path(file.place).name) for file in files for row, layout in rows_of([file], _Finder())]
+    rows = [one for file in files for one in _with_rater(file)]
     with open_run(lake, "ratings") as (run, draft):
         with open_current(project, lake.manifest()):
             pass  # refuses an outdated warehouse before anything is stored
@@ -95,6 +97,7 @@ def import_ratings(project: Project, paths: Sequence[str], reading: Source) -> d
         known = {(one["pair_key"], one["rater"]): one for ratings in stored.values() for one in ratings}
         given, unusable = _given(rows, pairs)
         new = {key: one for key, one in given.items() if known.get(key, {}).get("rating") != one["rating"]}
+        replaced = Counter(rater for key, rater in new if (key, rater) in known)
         for name in {one["experiment_id"] for one in new.values()}:
             ratings = [one for one in (known | new).values() if one["experiment_id"] == name]
             file = lake.store("ratings", pa.Table.from_pylist(ratings, records.EXPERIMENT_FILES["ratings"]))
@@ -105,7 +108,7 @@ def import_ratings(project: Project, paths: Sequence[str], reading: Source) -> d
     with open_current(project) as connection:
         rated = dict.fromkeys((one["experiment_id"], one["method"]) for one in given.values())
         tables = [ratings_table(connection, *one) for one in rated]
-    counts = {"rows": len(rows), "imported": len(new), "unchanged": len(given) - len(new)}
+    counts = {"rows": len(rows), "imported": len(new), "unchanged": len(given) - len(new), "replaced": dict(replaced)}
     return counts | {"unusable": [one._asdict() for one in unusable], "tables": tables}
 
 
@@ -130,12 +133,20 @@ Ratings = dict[tuple[str, str], dict[str, Any]]
 """By pair and rater."""
 
 
+def _with_rater(file: InputFile) -> list[tuple[Row, Layout, str]]:
+    """Each row, with who rated it if it does not say: the one rater whom the file names, else the file's name."""
+    rows = list(rows_of([file], _Finder()))
+    named = {cell(row, name).strip() for row, layout in rows for name in layout["rater"]} - {""}
+    rater = named.pop() if len(named) == 1 else Path(file.place.removesuffix(".gz")).stem
+    return [(row, layout, rater) for row, layout in rows]
+
+
 def _given(rows: list[tuple[Row, Layout, str]], pairs: dict[str, dict[str, Any]]) -> tuple[Ratings, list[Unusable]]:
     given: Ratings = {}
     unusable = []
-    for row, layout, file_name in rows:
+    for row, layout, unnamed in rows:
         try:
-            for key, rater, rating in list(_scores(row, layout, file_name.partition(".")[0] or file_name)):
+            for key, rater, rating in list(_scores(row, layout, unnamed)):
                 if key not in pairs:
                     raise UnusableText("its key is none of this project's; copy it back from the exported sheet")
                 if (key, rater) in given:

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from mathtag.core import progress, starter
 from mathtag.core.errors import BusyError, InputError
-from mathtag.core.files import atomic, digest, remove, write_json
+from mathtag.core.files import atomic, digest, model_digest, remove, write_json
 from mathtag.core.project import FORMAT_VERSION, check_format
 from mathtag.tasks.corpora.build import CORPORA, build_corpora, corpora_name
 from mathtag.tasks.experiment.budgets import Budget
@@ -114,7 +114,12 @@ class Study:
         return self.folder / "jobs" / f"{job.key}.json"
 
     def begin(self) -> None:
-        """From here on, the same command goes on with these rows."""
+        """From here on, the same command goes on with these rows. A damaged stage of TAPT is done again."""
+        for shared in self.work.glob("checkpoints/*/mlm/adapted.*"):
+            from mathtag.tasks.training.checkpoints import is_whole  # it brings torch
+
+            if not is_whole(shared):
+                remove(shared)
         (self.work / _BEGUN).touch()
 
     def finished_cells(self) -> list[Cell]:
@@ -122,14 +127,13 @@ class Study:
 
     def finish(self, cells: list[Cell]) -> None:
         write_json(self.folder / "study.json", _facts(self.folder) | {"cells": cells})
-        remove(self.work)
+        _discard(self.work)
 
 
 @contextmanager
 def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = False) -> Iterator[Study]:
     """The unfinished study with this setup, though the sources have moved since; else the one of today's rows."""
-    # Seeds and corpora only pick cells.
-    setup = digest(STUDY_VERSION, starter.fingerprint(), asdict(replace(budget, seeds=0, corpora=())))
+    setup = _setup_of(budget)
     manifest = _lasting(lake.manifest())
     if not manifest.taxonomy:
         raise InputError(f"{lake.project.root} has no rows yet. Read its sources with `mathtag ingest`.")
@@ -153,8 +157,8 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
         return
     with _alone(lake.path(f"{FOLDER}/{setup}.lock")):
         for folder in unfinished():
-            if folder.name != today and not goes_on(folder):
-                remove(folder / "work")
+            if not goes_on(folder):
+                _discard(folder / "work")
             elif folder.name != today:
                 begun = _facts(folder)["started_at"][:10]
                 progress.note(f"Going on with the study of {begun}, on the rows of then. --fresh takes today's.")
@@ -165,6 +169,19 @@ def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = Fal
             write_json(found.folder / "study.json", _facts(found.folder) | stamp)
             _copy_rows(found, manifest)
         yield found
+
+
+def _setup_of(budget: Budget) -> str:
+    """Seeds and corpora only pick cells. An encoder's folder counts by its files, wherever it is."""
+    recipes = {name: getattr(budget, name) for name in ("encoding", "default")}
+    named = {name: replace(recipe, encoder=model_digest(recipe.encoder)) for name, recipe in recipes.items()}
+    return digest(STUDY_VERSION, starter.fingerprint(), asdict(replace(budget, seeds=0, corpora=(), **named)))
+
+
+def _discard(work: Path) -> None:
+    """Renamed first, so that a kill leaves no half of it."""
+    remove(aside := work.with_name("discarded"))
+    remove(work.rename(aside))
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Telling a bad export from a change."""
 
+from collections.abc import Iterable
+
 from mathtag import sql
 from mathtag.core import records
 from mathtag.warehouse.database import fetch
@@ -25,7 +27,7 @@ def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
         had, has = last.answer_count, source.answer_count
         if has <= had * lake.project.settings.guards.shrunk_to:
             return f"It has shrunk from {had:,} answers to {has:,}."
-        return None if was_retold(last, source) else _other_columns(last, source)
+        return None if was_retold(last, source) else _other_columns(last, source, last.columns)  # it may gain marks
     if (source.items, source.columns) == (last.items, last.columns) or not lake.has(last.items):
         return None
     counts = overlap(lake, last, source)
@@ -34,7 +36,7 @@ def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
         return f"It has shrunk from {had:,} items to {has:,}."
     if was_retold(last, source):
         return None
-    if reason := _other_columns(last, source):
+    if last.columns and (reason := _other_columns(last, source, last.columns | source.columns)):
         return reason
     if 2 * counts["same_ids"] < had:
         return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
@@ -45,8 +47,8 @@ def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
     return None
 
 
-def _other_columns(last: SourceState, source: SourceState) -> str | None:
-    for job in dict.fromkeys([*last.columns, *source.columns]) if last.columns else []:
+def _other_columns(last: SourceState, source: SourceState, jobs: Iterable[str]) -> str | None:
+    for job in jobs:
         before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
         if before != now:
             return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."

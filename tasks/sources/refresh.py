@@ -46,14 +46,14 @@ def refresh_source(
     except OSError:
         raise  # the lake's disk: the readers report theirs as bad input
     except Exception as error:  # a damaged file can trip a library in any way
-        return _last_good(lake, source, last, error)
+        return last_good(lake, source, last, error)
     try:
         state = state if state.answers else clean_source(lake, state, last, clean_all)
     except InputError as error:
-        return _last_good(lake, source, last, error)
+        return last_good(lake, source, last, error)
     if last and not accepted and (reason := objection(lake, last, state)):
         remedy = f"Mend the export; or, if the change is meant: mathtag run --accept {shlex.quote(source.name)}"
-        return _last_good(lake, source, last, InputError(f"{reason} {remedy}"))
+        return last_good(lake, source, last, InputError(f"{reason} {remedy}"))
     now = datetime.now(UTC)
     if not last:
         return state.but(read_at=now, changed_at=now)
@@ -64,7 +64,7 @@ def refresh_source(
     )
 
 
-def _last_good(lake: Lake, source: Source, last: SourceState | None, error: Exception) -> SourceState:
+def last_good(lake: Lake, source: Source, last: SourceState | None, error: Exception) -> SourceState:
     if not last:
         raise error
     cause = str(error) if isinstance(error, MathtagError) else f"{type(error).__name__}: {first_line(error)}"

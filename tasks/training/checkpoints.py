@@ -185,6 +185,13 @@ def _checksum(text: str, arrays: Iterable[np.ndarray]) -> str:
     return str(checksum)
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        return bool(_checked_header(path))
+    except (OSError, SafetensorError, ValueError):
+        return False
+
+
 def _checked_header(path: Path) -> State:
     with safe_open(path, "numpy") as file:
         metadata, arrays = file.metadata() or {}, map(file.get_tensor, sorted(file.keys(), key=int))

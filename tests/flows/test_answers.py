@@ -62,10 +62,17 @@ def test_answers_are_scored_each_night_and_join_their_questions_standards(small,
 
 
 def test_a_project_of_answers_alone_trains_no_model(empty, run, cli):
-    empty.write_csv("quiz.csv", [["question_id", "Reply"], ["q", "4"], ["q", ""]])
-    empty.write_csv("key.csv", [["question_id", "reference"], ["q", "four"], ["q", "2 + 2"]])
+    empty.write_csv(
+        "quiz.csv", [["id", "question", "Reply", "mark"], ["s", "q", "4", ""], ["s", "r", "", ""], ["s", "q", "5", 1]]
+    )
+    empty.write_csv("key.csv", [["question", "reference"], ["q", "four"], ["q", "2 + 2"], ["r", "6"]])
     empty.append(f'{SOURCE}references = "key.csv"\ncolumns.answer = "Reply"')
     assert run(empty).json["model_id"] is None
     scores = "select id, numbers_equal is true, semantic_score > 0, learned_score is null from answer_scores"
-    assert empty.rows(scores) == [("1", True, True, True), ("2", False, False, True)]
+    assert empty.rows(scores) == [("s", True, True, True), ("s", False, False, True)]
     assert "No answer has a mark" in cli("evaluate", "--project", empty.root).out
+
+    before = empty.rows(scores)
+    empty.append("[answers]\nencoder = '.'")
+    night = run(empty)
+    assert (night.code, "answers.encoder" in night.out, empty.rows(scores)) == (4, True, before)

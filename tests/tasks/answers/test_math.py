@@ -19,21 +19,35 @@ EQUAL = [
         "8/2",
         "4 apples",
         "$4",
-        "It is 4, so 4",
     ],
-    ["1/2", "0.5", ".5", "50%", "fifty percent", "one half", "a half", "half", "½", r"$\frac{1}{2}$", "1 out of 2"],
+    [
+        "1/2",
+        "0.5",
+        ".5",
+        "50%",
+        "fifty percent",
+        "one half",
+        "a half",
+        "half",
+        "½",
+        r"$\frac{1}{2}$",
+        "1 out of 2",
+        "point five",
+    ],
     ["1 1/2", "3/2", "1.5", "1½", r"$1\frac{1}{2}$", "one and a half", "1 and 1/2", "three halves", "one point five"],
-    ["-3", "−3", "negative three", "minus 3", "x = -3", "-6/2", "(-3)"],
+    ["-3", "−3", "negative three", "–3", "neg 3", "minus 3", "x = -3", "-6/2", "(-3)"],
     ["-1 1/2", "-3/2", "-1.5"],
     ["1,200", "1200", "one thousand two hundred", "1.2 thousand"],
-    ["21", "twenty-one", "twenty one"],
+    ["21", "twenty-one", "twenty one", "twenty one of them", "twenty one students in the class"],
     ["2/3", "two thirds", "two-thirds", "4/6"],
     ["0.25", "a quarter", "one fourth", "twenty-five hundredths", "25 %"],
     ["1", "one", "the answer is one"],
     ["0", "zero"],
     ["0.6"],
+    ["101", "one hundred one apples are left"],
+    ["9 cm^2", "9 cm²", "9 square centimetres", "9 sq cm"],
     ["3"],
-    ["12 cm", "12cm", "twelve centimeters", "12 cm²", "12"],
+    ["12 cm", "12cm", "twelve centimeters", "12"],
 ]
 
 
@@ -63,6 +77,8 @@ def test_spellings_of_one_number_are_equal_and_differ_from_the_others(group):
             "4 squared",
             "9" * 5000,
         ),
+        *("x = 4 because 2x = 8", "2x = 4", "x = 2 y = 4", "x + y = 4", "4 · 4", "(4, 4)", "-(4)", "opposite of 4"),
+        *("x ⩽ 4", "4 cm²", "4 square cm", "4 litres", "4 dimes", "£4", "half an inch", "∛4"),
         "__import__('os').system('exit 4')+1",
     ],
     ids=lambda answer: answer[:30],
@@ -71,7 +87,8 @@ def test_no_verdict_where_it_cannot_tell(answer):
     assert numbers_equal(clean_text(answer), ["4 cm"]) is None
 
 
-def test_a_percentage_may_be_what_was_asked():
+def test_a_percentage_may_be_what_was_asked_and_another_variable_is_not():
+    assert [numbers_equal(answer, ["x = 3"]) for answer in ("y = 3", "so x = 3", "x = 2")] == [None, True, False]
     assert [numbers_equal(answer, ["50%"]) for answer in ("50", "0.5", "40")] == [None, True, False]
 
 
@@ -89,6 +106,8 @@ def test_no_text_differs_from_itself(text):
         ("?", "?", True),
         *((*pair, False) for pair in [("-3", "3"), ("1/2", "12"), ("0.5", "5"), (".5", "5"), ("2a", "2"), ("A", "B")]),
         *((*pair, False) for pair in [("x < 2", "x > 2"), ("2(x+1)", "2x+1"), ("[1, 2]", "(1, 2)"), ("?", "!")]),
+        *((*pair, False) for pair in [("3", "±3"), ("A∪B", "A∩B"), ("5!", "5"), ("f'(x)", "f(x)"), ("$5", "5¢")]),
+        *((*pair, False) for pair in [("3'", '3"'), ("0.333...", "0.333"), ("(a,b)", "[a,b]"), ("–3", "3")]),
     ],
 )
 def test_exact_match_keeps_the_math(answer, reference, same):

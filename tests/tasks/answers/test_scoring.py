@@ -48,8 +48,15 @@ def test_several_references_each_encoded_once(monkeypatch):
 def test_references_are_found_by_text_only_where_a_side_has_no_ids():
     references = pd.DataFrame({"question_id": ["1"], "question": "Explain.", "reference": "It doubles"})
     answers = pd.DataFrame({"question_id": ["1", "2", None], "question": "Explain.", "answer": "It doubles"})
-    for known, found in ((references, [1, 0, 1]), (references.drop(columns="question_id"), [1, 1, 1])):
+    for known, found in ((references, [1, 0, 1]), (references.rename(columns={"question_id": "id"}), [1, 1, 1])):
         assert list(mathtag.score_answers(answers, references=known)["exact_match"].fillna(0)) == found
+
+
+def test_the_key_is_not_held_against_itself_nor_an_image_against_another():
+    frame = pd.DataFrame({"answer": ["4", "<img src=a>", "4"], "student_answer": ["soup", "4", "<img src=b>"]})
+    scores = mathtag.score_answers(frame, columns={"reference": "answer"})
+    assert list(scores["reject_reason"].fillna("")) == ["", "no reference answer", "only an image"]
+    assert scores["exact_match"][0] == 0
 
 
 def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_path):
@@ -91,6 +98,12 @@ def test_a_learned_score_has_not_seen_its_own_questions_marks(marked_answers):
     new = pd.DataFrame({"answer": ["12", "13", ""], "reference": "twelve"})
     right, wrong, blank = mathtag.score_answers(new, graded=marked_answers)["learned_score"]
     assert 100 > right > 50 > wrong > blank == 0
+
+
+def test_one_question_with_most_marks_is_folded_by_answer():
+    rows = [["q1", "12", 5], ["q1", "soup", 0]] * 20 + [["q2", "12", 5], ["q3", "12", 5]]
+    scores = mathtag.score_answers(pd.DataFrame(rows, columns=["question_id", "answer", "mark"]).assign(reference="12"))
+    assert ((scores["learned_score"] > 50) == (scores["mark"] == 5)).all()
 
 
 def test_correlation_with_real_graders(shared_data):

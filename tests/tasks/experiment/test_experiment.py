@@ -61,7 +61,7 @@ def test_a_killed_study_goes_on_to_its_tables_and_ratings(trained, run, cli, kil
 
 def check_ratings(trained, run):
     export = ["experiment", "export-ratings", "--method", "skip_gram", "--out"]
-    ann, bo = trained.root / "first.xlsx", trained.root / "second.csv"
+    ann, bo = trained.root / "r.first.xlsx", trained.root / "r.csv"
     count = run(trained, *export, ann).json["rows"]
     assert (count > 3, run(trained, *export, bo).code, run(trained, *export, bo).code) == (True, 0, 2)
     book = openpyxl.load_workbook(ann)
@@ -71,13 +71,14 @@ def check_ratings(trained, run):
     with bo.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
     rows[1][4], rows[2][4], rows[3][4], rows[3][6] = "5.0", "2", "1", "r-0"
+    rows[1][5] = "second"
     trained.write_csv(bo.name, rows)
 
     done = run(trained, "experiment", "import-ratings", ann, bo).json
     assert (done["imported"], done["tables"][0]["fleiss_kappa"]) == (4, 1)
     assert [row["reason"][:16] for row in done["unusable"]] == ['the rating is "7', "its key is none "]
     ratings = "select rater, rating from experiment_ratings where texstr >= 0.5 order by all"
-    assert trained.rows(ratings) == [("first", 2), ("first", 5), ("second", 2), ("second", 5)]
+    assert trained.rows(ratings) == [("r.first", 2), ("r.first", 5), ("second", 2), ("second", 5)]
     published = trained.published()
     assert run(trained, "experiment", "import-ratings", bo).json["unchanged"] == 2
     assert trained.published() == published
