@@ -16,7 +16,7 @@ from mathtag.core.settings import CleaningSettings, Columns
 from mathtag.tasks.cleaning.boilerplate import rules_for
 from mathtag.tasks.cleaning.markup import IMAGE
 from mathtag.tasks.cleaning.text import clean_text
-from mathtag.tasks.sources.columns import plain, present
+from mathtag.tasks.sources.columns import plain, present, told_columns
 from mathtag.tasks.sources.formats.table import ColumnError, Layout, Row, listed
 from mathtag.tasks.sources.records import KEPT_CHARACTERS, as_text, bare_id, cell, encodable
 
@@ -36,7 +36,7 @@ _USUAL = {
     "mark": ("mark", "grade", "score", "points"),
 }
 _REFERENCE = re.compile(r"(?:references?|(?:reference|correct|model|expected)answers?|answerkey)\d*")
-_MARK = re.compile(r"(-?\d{1,9}(?:[.,]\d+)?|[.,]\d+) ?(?:(%)|/ ?(\d{1,9}))?")
+_MARK = re.compile(r"((?:-?\d{1,9}(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?0?\d)?) ?(?:(%)|/ ?(\d{1,9}))?")
 _VERDICTS = dict.fromkeys(["true", "yes", "correct", "right"], 1.0) | dict.fromkeys(
     ["false", "no", "incorrect", "wrong"], 0.0
 )
@@ -68,12 +68,7 @@ class AnswerFinder:
         return Layout(found | {"text": found["answer"]})
 
     def _told(self, job: str, names: Sequence[str], place: str) -> list[str]:
-        told, found = getattr(self.columns, job) or [], []
-        for name in [told] if isinstance(told, str) else told:
-            if not (spellings := [name] if name in names else present(names, [name])):
-                raise ColumnError(f'{place}: no column "{name}" among {listed(names)}.\n{self._remedy(job)}.')
-            found.append(spellings[0])
-        return found
+        return told_columns(getattr(self.columns, job), names, place, lambda: f"{self._remedy(job)}.")
 
     def _remedy(self, job: str) -> str:
         return f"Name it with {self.naming.format(job=job, flag=job.replace('_', '-'))}"

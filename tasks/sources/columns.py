@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -50,6 +50,18 @@ def _spellings(names: tuple[str, ...]) -> tuple[dict[str, list[str]], ...]:
     return whole, bare
 
 
+def told_columns(
+    told: str | list[str] | None, names: Sequence[str], place: str, remedy: Callable[[], str]
+) -> list[str]:
+    """The columns that the user has named, as the header spells them."""
+    found = []
+    for name in [told] if isinstance(told, str) else told or []:
+        if not (spellings := [name] if name in names else present(names, [name])):
+            raise ColumnError(f'{place}: no column "{name}" among {listed(names)}.\n{remedy()}')
+        found.append(spellings[0])
+    return found
+
+
 def label_columns(names: Sequence[str]) -> list[str]:
     clear = [name for name in names if _CLEAR_LABELS.fullmatch(plain(name))]
     return clear or [name for name in names if _VAGUE_LABELS.fullmatch(plain(name))]
@@ -90,12 +102,7 @@ class ColumnFinder:
         return layout
 
     def _told(self, job: str, names: Sequence[str], place: str) -> list[str]:
-        told, found = getattr(self.columns, job) or [], []
-        for name in [told] if isinstance(told, str) else told:
-            if not (spellings := [name] if name in names else present(names, [name])):
-                raise ColumnError(f'{place}: no column "{name}" among {listed(names)}.\n{self._remedy(job, names)}')
-            found.append(spellings[0])
-        return found
+        return told_columns(getattr(self.columns, job), names, place, lambda: self._remedy(job, names))
 
     def _usual_text(self, names: Sequence[str], place: str) -> list[str]:
         """The first of this kind's usual names; else another kind's, if only one is there."""

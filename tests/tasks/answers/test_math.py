@@ -120,5 +120,16 @@ def test_f1():
 
 
 def test_marks():
-    marks = {"4": 4, "3,5": 3.5, "4/5": 0.8, "80%": 0.8, "Correct": 1, "false": 0, "B+": None, "1/0": None, "nan": None}
+    marks = {
+        "4": 4,
+        "3,5": 3.5,
+        "2E+00": 2,
+        "4/5": 0.8,
+        "80%": 0.8,
+        "Correct": 1,
+        "false": 0,
+        "B+": None,
+        "1/0": None,
+        "nan": None,
+    }
     assert {written: parse_mark(written) for written in marks} == marks
