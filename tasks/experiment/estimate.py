@@ -114,10 +114,10 @@ def in_words(seconds: float) -> str:
 
 def forecast(plan: Plan, estimates: Estimates) -> str:
     jobs, done = plan.jobs(), plan.cells_done()
-    cells = f"The study {plan.study.experiment_id} has {len(plan.cells):,} cells"
-    cells += f", of which {done:,} are done" if done else ""
+    cells = f"The study {plan.study.experiment_id} has {len(plan.cells):,} cell(s)"
+    cells += f", {done:,} of them done" if done else ""
     return f"{cells}." + (
-        f" Its {len(jobs):,} jobs should take {in_words(sum(map(estimates.seconds, jobs)))} on this machine."
+        f" Its {len(jobs):,} job(s) should take {in_words(sum(map(estimates.seconds, jobs)))} on this machine."
         if jobs
         else ""
     )
