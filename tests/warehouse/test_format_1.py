@@ -5,6 +5,7 @@ import json
 import pytest
 
 import mathtag
+from mathtag.core.project import FORMAT_VERSION
 
 LABELS = """select item_id, text, grade,
     list(code order by rank) as codes, list(probability order by rank) as probabilities
@@ -40,6 +41,8 @@ def test_a_run_keeps_its_model_and_splits_and_adds_hints_and_flags(old, cli):
         same = list(was.codes) == list(now.codes) and was.probabilities == pytest.approx(now.probabilities, abs=2e-4)
         assert same == (was.grade != "4" and "grade" not in was.text.lower())
     assert query("select item_id from labeled_items where review_reason = 'not_english'").item_id.tolist() == ["es"]
-    assert query("select format_version, review_below from warehouse_info").to_numpy().tolist() == [[4, 0.5]]
+    assert query("select format_version, review_below from warehouse_info").to_numpy().tolist() == [
+        [FORMAT_VERSION, 0.5]
+    ]
     assert len(query("from runs")) == 2
     assert cli("run", "--project", old, "--json").json["last_run"]["texts_labeled"] == 0

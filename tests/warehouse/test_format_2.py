@@ -2,6 +2,8 @@
 
 import json
 
+from mathtag.core.project import FORMAT_VERSION
+
 
 def test_it_is_read_as_it_is_and_a_run_changes_no_label(unpack, run):
     old, labels = unpack(2), "select item_id, code, probability, needs_review, model_id, run_id from labeled_items"
@@ -13,6 +15,6 @@ def test_it_is_read_as_it_is_and_a_run_changes_no_label(unpack, run):
     after = run(old).json
     assert (after["last_run"]["texts_labeled"], after["needs_review"]) == (0, status["needs_review"])
     assert (sorted(old.rows(labels)), old.rows("select item_id, split from items order by 1")) == (before, splits)
-    assert old.rows("select format_version, (select count(*) from runs) from warehouse_info") == [(4, 3)]
+    assert old.rows("select format_version, (select count(*) from runs) from warehouse_info") == [(FORMAT_VERSION, 3)]
     first = old.rows("select model_id from models order by created_at")[0][0]
     assert run(old, "models", "rollback").json["model_id"] == first

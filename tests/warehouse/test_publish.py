@@ -11,6 +11,7 @@ import pytest
 
 from mathtag import sql
 from mathtag.core.errors import AuditError
+from mathtag.core.project import FORMAT_VERSION
 from mathtag.warehouse.dictionary import as_markdown
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.publish import audit
@@ -18,6 +19,7 @@ from mathtag.warehouse.published import open_warehouse
 from mathtag.warehouse.tables import TABLES, VIEWS
 
 DAMAGE = {
+    "answers_scored": "update sources set type = 'answers'",
     "items_complete": "update items set split = null where item_id = 'v001'",
     "items_labeled": "delete from predictions where item_id = 'v001'",
     "known_codes": "update predictions set code = '9.XX.A.1' where item_id = 'v001'",
@@ -178,7 +180,7 @@ def test_a_newer_format_is_refused(trained, cli, stamped):
             connection.execute("update warehouse_info set format_version = 99")
     else:
         name = "lake/manifest.json" if stamped == "manifest" else next(trained.root.glob("models/*/card.json"))
-        trained.edit('"format_version": 4', '"format_version": 99', name)
+        trained.edit(f'"format_version": {FORMAT_VERSION}', '"format_version": 99', name)
     before = trained.published()
     for command in ("run", "train", "status"):
         outcome = cli(command, "--project", trained.root)
