@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
 
-from mathtag.tasks.labeling.arithmetic import blocks, normalize, product
+from mathtag.tasks.labeling.arithmetic import by_blocks, multiply, normalize, product
 
 FILE = "neighbors.safetensors"
 SHARPNESS = 10.0
@@ -41,11 +41,11 @@ class Neighbors:
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         """The log of each standard's vote. Every example votes, a near one exponentially more."""
         whitened = normalize(product(normalize(vectors) - self.center, self.whitening))
-        votes = [np.empty((0, self.shares.shape[1]), np.float32)]
-        for block in blocks(SHARPNESS * whitened, BLOCK_ROWS):
-            nearness = self.vectors @ block.T
-            votes.append((self.shares.T @ np.exp(nearness, out=nearness)).T)
-        return np.log(np.concatenate(votes)[: len(vectors)])
+        return np.log(by_blocks(self._votes, SHARPNESS * whitened, BLOCK_ROWS))
+
+    def _votes(self, block: np.ndarray) -> np.ndarray:
+        nearness = multiply(self.vectors, block.T)
+        return (self.shares.T @ np.exp(nearness, out=nearness)).T
 
     def save(self, folder: Path) -> None:
         shares = self.shares.tocoo()
