@@ -62,6 +62,8 @@ def test_the_map_opens_onto_standards_and_items_wide_and_narrow(trained, cli, vi
     for part in ("right when sure", "Most often confused", "only an image", "published", "added 391 items"):
         assert part in shown
     assert "no measured accuracy" not in shown
+    [(doubtful,)] = trained.rows("select count(*) from labeled_items where needs_review")
+    assert page.inner_text("dt:has-text('need review') + dd").split()[0] == str(doubtful)
 
 
 def test_hostile_text_stays_text_everywhere(small, run, cli, visit):
@@ -119,7 +121,9 @@ def test_hostile_text_stays_text_everywhere(small, run, cli, visit):
 def test_a_project_without_a_model_has_a_report_too(empty, run, cli):
     empty.add_source("a", [["text"], ["Add 2"]])
     assert run(empty, "ingest").code == 0
-    assert "There is no measured accuracy" in report(empty, cli=cli).read_text(encoding="utf-8")
+    page = report(empty, cli=cli).read_text(encoding="utf-8")
+    assert "There is no measured accuracy" in page
+    assert "predictions that need review</dt><dd><small>no model yet</small>" in page
     assert empty.rows("select count(*), sum(items) from standard_coverage") == [(385, 0)]
     assert "Nothing is labeled yet" in run(empty, "review", "export").err
     assert run(empty, "report", "--out", empty.root / "mathtag.toml").code == 2
