@@ -4,10 +4,10 @@ The names in `__all__` are the public API. Every submodule is internal, and may 
 """
 
 from mathtag.api import label, query, score_answers, suggest
-from mathtag.core.environment import NO_TELEMETRY, set_defaults
+from mathtag.core.environment import NO_TELEMETRY, NO_UNASKED_DOWNLOADS, set_defaults
 from mathtag.core.errors import MathtagError
 from mathtag.core.version import VERSION as __version__
 
-set_defaults(NO_TELEMETRY)
+set_defaults(NO_TELEMETRY | NO_UNASKED_DOWNLOADS)
 
 __all__ = ["MathtagError", "__version__", "label", "query", "score_answers", "suggest"]

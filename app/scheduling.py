@@ -43,6 +43,8 @@ def _view(facts: dict[str, Any]) -> None:
 
     say(f"Serving {facts['project']}", bold=True)
     say(f"Prefect's UI: {facts['ui_url']}")
+    if facts["password_file"]:
+        say(f"Its password: the line in {facts['password_file']}")
     say(f"Deployment:   {facts['deployment']}")
     say(f"Schedule:     {facts['cron']} ({facts['timezone']})")
     for number, time in enumerate(facts["next_runs"]):

@@ -16,6 +16,7 @@ import typer
 
 from mathtag.core.environment import QUIET_LIBRARIES, collect_garbage_seldom, set_defaults
 from mathtag.core.errors import SOURCE_FAILED, MathtagError, first_line
+from mathtag.core.urls import hide_secrets
 
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 # Declared on each command for its help; `run_command` reads it, since errors pass out of the command.
@@ -65,7 +66,7 @@ def run_command(app: typer.Typer) -> None:
         app()
     except Exception as error:
         if debug:
-            traceback.print_exc()
+            print(hide_secrets(traceback.format_exc()), file=sys.stderr)
         _fail(error)
 
 

@@ -18,6 +18,8 @@ NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }
 
+# Otherwise transformers fetches CUDA kernels from the Hub, and asks it to convert a model's weights.
+NO_UNASKED_DOWNLOADS = {"USE_HUB_KERNELS": "NO", "DISABLE_SAFETENSORS_CONVERSION": "1"}
 QUIET_LIBRARIES = {
     "DASK_LOGGING__DISTRIBUTED": "critical",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
@@ -32,6 +34,15 @@ def set_defaults(defaults: dict[str, str]) -> None:
     """Set each variable that the user has not."""
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
+
+
+def bypass_proxy(*hosts: str) -> None:
+    """Have this process and its children reach the hosts directly, whatever proxy the environment names."""
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
+        listed = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")).split(",")
+        if listed != ["*"]:
+            joined = ",".join(filter(None, dict.fromkeys([*listed, *hosts])))
+            os.environ.update(no_proxy=joined, NO_PROXY=joined)
 
 
 def collect_garbage_seldom() -> None:

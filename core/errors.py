@@ -3,11 +3,16 @@
 import difflib
 from collections.abc import Iterable
 
+from mathtag.core.urls import hide_secrets
+
 
 class MathtagError(Exception):
     """A failure whose message names the cause and the remedy."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(hide_secrets(message))
 
 
 class InputError(MathtagError):
@@ -49,4 +54,4 @@ def did_you_mean(written: str, choices: Iterable[str]) -> str:
 
 def first_line(error: BaseException) -> str:
     """The gist of a library's error."""
-    return (str(error).strip() or type(error).__name__).splitlines()[0]
+    return hide_secrets((str(error).strip() or type(error).__name__).splitlines()[0])

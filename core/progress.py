@@ -16,6 +16,8 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
+from mathtag.core.urls import hide_secrets
+
 FIRST_LOG_SECONDS, LOG_EVERY_SECONDS = 10, 60
 
 Advance = Callable[[int], None]
@@ -24,7 +26,7 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 
 
 def note(message: str) -> None:
-    console.print(message)
+    console.print(hide_secrets(message))
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 import tenacity
 
+from mathtag.core.errors import MathtagError
+
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 60.0
@@ -12,12 +14,17 @@ LONGEST_WAIT_SECONDS = 60.0
 T = TypeVar("T")
 
 
-class Transient(Exception):
+class Transient(MathtagError):
     """A timeout, a server's fault or a rate limit."""
 
     def __init__(self, cause: str, retry_after: str | None = None) -> None:
         super().__init__(cause)
         self.asked_wait = int(retry_after) if retry_after and retry_after.isdecimal() else 0
+
+
+def may_pass(status: int) -> bool:
+    """Whether an HTTP status is worth another try."""
+    return status >= 500 or status in (408, 429)
 
 
 def with_retries(request: Callable[[], T]) -> T:
@@ -27,8 +34,8 @@ def with_retries(request: Callable[[], T]) -> T:
         asked = getattr(state.outcome and state.outcome.exception(), "asked_wait", 0)
         return max(asked, FIRST_WAIT_SECONDS * 2 ** (state.attempt_number - 1))
 
-    def may_pass(error: BaseException) -> bool:
+    def is_transient(error: BaseException) -> bool:
         return isinstance(error, Transient) and error.asked_wait <= LONGEST_WAIT_SECONDS
 
-    stop, retry = tenacity.stop_after_attempt(ATTEMPTS), tenacity.retry_if_exception(may_pass)
+    stop, retry = tenacity.stop_after_attempt(ATTEMPTS), tenacity.retry_if_exception(is_transient)
     return tenacity.Retrying(stop=stop, wait=wait, retry=retry, reraise=True)(request)

@@ -10,7 +10,7 @@ import sys
 import time
 from subprocess import DEVNULL
 
-from mathtag.flows import children
+from mathtag.flows import children, login
 
 STARTUP_SECONDS = 180
 
@@ -25,6 +25,7 @@ def begin() -> None:
     server = ["mathtag.flows.temporary_server", str(port)]
     environment = {"PREFECT_UI_ENABLED": "0", "PREFECT__SERVER_EPHEMERAL": "1", "PREFECT__SERVER_FINAL": "1"}
     environment["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
+    environment |= login.server_environment(login.password_of_this_process())
     _started.append((children.start_module(server, environment, DEVNULL, orphaned="SIGTERM"), port))
     atexit.register(end)  # before Prefect's own handlers, so that it runs after they have sent their last events
 

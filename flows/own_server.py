@@ -12,8 +12,9 @@ import httpx
 from prefect.settings import get_current_settings
 
 from mathtag.core import progress
+from mathtag.core.environment import bypass_proxy
 from mathtag.core.errors import InputError, MathtagError
-from mathtag.flows import children
+from mathtag.flows import children, login
 
 STARTUP_SECONDS = 180
 
@@ -45,14 +46,16 @@ def check_address(host: str, port: int) -> None:
 
 
 @contextmanager
-def own_server(host: str, port: int, log: Path) -> Iterator[OwnServer]:
+def own_server(host: str, port: int, password: str, log: Path) -> Iterator[OwnServer]:
     settings = get_current_settings()
     environment = {
         # Prefect's default ignores --host and --port. A path alone also works through a tunnel.
         "PREFECT_SERVER_UI_API_URL": os.environ.get("PREFECT_SERVER_UI_API_URL", "/api"),
         # Otherwise the UI is unpacked into the installed package, and is missing where that is read-only.
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": settings.server.ui.static_directory or str(settings.home / "ui"),
+        **login.server_environment(password),
     }
+    bypass_proxy(host)
     progress.note("Starting Prefect's server.")
     with log.open("wb") as output:
         arguments = ["prefect", "server", "start", "--host", host, "--port", str(port)]

@@ -21,7 +21,9 @@ from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME
+from mathtag.core.urls import public_name
 from mathtag.core.version import VERSION
+from mathtag.flows.login import PASSWORD_FILE, stored_password
 from mathtag.flows.own_server import check_address, own_server
 from mathtag.flows.runner import Runner
 from mathtag.flows.schedule import Schedule
@@ -42,11 +44,20 @@ def serve(
             "Add a [[sources]] block with a name, a type, a path and a kind."
         )
     with _until_stopped(), _only_one(lake), ExitStack() as stack:
+        environment = {} if debug else {"PYTHONWARNINGS": "ignore"}
+        password_file = None
         if settings.api.url:
             server, api, ui = None, settings.api.url, settings.ui_url
         else:
             check_address(host, port)
-            server = stack.enter_context(own_server(host, port, lake.path("serve-prefect.log")))
+            if configured := settings.server.api.auth_string:
+                password = configured.get_secret_value()
+            else:
+                password_file = settings.home / PASSWORD_FILE
+                password = stored_password(password_file)
+            server = stack.enter_context(own_server(host, port, password, lake.path("serve-prefect.log")))
+            stack.enter_context(temporary_settings({"api.auth_string": password}))
+            environment["PREFECT_API_AUTH_STRING"] = password
             api, ui = f"{server.url}/api", server.url
         stack.enter_context(temporary_settings({"api.url": api}))
         client = stack.enter_context(get_client(sync_client=True))
@@ -58,16 +69,16 @@ def serve(
         deployment, name = _deploy(project, schedule)
         # Without a server, the client's usual five retries would hold up a stop for a minute.
         stack.enter_context(temporary_settings({"client.max_retries": 3}))
-        environment = {"PREFECT_API_URL": api} | ({} if debug else {"PYTHONWARNINGS": "ignore"})
-        runner = Runner(client, deployment, schedule.zone, environment)
+        runner = Runner(client, deployment, schedule.zone, environment | {"PREFECT_API_URL": api})
         stack.callback(runner.close)
         runner.close_abandoned()
         announce(
             {
                 "project": str(project.root),
                 "deployment": name,
-                "ui_url": ui,
-                "api_url": api,
+                "ui_url": ui and public_name(ui),
+                "api_url": public_name(api),
+                "password_file": password_file,
                 "own_server": server is not None,
                 "cron": schedule.cron,
                 "timezone": schedule.zone.key,

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from prefect.client.orchestration import get_client
-from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, get_current_settings, temporary_settings
 
 from mathtag.core import progress
 from mathtag.core.errors import MathtagError, first_line
-from mathtag.flows import head_start
+from mathtag.flows import head_start, login
 
 _FOR_THIS_PROCESS = ExitStack()
 
@@ -28,6 +29,9 @@ def reach_prefect(log: Path) -> None:
                 )
         return
     progress.note("Starting Prefect's temporary server.")
+    password = login.password_of_this_process()
+    settings: dict[Any, str] = {PREFECT_API_AUTH_STRING: password}
+    _FOR_THIS_PROCESS.enter_context(temporary_settings(settings | login.server_environment(password)))
     if url := head_start.address():
         _FOR_THIS_PROCESS.enter_context(temporary_settings({PREFECT_API_URL: url}))
         return

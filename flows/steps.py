@@ -1,5 +1,7 @@
 """The stages' functions as Prefect tasks."""
 
+import inspect
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import wraps
@@ -8,6 +10,8 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
+from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.urls import hide_secrets
 from mathtag.tasks.backfill import merging, planning
 from mathtag.tasks.cleaning import shards as cleaning
 from mathtag.tasks.corpora import build, echoes, splits
@@ -27,9 +31,22 @@ R = TypeVar("R")
 
 
 def as_step(function: Callable[P, R], name: str, run_name: str | None = None) -> Task[P, R]:
+    @wraps(function)
+    def step(*arguments: P.args, **named: P.kwargs) -> R:
+        try:
+            return function(*arguments, **named)
+        except Exception as error:
+            # Prefect stores an error's text and its traceback, where a library may have quoted a URL.
+            trace = traceback.format_exc()
+            if hide_secrets(trace) == trace:
+                raise
+            if isinstance(error, MathtagError):
+                raise error from None
+            raise MathtagError(f"{type(error).__name__}: {first_line(error)}") from None
+
     # The lake is the cache: its files are named by their inputs.
     options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-    return task(name=name, task_run_name=run_name or name, **options)(function)
+    return task(name=name, task_run_name=run_name or name, **options)(step)
 
 
 def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
@@ -37,7 +54,7 @@ def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
 
     @wraps(step.fn)  # Prefect reads the signature
     def wait(*arguments: Any, **named: Any) -> R:
-        return pool.submit(step.fn, *arguments, **named).result()
+        return pool.submit(inspect.unwrap(step.fn), *arguments, **named).result()
 
     return as_step(wait, step.name)
 

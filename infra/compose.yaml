@@ -1,8 +1,9 @@
 # Build the image first, as the Dockerfile's first line says. Then:
 #
+#   export MATHTAG_PREFECT_PASSWORD="mathtag:$(openssl rand -hex 24)"
 #   MATHTAG_PROJECT=/srv/mathtag MATHTAG_USER="$(id -u):$(id -g)" docker compose -f infra/compose.yaml up --detach
 #
-# Prefect's UI is at http://127.0.0.1:4200.
+# Prefect's UI is at http://127.0.0.1:4200, and asks for that password.
 name: mathtag
 
 x-common: &common
@@ -18,8 +19,10 @@ services:
     entrypoint: [prefect, server, start, --host, 0.0.0.0]
     environment:
       PREFECT_SERVER_UI_API_URL: /api
+      PREFECT_SERVER_API_AUTH_STRING: &password ${MATHTAG_PREFECT_PASSWORD:?set it to name:password}
+      PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200
     ports:
-      - 127.0.0.1:4200:4200  # it has no login
+      - 127.0.0.1:4200:4200
     volumes:
       - prefect:/state
     healthcheck:
@@ -32,6 +35,7 @@ services:
     command: [serve, --cron, "${MATHTAG_CRON:-0 2 * * *}", --timezone, "${MATHTAG_TIMEZONE:-UTC}"]
     environment:
       PREFECT_API_URL: http://prefect:4200/api
+      PREFECT_API_AUTH_STRING: *password
       PREFECT_UI_URL: http://127.0.0.1:4200
       # Passed on from your environment, if set.
       YOUTUBE_API_KEY:

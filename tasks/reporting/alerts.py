@@ -10,7 +10,7 @@ from typing import Any
 from mathtag.core import progress
 from mathtag.core.environment import WEBHOOK
 from mathtag.core.errors import MathtagError, first_line
-from mathtag.core.retries import Transient, with_retries
+from mathtag.core.retries import Transient, may_pass, with_retries
 from mathtag.core.settings import GuardSettings
 from mathtag.warehouse.manifest import Manifest
 
@@ -63,12 +63,11 @@ def send(project_dir: Path, alerts: list[Alert], **facts: Any) -> None:
         except httpx.HTTPError as error:
             raise Transient(type(error).__name__) from None
         if not reply.is_success:
-            passing = reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS
-            raise (Transient if passing else MathtagError)(f"it answered {reply.status_code}")
+            raise (Transient if may_pass(reply.status_code) else MathtagError)(f"it answered {reply.status_code}")
 
     try:
         with_retries(post)
-    except (Transient, MathtagError) as error:
+    except MathtagError as error:
         progress.note(f"Warning: the webhook was not told ({error}). Check {WEBHOOK}.")
 
 

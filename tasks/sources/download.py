@@ -12,9 +12,10 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 from mathtag.core.errors import MathtagError
+from mathtag.core.retries import with_retries
+from mathtag.core.urls import is_web, public_name
 from mathtag.tasks.sources import remote
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.urls import is_web, public_name
 
 # Enough for a check of the first rows. The rest comes in one go, as servers drop a connection that waits for a model.
 START_BYTES = 2**23
@@ -34,7 +35,7 @@ class _Copy:
         if self.is_whole or needed <= self.size:
             return
         try:
-            self._download(needed)
+            with_retries(lambda: self._download(needed))
         except OSError as error:
             raise MathtagError(
                 f"{public_name(self.url)} cannot be copied to {self.path.parent}: {error.strerror}.\n"
@@ -88,7 +89,7 @@ class RemoteFile(InputFile):
         return io.BufferedReader(_Reader(self._copy))
 
     def modified(self) -> float:
-        return remote.modified(self.url)
+        return with_retries(lambda: remote.modified(self.url))
 
     def is_at(self, path: Path) -> bool:
         return False

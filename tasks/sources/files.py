@@ -8,13 +8,13 @@ from pathlib import Path
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
+from mathtag.core.retries import with_retries
 from mathtag.core.settings import FILE_NAME, Source
+from mathtag.core.urls import is_url, public_name
 from mathtag.tasks.sources.formats.readers import ENDINGS, FORMATS
 from mathtag.tasks.sources.formats.stream import InputFile, ending_of
 from mathtag.tasks.sources.latest import newest_dump
 from mathtag.tasks.sources.records import encodable
-from mathtag.tasks.sources.urls import is_url
-from mathtag.tasks.sources.urls import public_name as public_name
 from mathtag.tasks.sources.youtube.listings import is_address
 
 # Excel's lock files, and what comes along in a download.
@@ -55,7 +55,7 @@ def _remote_files(url: str, source: Source) -> dict[str, InputFile]:
         return {}
     from mathtag.tasks.sources import download, remote
 
-    if not (found := remote.listing(url)):
+    if not (found := with_retries(lambda: remote.listing(url))):
         return {"": download.remote_file(url, source.encoding, source.sheet)}
     folder, names = found
     files = {name: download.remote_file(remote.joined(folder, name), source.encoding, source.sheet) for name in names}

@@ -14,8 +14,9 @@ import fsspec
 from fsspec.utils import glob_translate
 
 from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core.retries import Transient, may_pass, with_retries
+from mathtag.core.urls import hide_secrets, is_web, public_name, query_of
 from mathtag.tasks.sources.formats.table import note_once
-from mathtag.tasks.sources.urls import is_web, public_name, query_of, without_secrets
 
 CHUNK_BYTES = 2**20
 SILENT_SECONDS = 60
@@ -44,9 +45,13 @@ def listing(url: str) -> tuple[str, list[str]] | None:
 def names_beside(url: str) -> tuple[str, list[str]]:
     """A file's folder and the files in it, or none where it may not be listed."""
     folder = url.removesuffix(query_of(url)).rpartition("/")[0] + "/"
-    with suppress(InputError), _explained(folder):
-        return folder, _matching(folder, "*")
-    return folder, []
+
+    def names() -> list[str]:
+        with suppress(InputError), _explained(folder):
+            return _matching(folder, "*")
+        return []
+
+    return folder, with_retries(names)
 
 
 def joined(folder: str, name: str) -> str:
@@ -98,6 +103,8 @@ def _located(url: str) -> tuple[Any, str]:
         "auto_decompress": False,
         "headers": {"Accept-Encoding": "identity"},
         "trust_env": True,
+        # A redirect may lead to a signed URL too.
+        "requote_redirect_url": False,
     }
     # A signed URL must be sent as it is spelled.
     spelled = quote(f"{protocol}://{rest}", safe="%/:?#[]@!$&'()*+,;=")
@@ -170,11 +177,13 @@ def _explained(url: str) -> Iterator[None]:
         raise InputError(f"{place} is no valid URL.\nMend it, and percent-encode a password's signs.") from None
     except Exception as error:  # each driver has errors of its own
         status = error.status if isinstance(error, aiohttp.ClientResponseError) else 0
-        cause = f"the server answers {status}" if status else without_secrets(first_line(error), url).rstrip(".")
+        cause = f"the server answers {status}" if status else hide_secrets(first_line(error), url).rstrip(".")
         if isinstance(error, aiohttp.ClientPayloadError):
             cause = "the download was cut off"
-        if isinstance(error, PermissionError) or (400 <= status < 500 and status not in (408, 429)):
+        if isinstance(error, PermissionError) or (status >= 400 and not may_pass(status)):
             raise InputError(f"{place} may not be read: {cause}.\nCheck the URL and its credentials.") from None
-        raise MathtagError(
-            f"{place} cannot be read: {cause}.\nCheck the URL, the credentials and the connection, and try again."
+        headers = error.headers if isinstance(error, aiohttp.ClientResponseError) else None
+        raise Transient(
+            f"{place} cannot be read: {cause}.\nCheck the URL, the credentials and the connection, and try again.",
+            headers.get("Retry-After") if headers else None,
         ) from None

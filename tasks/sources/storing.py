@@ -11,7 +11,7 @@ from mathtag.core import progress, records
 from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
-from mathtag.tasks.sources.files import public_name
+from mathtag.core.urls import public_name
 from mathtag.tasks.sources.inputs import source_inputs
 from mathtag.tasks.sources.raw import with_grade
 from mathtag.tasks.sources.records import SHARD_ROWS, in_shards

@@ -9,9 +9,10 @@ from bs4 import BeautifulSoup
 from protego import Protego
 
 from mathtag.core import progress
-from mathtag.core.errors import InputError, MathtagError
+from mathtag.core.errors import MathtagError
+from mathtag.core.urls import public_name
 from mathtag.tasks.taxonomy import pages
-from mathtag.tasks.taxonomy.web import MOST_REDIRECTS, USER_AGENT, Reply, Unreachable, Web
+from mathtag.tasks.taxonomy.web import USER_AGENT, OutOfBounds, Reply, Unreachable, Web
 from mathtag.tasks.taxonomy.wording import Part, join_parts
 
 MOST_PAGES = 1000
@@ -26,7 +27,7 @@ _NO_STANDARDS = re.compile(
 
 def _site(url: str) -> str:
     """With or without https and www, it is one site."""
-    return urlsplit(url).netloc.lower().removeprefix("www.")
+    return urlsplit(public_name(url)).netloc.lower().removeprefix("www.")
 
 
 class Crawler:
@@ -38,11 +39,9 @@ class Crawler:
 
     def first_page(self) -> Reply:
         """What the user's URL leads to, which need not be a page."""
-        reply = self._get(self.start)
-        if isinstance(reply, str):
-            raise InputError(f"{self.start} {reply}.")
+        reply = self.web.get(self.start, self._check_allowed)
         if reply.status != 200:
-            raise MathtagError(f"{self.start} could not be fetched: HTTP {reply.status}.")
+            raise MathtagError(f"{public_name(self.start)} could not be fetched: HTTP {reply.status}.")
         return reply
 
     def parts(self, first: Reply) -> list[Part]:
@@ -57,8 +56,11 @@ class Crawler:
                     continue
                 asked += 1
                 try:
-                    if isinstance(reply := self._get(url), Reply) and reply.status == 200 and is_page(reply):
+                    reply = self.web.get(url, self._check_allowed)
+                    if reply.status == 200 and is_page(reply):
                         self._read(reply)
+                except OutOfBounds:
+                    pass
                 except Unreachable as error:
                     failures.append(f"{error} The next run tries it again.")
                     if len(failures) > MOST_FAILED_PAGES and not self.web.outage:
@@ -80,28 +82,26 @@ class Crawler:
                 self._seen.add(_key(link))
                 heapq.heappush(self._queue, (_key(link).count("/"), link))
 
-    def _get(self, url: str) -> Reply | str:
-        """The reply after redirects within the site, or why there is none."""
-        for _ in range(MOST_REDIRECTS):
-            if _site(url) != _site(self.start):
-                return f"leads to another site, {url}, which is not crawled unless you name it"
-            if not self._rules(url).can_fetch(url, USER_AGENT):
-                return "is closed to crawlers by the site's robots.txt; save its pages in a folder instead"
-            reply = self.web.get(url)
-            if not reply.redirect:
-                return reply
-            url = reply.redirect
-        return "redirects without end"
+    def _check_on_site(self, url: str) -> None:
+        if _site(url) != _site(self.start):
+            raise OutOfBounds(f"{self.start} leads to another site, {url}, which is not crawled unless you name it.")
+
+    def _check_allowed(self, url: str) -> None:
+        self._check_on_site(url)
+        if not self._rules(url).can_fetch(url, USER_AGENT):
+            raise OutOfBounds(
+                f"{url} is closed to crawlers by the site's robots.txt; save its pages in a folder instead."
+            )
 
     def _rules(self, url: str) -> Protego:
         """A site without a robots.txt is open. One that fails to give it is not crawled."""
-        address = urljoin(url, "/robots.txt")
+        address = urljoin(public_name(url), "/robots.txt")
         if address not in self._robots:
-            reply = self.web.get(address)
-            for _ in range(MOST_REDIRECTS):
-                if reply.redirect and _site(reply.redirect) == _site(url):
-                    reply = self.web.get(reply.redirect)
-            rules = self._robots[address] = Protego.parse(reply.content.decode("utf-8-sig", "replace"))
+            try:
+                content = self.web.get(address, self._check_on_site).content
+            except OutOfBounds:
+                content = b""
+            rules = self._robots[address] = Protego.parse(content.decode("utf-8-sig", "replace"))
             self.web.pause_seconds = max(self.web.pause_seconds, rules.crawl_delay(USER_AGENT) or 0)
         return self._robots[address]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mathtag.core import progress, starter
 from mathtag.core.project import Project
 from mathtag.core.settings import BUILTIN
+from mathtag.core.urls import public_name
 from mathtag.tasks.taxonomy.places import read_graph, read_standards
 
 
@@ -53,7 +54,8 @@ def load_taxonomy(project: Project) -> Taxonomy:
             for old in standards
         ]
         if lacking := len(standards) - len(wording):
-            progress.note(f"{settings.standards} has {len(wording)} standards. {lacking} keep their built-in summary.")
+            place = public_name(settings.standards)
+            progress.note(f"{place} has {len(wording)} standards. {lacking} keep their built-in summary.")
     if settings.graph != BUILTIN:
         origin, pairs = read_graph(project)
         links = [Link(*pair, origin) for pair in pairs]

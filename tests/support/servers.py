@@ -19,7 +19,7 @@ class Server:
     """Answers from `script` while it has a reply for the path, and otherwise by `answer`."""
 
     def __init__(self):
-        self.requests, self.script = [], {}
+        self.requests, self.script, self.tunnels = [], {}, []
         server = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -43,6 +43,10 @@ class Server:
                         self.send_header(name, str(value))
                     self.end_headers()
                     self.wfile.write(body)
+
+            def do_CONNECT(self):
+                server.tunnels.append(self.path)
+                self.send_error(502)
 
             def log_message(self, *_):
                 pass

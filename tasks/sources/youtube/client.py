@@ -6,11 +6,11 @@ import os
 import re
 from collections import Counter
 from datetime import datetime
-from http.client import HTTPException
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import httplib2
+import httpx
 from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 
@@ -41,17 +41,29 @@ class Refused(MathtagError):
         self.reasons = reasons
 
 
+class _Transport:
+    """What Google's client asks of httplib2, done by httpx, which follows the environment's proxy and certificates."""
+
+    def __init__(self) -> None:
+        self._client = httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=False)  # or the key would go along
+
+    def request(self, uri: str, method: str, body: str | None, headers: dict[str, str]) -> tuple[Any, bytes]:
+        reply = self._client.request(method, uri, content=body, headers=headers)
+        return httplib2.Response({**reply.headers, "status": reply.status_code}), reply.content
+
+    def close(self) -> None:
+        self._client.close()
+
+
 class Client:
     def __init__(self, kept: store.Store, settings: YouTubeSettings) -> None:
         self._key, self.store = api_key(), kept
         self.limits = {"units": settings.daily_units, "searches": settings.daily_searches}
         self.calls = Counter[str]()
         self._exhausted = set[str]()
-        http = httplib2.Http(timeout=TIMEOUT_SECONDS)
-        http.follow_redirects = False  # the key's header would go along
         endpoint = os.environ.get("MATHTAG_YOUTUBE_API_URL")
         options = {"api_endpoint": f"{endpoint.rstrip('/')}/"} if endpoint else None
-        self._service = build("youtube", "v3", http=http, client_options=options, static_discovery=True)
+        self._service = build("youtube", "v3", http=_Transport(), client_options=options, static_discovery=True)
 
     def close(self) -> None:
         self._service.close()
@@ -82,7 +94,7 @@ class Client:
             failure = Transient("its reply is not JSON")
         except HttpError as error:
             failure = self._meaning(error)
-        except (OSError, ValueError, HTTPException, httplib2.HttpLib2Error) as error:
+        except (ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
             failure = Transient(self._scrubbed(first_line(error)))
         if isinstance(failure, OutOfQuota):
             self._exhausted.add(bucket)

@@ -57,7 +57,8 @@ class Fetcher:
             try:
                 reply = self._page(listing, state)
             except Refused as error:
-                if listing.type == "channel" and "playlistNotFound" in error.reasons:
+                has_shown_videos = state.total or state.page_token
+                if listing.type == "channel" and "playlistNotFound" in error.reasons and not has_shown_videos:
                     reply = {}  # a channel without uploads
                 elif state.page_token and not restarted:  # tokens go stale
                     state, restarted, tokens = _begun(state, state.whole), True, set()

@@ -58,7 +58,12 @@ def listings_of(source: Source) -> list[Listing]:
 
 
 def _listing(source: Source, written: str, wanted: ListingType | None) -> Listing:
-    if _URL.match(written):
+    if (address := _URL.match(written)) and written[address.end() :].startswith("c/"):
+        raise InputError(
+            f'Source "{source.name}": YouTube\'s API cannot look up "{written}", and the handle of that name may be '
+            f"someone else's.\nOpen the channel's page, and put the @handle that it shows in {FILE_NAME}."
+        )
+    if address:
         found = [listing for listing in _in_url(written) if wanted in (None, listing.type)]
     elif wanted == "channel" and re.fullmatch(r"[\w.-]+", written) and not _bare(written):
         found = [Listing("channel", f"@{written}")]
@@ -91,8 +96,7 @@ def _in_url(written: str) -> list[Listing]:
     if first in ("shorts", "embed", "live", "v"):
         videos = [second]
     found += [Listing("video", value) for value in videos if _IDS["video"].fullmatch(value)]
-    # The API cannot look up a custom URL (/c/name), but the channel's handle is mostly that name.
-    channels = {"channel": second, "user": f"user/{second}", "c": f"@{second}"}
+    channels = {"channel": second, "user": f"user/{second}"}
     if first.startswith("@") or (second and first in channels):
         found.append(Listing("channel", channels.get(first, first)))
     return found

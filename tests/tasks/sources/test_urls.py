@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mathtag.core import retries
 from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.settings import Source
+from mathtag.core.urls import hide_secrets, public_name
 from mathtag.tasks.sources import download, remote
-from mathtag.tasks.sources.files import public_name
 from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.urls import without_secrets
 
 CSV = b"id,text\n1,Add\n"
 LONG = b"id,text\n" + (b"1," + b"a" * 997 + b"\n") * 3000
@@ -37,7 +37,8 @@ def with_secrets(url):
 
 
 @pytest.fixture(autouse=True)
-def quick_shutdown(monkeypatch):
+def without_waiting(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0)
     monkeypatch.setattr("socketserver.BaseServer.serve_forever.__defaults__", (0.01,))
 
 
@@ -161,4 +162,22 @@ def test_public_names(written, shown):
 
 
 def test_a_drivers_message_loses_the_secrets():
-    assert without_secrets('Bad bucket "KEY:secret@b"', "s3://KEY:secret@b/a") == 'Bad bucket "...:...@b"'
+    assert hide_secrets('Bad bucket "KEY:secret@b"', "s3://KEY:secret@b/a") == 'Bad bucket "...:...@b"'
+
+
+def test_a_redirect_to_a_signed_url_is_followed_as_it_is_spelled(site):
+    signed = "/bucket/a.csv?X-Amz-Credential=key%2F2026%2Fs3&X-Amz-Signature=a%2Bb%3D%7E"
+    site.pages["/bucket/a.csv"] = CSV
+    site.script["/a.csv"] = [(302, "", {"Location": site.url + signed})] * 9
+    assert column(inputs_at(f"{site.url}/a.csv"), "text") == ["Add"]
+    assert {request.target for request in site.requests} == {"/a.csv", signed}
+
+
+@pytest.mark.parametrize("path", ["/a.csv", "/"])
+def test_a_server_fault_is_tried_again(site, path):
+    site.pages = {"/a.csv": CSV, "/": '<a href="a.csv">a.csv</a>'}
+    site.script[path] = [(503, "", {}), (429, "", {})]
+    assert column(inputs_at(site.url + path), "text") == ["Add"]
+    site.script[path] = [(503, "", {})] * retries.ATTEMPTS
+    with pytest.raises(MathtagError, match="the server answers 503"):
+        column(inputs_at(site.url + path))

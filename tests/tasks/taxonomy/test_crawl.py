@@ -113,9 +113,9 @@ def test_an_endless_site_and_a_huge_page_are_stopped(read, site, monkeypatch, ca
     assert (set(read()), len(site.requests)) == (ALL, 7)
     assert "stopped after 6 pages" in capsys.readouterr().err
     monkeypatch.setattr(limits, "DOWNLOAD_BYTES", 5000)
-    site.pages["/Math/"] = "x" * 5001
+    site.pages["/huge"] = "x" * 5001
     with pytest.raises(MathtagError, match="more than 5,000 bytes"):
-        read()
+        read("/huge")
 
 
 def test_the_real_pages_give_what_their_folder_gives(read, site, shared_data, tmp_path):
@@ -123,3 +123,44 @@ def test_the_real_pages_give_what_their_folder_gives(read, site, shared_data, tm
     site.pages = {f"/Math/Content/{path.stem.replace('-', '/')}/": path.read_bytes() for path in folder.iterdir()}
     saved = read_standards(Project(tmp_path, Settings(taxonomy=TaxonomySettings(standards=str(folder)))))[1]
     assert (read(GEOMETRY), len(saved)) == (saved, 16)
+
+
+@pytest.mark.parametrize("path", ["/Math/", GEOMETRY])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (403, "", {}),
+        (404, "", {}),
+        (200, "<p>Prove that you are a person.</p>", {"Content-Type": "text/html"}),
+        (302, "", {"Location": "/login"}),
+    ],
+    ids=["refused", "gone", "challenged", "sent to log in"],
+)
+def test_a_bad_reply_does_not_replace_a_good_copy(read, site, capsys, path, reply):
+    good = read()
+    site.script[path] = [reply]
+    assert read() == good
+    assert "The copy from an earlier run is used" in capsys.readouterr().err
+    site.close()
+    assert read() == good
+
+
+def test_a_refused_file_keeps_its_good_copy(read, site):
+    site.pages["/wording.csv"] = "code,description\n3.G.A.1,Sort shapes\n"
+    good = read("/wording.csv")
+    site.script["/wording.csv"] = [(403, "", {})] * 2
+    assert read("/wording.csv") == read("/wording.csv") == good
+
+
+def test_credentials_reach_every_page_of_the_site_and_no_file_or_message(read, site, tmp_path, capsys):
+    site.url = site.url.replace("://", "://me:hunter2@")
+    site.script["/start"] = [(302, "", {"Location": "/Math/?token=sesame"})]
+    assert set(read("/start?token=sesame")) == ALL
+    assert {request.headers["Authorization"] for request in site.requests} == {"Basic bWU6aHVudGVyMg=="}
+    site.close()
+    assert set(read("/start?token=sesame")) == ALL
+    with pytest.raises(MathtagError, match="could not be fetched") as error:
+        read("/other?token=sesame")
+    stored = "".join(path.read_text() for path in tmp_path.glob("lake/web/*"))
+    for secret in ("hunter2", "sesame"):
+        assert secret not in stored + capsys.readouterr().err + str(error.value)

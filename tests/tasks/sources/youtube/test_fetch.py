@@ -219,3 +219,29 @@ def test_recorded_replies(fetch, youtube, shared_data):
     assert [bool(row["text"]) for row in fetch(videos=ids)[1].values()] == [True] * len(ids)
     state, rows = fetch(searches="surfing", search_results=200)
     assert (state.status, state.search_calls, len(rows) > 25) == ("incomplete", 3, True)
+
+
+@pytest.mark.parametrize("good_pages", [0, 1])
+def test_a_channels_playlist_that_is_not_found_deletes_no_video(fetch, youtube, good_pages):
+    ids = youtube.add(120)
+    fetch(channels="@sums")
+    youtube.days = 15
+    youtube.script[ITEMS] = ([None] * good_pages + [youtube.error(404, "playlistNotFound")]) * 2
+    state, rows = fetch(channels="@sums")
+    assert (state.status, list(rows)) == ("failed", ids)
+    youtube.script.clear()
+    assert fetch(channels="@sums")[0].status == "complete"
+
+
+def test_requests_go_through_the_environments_proxy(fetch, youtube, site, monkeypatch):
+    ids = youtube.add(3)
+    monkeypatch.setenv("MATHTAG_YOUTUBE_API_URL", site.url)
+    monkeypatch.setenv("http_proxy", youtube.url)
+    monkeypatch.setenv("no_proxy", "")
+    assert (list(fetch(channels="@sums")[1]), site.requests) == (ids, [])
+
+    # For HTTPS, a proxy is asked for a tunnel.
+    monkeypatch.setenv("MATHTAG_YOUTUBE_API_URL", site.url.replace("http:", "https:"))
+    monkeypatch.setenv("https_proxy", youtube.url)
+    assert fetch(channels="@sums")[0].status == "failed"
+    assert set(youtube.tunnels) == {site.url.removeprefix("http://")}

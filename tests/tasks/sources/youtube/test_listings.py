@@ -19,7 +19,6 @@ def listings(**settings):
         ("channels", "https://www.youtube.com/@sums/videos?view=0", "channel:@sums"),
         ("channels", f"youtube.com/channel/{CHANNEL}", f"channel:{CHANNEL}"),
         ("channels", "https://m.youtube.com/user/sums", "channel:user/sums"),
-        ("channels", "https://youtube.com/c/sums", "channel:@sums"),
         ("playlists", f"https://www.youtube.com/watch?v={VIDEO}&list={PLAYLIST}", f"playlist:{PLAYLIST}"),
         ("videos", f"https://www.youtube.com/watch?v={VIDEO}&list={PLAYLIST}", f"video:{VIDEO}"),
         ("videos", f"https://youtu.be/{VIDEO}?t=3", f"video:{VIDEO}"),
@@ -51,3 +50,9 @@ def test_standards_to_search_for(written, count):
 def test_a_wrong_address_is_named(settings):
     with pytest.raises(InputError, match=f'Source "s": "{next(iter(settings.values()))}"'):
         listings(**settings)
+
+
+@pytest.mark.parametrize("setting", ["channels", "path"])
+def test_a_custom_url_is_not_taken_for_a_handle(setting):
+    with pytest.raises(InputError, match="put the @handle that it shows"):
+        listings(**{setting: "https://www.youtube.com/c/sums/videos"})

@@ -1,4 +1,7 @@
-"""Telling URLs from paths, and keeping their secrets out of what is shown and stored."""
+"""Telling URLs from paths, and keeping their secrets out of what is shown and stored.
+
+Every error and note passes through `hide_secrets`, so no message has to remember to.
+"""
 
 import re
 from urllib.parse import unquote
@@ -10,6 +13,8 @@ _CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:@\[]*:(?!\d*(?:[/?#]|$))[^@]*@(?:[^
 # Outside HTTP, a question mark is a wildcard unless it starts `name=`.
 _WEB_QUERY = re.compile(r"[?#].*", re.DOTALL)
 _QUERY = re.compile(r"\?[\w-]+=.*", re.DOTALL)
+# A URL within a sentence, less the quote or the punctuation that follows it.
+_URL_IN_TEXT = re.compile(rf"\b{_START}\S*[^\s\"'.,:;)]", re.IGNORECASE)
 
 
 def is_url(written: str) -> bool:
@@ -30,9 +35,11 @@ def public_name(written: str) -> str:
     return _CREDENTIALS.sub("", written).removesuffix(query_of(written)) if is_url(written) else written
 
 
-def without_secrets(message: str, url: str) -> str:
-    """A library's message, which may quote any part of the URL."""
-    message = re.sub(rf"{_START}\S+", lambda found: public_name(found[0]), message)
+def hide_secrets(message: str, url: str = "") -> str:
+    """The message with each URL by its public name. A library may quote parts of `url` alone, and those go too."""
+    if url:
+        message = message.replace(url, public_name(url))
+    message = _URL_IN_TEXT.sub(lambda found: public_name(found[0]), message)
     secrets = [part for found in _CREDENTIALS.findall(url) for part in found[:-1].split(":", 1)]
     for secret in filter(None, [query_of(url)[1:], *reversed(secrets)]):
         message = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "...", message)
