@@ -45,7 +45,7 @@ def sheet(result: Result) -> None:
     say(f"Wrote {result['rows']:,} items to {result['out']}, {drawn}.")
     say("In the decision column, write 1, 2 or 3 for a candidate, a code, several with semicolons, or none.")
     if result["sample"]:
-        say("Go through them in order and skip none, or the accuracy will flatter.")
+        say("Go through them in order and skip none but those with an earlier_review that you agree with.")
     say(f"Then: mathtag review import {shlex.quote(result['out'])}")
 
 

@@ -55,14 +55,21 @@ def review_rule(result: Result) -> str:
 
 
 def borrowed_calibration(result: Result) -> None:
-    if any(one["calibrated_on"] == "nothing" for one in result["calibration"]):
-        say("This model is from a release without calibration. `mathtag train` makes a calibrated one.")
     if kinds := [f"{one['kind']}s" for one in result["calibration"] if one["calibrated_on"] == "starter"]:
         say(f"Too few labeled {' or '.join(kinds)} to calibrate on: the starter model's calibration stands in.")
+    kinds = [f"{one['kind']}s" for one in result["calibration"] if one["review_below"] == 1]
+    if kinds and result["target_precision"]:
+        say(
+            f"The model cannot show that it reaches this precision on {' or '.join(kinds)} without a grade, so all of "
+            "those need review. Give their grades, lower the target, or train on more labeled rows."
+        )
 
 
 def _trust(result: Result, kinds: dict[str, dict[str, Result]]) -> None:
-    below = {one["kind"]: f"{one['review_below']:.2f}" for one in result["calibration"]}
+    below = {
+        one["kind"]: f"{one['review_below']:.2f} ({one['review_below_with_grade']:.2f})"
+        for one in result["calibration"]
+    }
     rows = [
         [
             kind,
@@ -73,7 +80,7 @@ def _trust(result: Result, kinds: dict[str, dict[str, Result]]) -> None:
         ]
         for kind, found in kinds.items()
     ]
-    headers = ["kind", "review below", "accepted", "right of those", "calibration error"]
+    headers = ["kind", "review below (with a grade)", "accepted", "right of those", "calibration error"]
     _section(f"Accepted without review ({review_rule(result)})", headers, rows)
     borrowed_calibration(result)
     rows = [

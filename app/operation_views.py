@@ -117,6 +117,8 @@ def sources(listing: Result) -> None:
 
 def dropped(result: Result) -> None:
     say(f'The {result["items"]:,} items of "{result["source"]}" have left the tables.')
+    if result["must_train"]:
+        say("The model has learned from them, so it labels nothing more. `mathtag run` trains a new one.")
 
 
 def renamed(result: Result) -> None:

@@ -91,14 +91,21 @@ def backfill(
     show(done, as_json, views.backfilled)
 
 
-def rebuild(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
-    """Make a deleted or damaged warehouse again, from the lake."""
+def rebuild(
+    skip_damaged: Annotated[
+        bool, typer.Option("--skip-damaged", help="Go on without damaged files of history, splits or studies.")
+    ] = False,
+    project: ProjectDir = None,
+    as_json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Make a deleted or damaged warehouse or manifest again."""
     from mathtag import views
     from mathtag.core.project import Project
     from mathtag.tasks.reporting.summary import project_summary
     from mathtag.tasks.upkeep import edits
 
-    edits.rebuild(found := Project.open(project))
+    edits.rebuild(found := Project.open(project), skip_damaged)
     show(project_summary(found), as_json, views.status)
 
 

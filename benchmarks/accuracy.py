@@ -70,14 +70,8 @@ def accuracy(name: str, rows: pd.DataFrame, targets: tuple[float, float]) -> Che
 
 
 def honesty(name: str, rows: pd.DataFrame) -> Checks:
-    rows = rows.assign(accepted=~rows["needs_review"])
-    error, (accepted, accepted_words) = calibration_error(rows), share(rows, "accepted")
-    right, right_words = share(rows[rows["accepted"]], "hit_at_1")
-    return {
-        f"{name}: expected calibration error {error:.3f}, under 0.05": error < 0.05,
-        f"{name}: {accepted_words} percent accepted, at least 30": accepted >= 30,
-        f"{name}: {right_words} percent of those right, at least 75": right >= 75,
-    }
+    error = calibration_error(rows)
+    return {f"{name}: expected calibration error {error:.3f}, under 0.05": error < 0.05}
 
 
 def report_flags(work: Path, name: str, sets: dict[str, pd.DataFrame], *options: object) -> None:

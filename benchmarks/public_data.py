@@ -14,7 +14,9 @@ from typing import Any
 
 import psutil
 
+from mathtag.core.codes import grade_of
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
+from mathtag.core.grades import parse_grade
 
 set_defaults(QUIET_LIBRARIES)
 
@@ -23,6 +25,15 @@ LABELED = {
     "titles": ("labeled/titles.csv", "title"),
     "descriptions": ("labeled/descriptions.csv", "description"),
     "problems": ("labeled/problems.csv", "problem"),
+}
+# name: (file, its column of text, kind, publisher)
+ENGLISH_SETS = {
+    "titles": ("labeled/titles.csv", "text", "title", "YouTube"),
+    "descriptions": ("labeled/descriptions.csv", "text", "description", "EngageNY"),
+    "problems": ("labeled/problems.csv", "text", "problem", "MathFish"),
+    "state items": ("labeled/state-items.csv", "text", "problem", "New York State"),
+    "course": ("labeled/course.csv", "text", "description", "EngageNY"),
+    "course titles": ("labeled/course.csv", "title", "title", "EngageNY"),
 }
 REAL_PROJECT = LABELED | {"html-tasks": ("unlabeled/html-tasks.csv", "problem")}
 PAPER_PROJECT = {"paper": ("labeled/titles-paper-split.csv", "title")}
@@ -50,6 +61,11 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     csv.field_size_limit(2**31 - 1)
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def real_grade(row: dict[str, Any]) -> str | None:
+    """The row's own, or in a set without that column, the grade of its first label."""
+    return parse_grade(row["grade"]) if "grade" in row else grade_of(row["standards"])
 
 
 def write_project(folder: Path, data: Path, sources: dict[str, tuple[str, str]], **train: object) -> None:

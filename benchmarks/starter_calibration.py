@@ -1,4 +1,4 @@
-"""Measure the calibration that stands where a project has too few labeled rows, and write it to core/starter.
+"""Measure the calibration that every model starts from, and write it to core/starter.
 
     python benchmarks/starter_calibration.py --data ../shared/data
 
@@ -6,33 +6,124 @@ Run it after a change to the built-in examples or the presets. It reads no test 
 """
 
 import json
+import re
 from pathlib import Path
 
-from public_data import parser_for, workspace
+import numpy as np
+import pandas as pd
+from public_data import ENGLISH_SETS, parser_for, read_rows, real_grade, workspace
+from sklearn.linear_model import LogisticRegression
 from variants import score, without_labels
 
+from mathtag.core.calibration import CONTEXTS, WITH_GRADE, Bounds, threshold_for
+from mathtag.core.errors import UnusableText
+from mathtag.core.records import KINDS
+from mathtag.tasks.cleaning.text import usable_text
 from mathtag.tasks.labeling.blend import Blend
-from mathtag.tasks.training.calibrate import confidences, first_hits, fit_sharpness, row_weights
+from mathtag.tasks.labeling.classifier import Classifier
+from mathtag.tasks.labeling.confidence import Confidence
+from mathtag.tasks.labeling.language import are_foreign
+from mathtag.tasks.labeling.texts import Texts
+from mathtag.tasks.training.bounds import THRESHOLDS, rising
+from mathtag.tasks.training.calibrate import first_evidence, first_hits, fit_sharpness, row_weights
+from mathtag.tasks.training.examples import Example, texts_of
 
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.
 RANKING = Blend(neural=0.45, linear=1.8, neighbors=0.7, hint=1.0, prior=1.0)
-# Many of the public titles are mislabeled. Their noise would hold everyone's titles under the default target precision.
+# Many of the public titles are mislabeled, which says nothing of how sharp the blend should be.
 MOST_NOISE = 0.12
+# A publisher's precision is measured on at least this many of its surest rows. The bound is the worst one, less this.
+FEWEST_ACCEPTED, MARGIN = 50, 0.02
+EVIDENCE = list(Confidence._fields)
+
+
+def blends_of(classifier: Classifier, data: Path) -> dict[str, Blend]:
+    blends = {}
+    for one in score(classifier, data, ("train", "validation")):
+        hits = first_hits(one.scores, one.rows, RANKING)
+        blends[one.kind] = fit_sharpness(one.scores, hits, row_weights(one.rows), RANKING, MOST_NOISE)
+    return blends
+
+
+def outcomes_of(classifier: Classifier, blends: dict[str, Blend], data: Path) -> pd.DataFrame:
+    """Two rows for each text that is not flagged: without its grade, and with."""
+    frames = []
+    for name, (file, column, kind, publisher) in ENGLISH_SETS.items():
+        rows = []
+        for row in read_rows(data / file):
+            try:
+                text = usable_text(row[column], kind)
+            except UnusableText:
+                continue
+            if row["split"] != "test":
+                rows.append(Example(text, kind, tuple(row["standards"].split(";")), real_grade(row)))
+        texts, blend = Texts(texts_of(rows)), blends[kind]
+        vectors = classifier.vectors(texts)
+        flagged = are_foreign(texts) | (classifier.gate_scores(vectors) > 0)
+        for context in CONTEXTS:
+            grades = [row.grade if context == WITH_GRADE else None for row in rows]
+            scores = classifier.scores(texts, vectors, kind, grades)
+            frame = pd.DataFrame(first_evidence(scores, rows, blend), columns=EVIDENCE)
+            facts = {"set": name, "publisher": publisher, "kind": kind, "context": context}
+            frames.append(frame.assign(hit=first_hits(scores, rows, blend), **facts)[~flagged])
+    return pd.concat(frames, ignore_index=True)
+
+
+def fit_confidence(outcomes: pd.DataFrame) -> Confidence:
+    """Each publisher counts alike."""
+    weights = len(outcomes) / outcomes.groupby("publisher")["hit"].transform("size")
+    fitted = LogisticRegression(fit_intercept=False).fit(outcomes[EVIDENCE], outcomes["hit"], weights)
+    return Confidence(*fitted.coef_[0].round(3).tolist())
+
+
+def alike(outcomes: pd.DataFrame, kind: str, context: str) -> pd.DataFrame:
+    """Descriptions and problems have too few publishers apart, and behave alike."""
+    return outcomes[((outcomes["kind"] == "title") == (kind == "title")) & (outcomes["context"] == context)]
+
+
+def bounds_of(outcomes: pd.DataFrame) -> Bounds:
+    def precision(rows: pd.DataFrame, threshold: float) -> float:
+        surest = rows.sort_values("chance", ascending=False, kind="stable")
+        return surest["hit"].head(max(FEWEST_ACCEPTED, (rows["chance"] >= threshold).sum())).mean()
+
+    sets = [rows for _, rows in outcomes.groupby(["model", "set"])]
+    return rising({str(at): min(precision(rows, at) for rows in sets) - MARGIN for at in THRESHOLDS})
+
+
+def with_chances(outcomes: pd.DataFrame, confidence: Confidence) -> pd.DataFrame:
+    return outcomes.assign(chance=confidence.chances(outcomes[EVIDENCE].to_numpy(np.float64)))
+
+
+def print_unseen_publishers(outcomes: pd.DataFrame) -> None:
+    """What each publisher would get from the starter model at a target of 80%, had only the others been measured."""
+    for publisher in outcomes["publisher"].unique():
+        is_own = outcomes["publisher"] == publisher
+        scored = with_chances(outcomes, fit_confidence(outcomes[~is_own]))
+        own = scored[is_own & (scored["model"] == "frozen")]
+        for (name, kind, context), rows in own.groupby(["set", "kind", "context"]):
+            threshold = threshold_for(0.8, bounds_of(alike(scored[~is_own], str(kind), str(context))))
+            hits = rows["hit"][rows["chance"] >= threshold]
+            print(f"unseen: {name}, {context}: {len(hits) / len(rows):.0%} accepted, {hits.mean():.0%} right")
 
 
 def main() -> None:
-    options, stored = parser_for(__doc__).parse_args(), {}
+    options, blends, frames = parser_for(__doc__).parse_args(), {}, []
     with workspace(options.keep) as work:
         for name, preset in {"frozen": "quick", "tuned": "standard"}.items():
-            stored[name] = {}
-            for one in score(without_labels(work, preset), options.data, ("train", "validation")):
-                hits = first_hits(one.scores, one.rows, RANKING)
-                blend = fit_sharpness(one.scores, hits, row_weights(one.rows), RANKING, MOST_NOISE)
-                probabilities = blend.probabilities(one.scores)
-                stored[name][one.kind] = {"blend": blend._asdict(), "confidences": confidences(probabilities)}
-                print(name, one.kind, one.accuracy(probabilities), blend, flush=True)
-    TARGET.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
+            classifier = without_labels(work, preset)
+            blends[name] = blends_of(classifier, options.data)
+            frames.append(outcomes_of(classifier, blends[name], options.data).assign(model=name))
+    outcomes = pd.concat(frames, ignore_index=True)
+    print_unseen_publishers(outcomes)
+    confidence = fit_confidence(outcomes)
+    scored = with_chances(outcomes, confidence)
+    bounds = {kind: {context: bounds_of(alike(scored, kind, context)) for context in CONTEXTS} for kind in KINDS}
+    for kind, by_context in bounds.items():
+        print(kind, {context: threshold_for(0.8, one) for context, one in by_context.items()})
+    weights = {name: {kind: blend._asdict() for kind, blend in by_kind.items()} for name, by_kind in blends.items()}
+    stored = json.dumps({"confidence": confidence._asdict(), "blends": weights, "bounds": bounds}, indent=1)
+    TARGET.write_text(re.sub(r"(?<=\d,)\s+", " ", stored) + "\n", encoding="utf-8")  # numbers share their lines
 
 
 if __name__ == "__main__":

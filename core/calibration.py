@@ -1,64 +1,71 @@
 """From a target precision to the probability below which an item needs review."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache
-from itertools import accumulate
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mathtag.core import starter
 from mathtag.core.records import KINDS
 from mathtag.core.settings import LabelSettings
 
+Bounds = dict[str, float]
+"""By threshold, a lower bound on the share of right labels among the items that it accepts."""
+
+# An item's own grade makes its label surer, so each kind has bounds for items without one, and with.
+CONTEXTS = WITHOUT_GRADE, WITH_GRADE = "without_grade", "with_grade"
+
 
 class Threshold(NamedTuple):
     kind: str
     review_below: float
+    review_below_with_grade: float
     calibrated_on: str
-    """`validation`, the project's own rows; `starter`, where those were too few; or `nothing`, in format 1."""
+    """`validation`, the project's own rows; `starter`, where those are too few; or `nothing`."""
     validation_rows: int
+
+    def is_unsure(self, probabilities: np.ndarray, have_grade: np.ndarray) -> np.ndarray:
+        """The rule of `sql/lake/labels.sql`, for labels that go to no warehouse."""
+        return probabilities < np.where(have_grade, self.review_below_with_grade, self.review_below)
 
 
 @cache
-def starter_calibration(tuned: bool) -> dict[str, dict[str, Any]]:
-    """By kind, the `blend` and `confidences` of a model of the built-in data, with a tuned or a frozen encoder.
+def starter_calibration() -> dict[str, Any]:
+    """What `benchmarks/starter_calibration.py` has measured on models of the built-in data.
 
-    `benchmarks/starter_calibration.py` writes them.
+    It has the weights of `confidence`, `bounds` by kind and context, and `blends` for a frozen and a tuned encoder.
     """
-    stored = json.loads((starter.FOLDER / "calibration.json").read_text(encoding="utf-8"))
-    return stored["tuned" if tuned else "frozen"]
+    return json.loads((starter.FOLDER / "calibration.json").read_text(encoding="utf-8"))
 
 
-def threshold_for(target: float, confidences: Sequence[float]) -> float:
-    """The lowest first probability to accept, if the accepted ones are to be right `target` of the time.
+def threshold_for(target: float, bounds: Bounds) -> float:
+    """The lowest whose bound reaches the target. If none does, it is 1, and every item needs review.
 
-    `confidences` are evenly spaced quantiles of calibrated first probabilities, so the mean of the highest ones is
-    their precision. That is steadier than a count of hits among a few validation rows. However sure the others are,
-    they do not carry an item that is under half the target.
+    However sure the other items are, they do not carry one that is under half the target.
     """
-    ranked = sorted(confidences, reverse=True)
-    passing = [
-        lowest
-        for count, (lowest, total) in enumerate(zip(ranked, accumulate(ranked), strict=True), 1)
-        if total >= target * count
-    ]
-    return round(max(target / 2, min([target, *passing])), 4)
+    passing = [float(threshold) for threshold, bound in bounds.items() if bound >= target]
+    return max(target / 2, min(passing, default=1.0))
 
 
 def calibrations_of(card: dict[str, Any]) -> dict[str, Any]:
-    """By kind. A model of format 1 has none."""
-    return {kind: one for part in card["classifiers"].values() for kind, one in part.get("calibration", {}).items()}
+    """By kind."""
+    return {kind: one for part in card["classifiers"].values() for kind, one in part["calibration"].items()}
 
 
 def thresholds(calibrations: dict[str, Any], settings: LabelSettings) -> dict[str, Threshold]:
+    """By kind. Without a model there are no calibrations, and nothing reaches a target."""
+
+    def below(bounds: Bounds) -> float:
+        fixed = settings.review_below
+        return threshold_for(settings.target_precision, bounds) if fixed is None else fixed
+
     found: dict[str, Threshold] = {}
     for kind in KINDS:
-        uncalibrated = starter_calibration(tuned=True)[kind] | {"calibrated_on": "nothing", "validation_rows": 0}
-        one = calibrations.get(kind, uncalibrated)
-        below = settings.review_below
-        if below is None:
-            below = threshold_for(settings.target_precision, one["confidences"])
-        found[kind] = Threshold(kind, below, one["calibrated_on"], one["validation_rows"])
+        one = calibrations.get(kind, {"bounds": {}, "calibrated_on": "nothing", "validation_rows": 0})
+        without_grade, with_grade = (below(one["bounds"].get(context, {})) for context in CONTEXTS)
+        found[kind] = Threshold(kind, without_grade, with_grade, one["calibrated_on"], one["validation_rows"])
     return found
 
 
@@ -70,8 +77,3 @@ def review_rule(card: dict[str, Any], settings: LabelSettings, kinds: Collection
         "review_below": settings.review_below,
         "calibration": [one._asdict() for kind, one in by_kind.items() if kind in kinds],
     }
-
-
-def review_reason(probability: float, flag: str | None, threshold: Threshold) -> str | None:
-    """As in the view `labeled_items`."""
-    return flag or ("unsure" if probability < threshold.review_below else None)

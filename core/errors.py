@@ -31,6 +31,10 @@ class BusyError(MathtagError):
     """Another run holds the project, or the archive."""
 
 
+class FileInUse(MathtagError):
+    """Another program keeps a file from being replaced."""
+
+
 class UnusableText(ValueError):
     """A row cannot be labeled. The message is its reason in `rejects`."""
 

@@ -1,9 +1,11 @@
 """Naming things by their content, and writing files so that nobody sees half of one."""
 
 import hashlib
+import itertools
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -12,7 +14,12 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from mathtag.core import progress
+from mathtag.core.checksums import checksum_path
+from mathtag.core.errors import FileInUse
+
 TEMPORARY_PREFIX = ".tmp-"
+OPEN_FILE_SECONDS = 60
 
 
 def digest(*parts: object) -> str:
@@ -28,7 +35,8 @@ def file_digest(path: Path) -> str:
 
 def model_digest(name: str) -> str:
     """Of a pretrained model: its files where the name is a folder's, else the name."""
-    files = sorted([*Path(name).glob("*.safetensors"), *Path(name).glob("*.json")]) if Path(name).is_absolute() else []
+    patterns = ("*.safetensors", "*.json", "1_Pooling/*.json") if Path(name).is_absolute() else ()
+    files = sorted(file for pattern in patterns for file in Path(name).glob(pattern))
     return digest(*map(file_digest, files)) if files else digest(name)
 
 
@@ -48,6 +56,7 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+        checksum_path(path).unlink(missing_ok=True)
 
 
 def settle(temporary: Path, final: Path) -> None:
@@ -56,13 +65,33 @@ def settle(temporary: Path, final: Path) -> None:
         if path.is_file():
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
-    temporary.replace(final)
+    _replace(temporary, final)
     with suppress(OSError):  # not every system can sync a folder
         folder = os.open(final.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _replace(temporary: Path, final: Path) -> None:
+    """Windows does not replace a file that another program has open."""
+    deadline = time.monotonic() + OPEN_FILE_SECONDS
+    for attempt in itertools.count():
+        try:
+            temporary.replace(final)
+            return
+        except PermissionError as error:
+            if not final.is_file():
+                raise
+            if time.monotonic() >= deadline:
+                raise FileInUse(
+                    f"{final} cannot be replaced while another program has it open.\n"
+                    "Close the notebook, database tool or spreadsheet that uses it, and give the command again."
+                ) from error
+            if attempt == 1:
+                progress.note(f"{final} is open in another program. Waiting {OPEN_FILE_SECONDS} s for it to close.")
+            time.sleep(0.5)
 
 
 @contextmanager

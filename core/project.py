@@ -11,7 +11,8 @@ from mathtag.core.errors import InputError
 from mathtag.core.read_settings import load_settings
 from mathtag.core.settings import FILE_NAME, Settings
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
+OLDEST_FORMAT = 5
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 SAMPLES = Path(__file__).with_name("samples")
@@ -26,9 +27,11 @@ train = false
 
 
 def check_format(version: object, place: Path) -> None:
-    """Refuse what a later release stored."""
+    """Refuse what a later release stored, or no release."""
     if not isinstance(version, int):
         raise InputError(f"{place} has no format version, so mathtag did not write it. Restore it from a backup.")
+    if version < OLDEST_FORMAT:
+        raise InputError(f"{place} has format version {version}, which was never released. Start a new project.")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{place} has format version {version}, and this mathtag reads up to {FORMAT_VERSION}. "

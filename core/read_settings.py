@@ -10,10 +10,13 @@ from pydantic import ValidationError
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.settings import Columns, Section, Settings, Source
 
+# `mathtag init` of format 5 spelled out that release's default. Left as it was written, it is nobody's choice.
+_UNCHOSEN_LINE = "shrunk_to = 0.5          # a source that falls to this share of its items keeps its last good rows"
+
 
 def load_settings(path: Path) -> Settings:
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig").replace(_UNCHOSEN_LINE, ""))
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

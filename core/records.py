@@ -85,6 +85,7 @@ PREDICTIONS = pa.schema(
         "flag": _TEXT,
         "model_id": _TEXT,
         "run_id": _TEXT,
+        "has_confidence": pa.bool_(),  # null in format 5
     }
 )
 
@@ -104,7 +105,8 @@ EVALUATIONS = pa.schema(
 
 CALIBRATION = pa.schema(
     dict.fromkeys(["model_id", "kind", "calibrated_on"], _TEXT)
-    | {"is_current": pa.bool_(), "review_below": pa.float64(), "validation_rows": pa.int64()}
+    | dict.fromkeys(["review_below", "review_below_with_grade"], pa.float64())
+    | {"is_current": pa.bool_(), "validation_rows": pa.int64()}
 )
 
 SOURCES = pa.schema(
@@ -120,13 +122,21 @@ LABEL_CHANGES = pa.schema(
     dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code"], _TEXT) | {"had_reference": pa.bool_()}
 )
 
-# A reviewer's decision. The hashes are MD5s, of the id and (its start) of the raw text.
+# A reviewer's decision. The hashes are MD5s, of the id and (its start) of the raw text. `candidates` and
+# `probability` are the model's, from before it could learn the decision.
 REVIEW_LEDGER = pa.schema(
     dict.fromkeys(["id_hash", "text_hash", "item_id", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
     | {"codes": _TEXTS, "is_sample": pa.bool_(), "reviewed_at": _TIME}
+    | {"candidates": _TEXTS, "probability": pa.float64()}
 )
 # Written by `sql/review/decisions.sql`. This stands in for it in a project without any.
-DECISIONS = pa.schema([("source", _TEXT), ("status", _TEXT), *(one for one in REVIEW_LEDGER if "hash" not in one.name)])
+DECISIONS = pa.schema(
+    dict.fromkeys(["source", "item_id", "status", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
+    | dict.fromkeys(["reviewed_at", "first_reviewed_at", "sampled_at"], _TIME)
+    | {"codes": _TEXTS, "is_sample": pa.bool_(), "first_candidates": _TEXTS, "first_probability": pa.float64()}
+)
+
+ITEM_VERSIONS = pa.schema({"source": _TEXT, "item_id": _TEXT, "row_hash": pa.uint64(), "changed_at": _TIME})
 
 GAPS = pa.schema({"source": _TEXT, "run_id": _TEXT, "items_left": pa.bool_()})
 

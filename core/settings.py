@@ -205,7 +205,7 @@ class RunSettings(Section):
 
 
 class GuardSettings(Section):
-    shrunk_to: float = Field(default=0.5, ge=0, lt=1)
+    shrunk_to: float = Field(default=0.9, ge=0, lt=1)
     max_changed_share: Share = 0.25
     stale_days: Days | None = None
 

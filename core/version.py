@@ -1,3 +1,3 @@
 """The release. What is stored has its own version, `project.FORMAT_VERSION`."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"

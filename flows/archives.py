@@ -66,7 +66,8 @@ def relabel(project_dir: Path, name: str, dask: str | None, profile: Profile | N
 def _labeled(run: Run, job: Job, workers: Workers) -> Job:
     lake, own = run.lake, job.lake(run.lake)
     run.enter(model_id=job.part.model_id)
-    if job.part.cleaner != (cleaner := cleaner_key(lake)):
+    cleaner = cleaner_key(lake)
+    if job.part.cleaner != cleaner or not lake.has(job.part.cleaned):
         job = job.saved(lake, cleaned=workers.clean(own, job.part.raw), cleaner=cleaner, labeler_version=None)
     job = steps.copy_known(lake, job)
     labeled, count = workers.label(own, job.part.cleaned, job.part.model_id, job.part.predictions, run.run_id)

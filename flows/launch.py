@@ -5,15 +5,14 @@ from typing import Any, Literal
 
 from pydantic import Secret
 
-from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
-from mathtag.core.settings import FILE_NAME, Source
+from mathtag.core.settings import Source
 from mathtag.tasks.backfill.jobs import holding_archive
 from mathtag.tasks.backfill.planning import check_name, find_archive
 from mathtag.tasks.experiment.request import Request
 from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.refresh import check_sources
+from mathtag.tasks.sources.refresh import check_has_sources, check_sources
 from mathtag.tasks.sources.youtube.expiry import expiring_after
 from mathtag.tasks.training.promotion import switched
 from mathtag.warehouse.cards import readable_card
@@ -41,11 +40,8 @@ def launch(
 ) -> dict[str, Any]:
     lake = Lake(project)
     with expiring_after(project, only_on_failure=True), open_run(lake, command) as (_, manifest):
-        if not (project.settings.sources or manifest.sources) and command != "train":
-            raise InputError(
-                f"{project.root / FILE_NAME} names no source.\n"
-                "Add a [[sources]] block with a name, a type, a path and a kind."
-            )
+        if command != "train":
+            check_has_sources(project, manifest)
         check_sources(project, manifest, accept)
         _start_prefect(lake)
     from mathtag.flows import pipeline

@@ -34,7 +34,8 @@ def nightly(
             draft = stages.ingest(run, draft, workers, accept)
             if reason := "as asked" if retrain else reason_to_train(lake, draft):
                 draft = stages.train(lake, draft, reason, asked=retrain, insist=promote)
-            elif is_expiring(draft.corpora or ""):  # they must not keep titles that the source no longer has
+            elif draft.corpora != lake.manifest().corpora or is_expiring(draft.corpora or ""):
+                # They were damaged, or must not keep titles that YouTube no longer has.
                 draft = steps.build_corpora(lake, draft)
             stages.publish(run, stages.label(run, draft, workers) if draft.model_id else draft, accept)
             return _reported(lake.project)
@@ -58,7 +59,8 @@ def switch_model(project_dir: Path, command: Literal["promote", "rollback"], mod
     """Publish the same items with another model's labels. No source is read."""
     lake = Lake(Project.open(project_dir))
     with open_run(lake, command) as (run, draft):
-        stages.publish(run, stages.label(run, promotion.switched(lake, draft, command, model_id), Workers()))
+        draft = promotion.switched(lake, steps.repair(lake, draft, Workers().clean), command, model_id)
+        stages.publish(run, stages.label(run, draft, Workers()))
         return _reported(lake.project)
 
 

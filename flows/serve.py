@@ -17,16 +17,16 @@ from prefect.schedules import Cron
 from prefect.settings import get_current_settings, temporary_settings
 
 from mathtag.core import progress
-from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
-from mathtag.core.settings import FILE_NAME
 from mathtag.core.urls import public_name
 from mathtag.core.version import VERSION
 from mathtag.flows.login import PASSWORD_FILE, stored_password
 from mathtag.flows.own_server import check_address, own_server
 from mathtag.flows.runner import Runner
 from mathtag.flows.schedule import Schedule
+from mathtag.tasks.sources.refresh import check_has_sources
 from mathtag.warehouse.lake import Lake
 
 TIMES_SHOWN = 3
@@ -37,12 +37,7 @@ def serve(
 ) -> None:
     """Serve until a signal says to stop. `announce` is called once the schedule is in place."""
     lake, settings = Lake(project), get_current_settings()
-    lake.manifest()
-    if not project.settings.sources:
-        raise InputError(
-            f"{project.root / FILE_NAME} names no source.\n"
-            "Add a [[sources]] block with a name, a type, a path and a kind."
-        )
+    check_has_sources(project, lake.manifest())
     with _until_stopped(), _only_one(lake), ExitStack() as stack:
         environment = {} if debug else {"PYTHONWARNINGS": "ignore"}
         password_file = None

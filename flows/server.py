@@ -4,9 +4,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import httpx
 from prefect.client.orchestration import get_client
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, get_current_settings, temporary_settings
 
@@ -27,11 +29,16 @@ def reach_prefect(log: Path) -> None:
                     f"The Prefect server at {url} does not answer: {first_line(error)}\n"
                     "Start it, or unset PREFECT_API_URL to use a temporary one."
                 )
+            try:
+                client.api_version()  # unlike the health check, this needs the login
+            except httpx.HTTPStatusError as error:
+                if error.response.status_code == httpx.codes.UNAUTHORIZED:
+                    raise MathtagError(
+                        f"The Prefect server at {url} asks for a password.\nPut it in PREFECT_API_AUTH_STRING."
+                    ) from error
         return
     progress.note("Starting Prefect's temporary server.")
-    password = login.password_of_this_process()
-    settings: dict[Any, str] = {PREFECT_API_AUTH_STRING: password}
-    _FOR_THIS_PROCESS.enter_context(temporary_settings(settings | login.server_environment(password)))
+    _use_password()
     if url := head_start.address():
         _FOR_THIS_PROCESS.enter_context(temporary_settings({PREFECT_API_URL: url}))
         return
@@ -44,6 +51,14 @@ def reach_prefect(log: Path) -> None:
             f"Prefect's temporary server did not start: {first_line(error)}\n"
             f"See {log}. A new PREFECT_HOME folder gives it a fresh database; PREFECT_API_URL names another server."
         ) from error
+
+
+@cache
+def _use_password() -> None:
+    """From now on, in this process's clients and in a server that Prefect starts for them."""
+    password = login.password_of_this_process()
+    settings: dict[Any, str] = {PREFECT_API_AUTH_STRING: password, **login.server_environment(password)}
+    _FOR_THIS_PROCESS.enter_context(temporary_settings(settings))
 
 
 @contextmanager

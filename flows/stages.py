@@ -9,7 +9,8 @@ from mathtag.core.errors import MathtagError
 from mathtag.flows import steps
 from mathtag.flows.workers import Workers
 from mathtag.tasks.labeling.shards import without_outdated_predictions
-from mathtag.tasks.sources.refresh import last_good, retired_sources
+from mathtag.tasks.sources.refresh import check_not_renamed, last_good, retired_sources
+from mathtag.tasks.training.policy import has_usable_model
 from mathtag.tasks.training.promotion import with_failure
 from mathtag.tasks.upkeep.retention import without_old_records
 from mathtag.warehouse.decisions import resolved
@@ -21,12 +22,14 @@ from mathtag.warehouse.runs import Run
 def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]) -> Manifest:
     """Read the taxonomy and every source, clean the rows, score the answers, and give each item its split."""
     lake = run.lake
+    last = steps.repair(lake, last, workers.clean)
     taxonomy, sources = steps.taxonomy(lake), []
     for source in lake.project.settings.sources:
         sources.append(
             steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
         )
     draft = resolved(lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last)))
+    check_not_renamed(lake, last, draft, accepted)
     draft = _with_answers_scored(lake, last, draft)
     rows, items, rejects = (
         sum(one.rows_read for one in draft.sources),
@@ -38,7 +41,6 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
     if draft.items == last.items:
         return draft
-    steps.check_labels(lake, draft)
     return steps.assign_splits(lake, draft)
 
 
@@ -61,7 +63,7 @@ def _with_answers_scored(lake: Lake, last: Manifest, draft: Manifest) -> Manifes
 def train(lake: Lake, draft: Manifest, reason: str, asked: bool, insist: bool) -> Manifest:
     """Train a model, and promote it if it deserves that. Unless it was asked for, a failure does not end the run."""
     progress.note(f"Training with the {lake.project.settings.train.preset} preset ({reason}).")
-    draft, optional = steps.build_corpora(lake, draft), bool(draft.model_id) and not asked
+    draft, optional = steps.build_corpora(lake, draft), has_usable_model(lake.project, draft) and not asked
     try:
         return steps.judge_model(lake, draft, steps.train_model(lake, draft, optional), reason, insist)
     except Exception as error:

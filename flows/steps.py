@@ -14,7 +14,7 @@ from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.urls import hide_secrets
 from mathtag.tasks.backfill import merging, planning
 from mathtag.tasks.cleaning import shards as cleaning
-from mathtag.tasks.corpora import build, echoes, splits
+from mathtag.tasks.corpora import build, splits
 from mathtag.tasks.labeling import history
 from mathtag.tasks.labeling import shards as labeling
 from mathtag.tasks.scoring import evaluation
@@ -23,6 +23,7 @@ from mathtag.tasks.taxonomy.load import load_taxonomy
 from mathtag.tasks.taxonomy.store import store_taxonomy
 from mathtag.tasks.training import choice, models, promotion
 from mathtag.tasks.upkeep import retention
+from mathtag.tasks.upkeep.repair import repaired
 from mathtag.warehouse import publish as publishing
 from mathtag.warehouse.lake import Lake
 
@@ -64,10 +65,10 @@ def _taxonomy(lake: Lake) -> str:
 
 
 taxonomy = as_step(_taxonomy, "load taxonomy")
+repair = as_step(repaired, "check the lake")
 refresh_source = as_step(refresh.refresh_source, "read source", "read {source.name}")
 clean_shard = as_step(cleaning.clean_shard, "clean shard")
 assign_splits = as_step(splits.assign_splits, "assign splits")
-check_labels = as_step(echoes.warn_of_echoes, "check new labels")
 build_corpora = as_step(build.build_corpora, "build corpora")
 train_model = as_step(models.train_for_project, "train model")
 judge_model = as_step(promotion.judge, "compare models")

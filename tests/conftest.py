@@ -93,6 +93,18 @@ def cli(capsys, monkeypatch):
 
 
 @pytest.fixture
+def prefect_server(tmp_path):
+    """The environment by which another process reports to this one's temporary Prefect server."""
+    from prefect.client.orchestration import get_client
+
+    from mathtag.flows.login import password_of_this_process
+    from mathtag.flows.server import reach_prefect
+
+    reach_prefect(tmp_path / "prefect.log")
+    return {"PREFECT_API_URL": str(get_client().api_url), "PREFECT_API_AUTH_STRING": password_of_this_process()}
+
+
+@pytest.fixture
 def loopback(tmp_path):
     """The URL of a web server for the test's folder."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
@@ -276,7 +288,7 @@ def small(trained):
 
     settings, lake = trained.settings.read_text(), Lake(trained.project)
     trained.settings.write_text(settings[: settings.index("[[sources]]")] + settings[settings.index("[train]") :])
-    lake.commit(lake.manifest().but(sources=[], splits=[], corpora=None))
+    lake.commit(lake.manifest().but(sources=[], splits=[], corpora=None, gaps=[], versions={}))
     picked = [one for one in starter.examples() if one.kind == "problem"][1::48][:60]
     trained.catalog = [[f"p{n}", one.text, one.code if n % 2 else ""] for n, one in enumerate(picked)]
     trained.add_source("a", [["id", "text", "standards"], *trained.catalog])

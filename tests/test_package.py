@@ -8,6 +8,7 @@ import sys
 import zipfile
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 LAYERS = ["app", "flows", "tasks", "warehouse", "sql", "core"]
 
@@ -67,3 +68,10 @@ def test_the_demo_runs_cleanly_from_the_wheel(wheel, tiny_encoder, tmp_path):
     assert len(done.stderr.splitlines()) < 20
     for part in ("held-out MLM accuracy", "Acc@3", "TEXSTR", "Try next"):
         assert part in done.stdout
+
+
+def test_the_wheel_refuses_a_python_that_its_dependencies_lack(wheel):
+    archive = zipfile.ZipFile(wheel)
+    [metadata] = (archive.read(name).decode() for name in archive.namelist() if name.endswith("/METADATA"))
+    allowed = SpecifierSet(re.search(r"Requires-Python: (.*)", metadata)[1])
+    assert list(allowed.filter(["3.11.4", "3.11.5", "3.13.9", "3.14.0"])) == ["3.11.5", "3.13.9"]

@@ -14,7 +14,7 @@ from mathtag.warehouse.cards import models_table
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
-from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_project
+from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_labels, expose_project
 
 # By table and source, a digest of all that decides the rows.
 Inputs = dict[str, dict[str, str]]
@@ -32,12 +32,13 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     def by_table(source: SourceState) -> dict[str, object]:
         parts = source.parts if isinstance(source, Archive) else [manifest.of_source(source)]
         labels = [source.items, *((part.model_id, part.labeler_version) for part in parts)]
-        counted = (labels, label.target_precision, label.review_below, manifest.decisions.get(source.name))
+        judged = (labels, label.target_precision, label.review_below)
+        counted = (judged, manifest.decisions.get(source.name))
         return {
             "items": source.items,
             "rejects": source.rejects,
             "unusable_labels": source.items,
-            "predictions": (labels, label.top_k),
+            "predictions": (judged, label.top_k),
             "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
             "label_counts": counted,
             "standard_counts": counted,
@@ -72,7 +73,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in tables:
             connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
     _create(connection, "sources")
-    connection.register("lake_models", models_table(lake.project, draft, draft.labeling_models))
+    connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.student_id]))
     _create(connection, "models")
     run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
@@ -127,6 +128,7 @@ def _stale_rows(
 
 def _expose_rows(connection: Connection, lake: Lake, manifest: Manifest) -> None:
     expose_content(connection, lake, manifest)
+    expose_labels(connection)
     history = [changes.name for source in manifest.sources for changes in source.history]
     lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)
     _expose_answers(connection, lake, manifest)

@@ -10,9 +10,11 @@ from typing import Any
 import pyarrow as pa
 
 from mathtag.core import records
+from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.project import Project, check_format
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.upgrade import upgraded_card
 
 CARD = "card.json"
 # A student's id is its teacher's, then one of these, by whether it asks the teacher, then a digest of its weights.
@@ -34,7 +36,9 @@ def read_card(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise damaged_model(folder, error) from error
     check_format(card.get("format_version"), folder / CARD)
-    return card
+    if not is_intact(folder / CARD):
+        raise damaged_model(folder, ValueError(f"{CARD} is not as it was written"))
+    return upgraded_card(card)
 
 
 def student_id(teacher_id: str, asks_teacher: bool, weights: str) -> str:
@@ -46,9 +50,9 @@ def teacher_of(model_id: str) -> str | None:
     return model_id.rpartition(_STUDENT[True])[0] or None
 
 
-def student_of(teacher: Path, asks_teacher: bool) -> Path | None:
+def students_of(teacher: Path, asks_teacher: bool) -> list[Path]:
     pattern = student_id(glob.escape(teacher.name), asks_teacher, "?" * _DIGITS)
-    return min(teacher.parent.glob(f"{pattern}/"), default=None)
+    return sorted(teacher.parent.glob(f"{pattern}/"))
 
 
 def standing_of(manifest: Manifest, model_id: str) -> str:
@@ -72,7 +76,7 @@ def readable_card(folder: Path) -> dict[str, Any] | None:
         return None
 
 
-def models_table(project: Project, manifest: Manifest, needed: Collection[str] = ()) -> pa.Table:
+def models_table(project: Project, manifest: Manifest, needed: Collection[str | None] = ()) -> pa.Table:
     """A row for each model that can be read. A `needed` one that cannot is an error."""
     rows = []
     for model_id in manifest.models:

@@ -14,13 +14,16 @@ from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_af
 
 # Hexadecimal digits of an MD5. Ledgers and reviewers' sheets depend on it: never change it.
 DIGITS = 14
+# Raise it when `sql/review/decisions.sql` gives other rows or columns.
+DECISIONS_VERSION = 2
 
 
 def expose_raw_texts(connection: Connection, lake: Lake, source: SourceState | None) -> None:
-    """The views `source_items` and `raw`, which share positions."""
+    """The views `source_items` and `raw`, which share positions, and the macro `without_spacing`."""
     parts = source.parts if isinstance(source, Archive) else [source] if source else []
     lake.expose(connection, "source_items", source.items if source else [], records.ITEMS)
     lake.expose(connection, "raw", [name for part in parts for name in part.raw], records.RAW)
+    connection.execute(sql.read("review/without_spacing"))
 
 
 def resolved(lake: Lake, draft: Manifest) -> Manifest:
@@ -29,11 +32,13 @@ def resolved(lake: Lake, draft: Manifest) -> Manifest:
     for name, ledger in draft.reviews.items():
         source = draft.any_source(name)
         rows = [*source.items, *source.raw] if source else []
-        decisions[name] = stored = f"decisions/{prefix_after(*rows)}{digest(name, *ledger, *rows)}.parquet"
+        decisions[name] = stored = (
+            f"decisions/{prefix_after(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
+        )
         if not lake.has([stored]):
             with lake.session() as connection:
                 expose_raw_texts(connection, lake, source)
-                lake.expose(connection, "ledger", ledger)
+                lake.expose(connection, "ledger", ledger, records.REVIEW_LEDGER)
                 query = sql.read("review/decisions")
                 decisions[name] = lake.store_query(connection, stored, query, source=name, digits=DIGITS)
     return draft.but(decisions=decisions)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,12 +15,22 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from mathtag.core import progress
+from mathtag.core.checksums import damaged_files, is_intact, record_checksum, record_checksums
 from mathtag.core.errors import BusyError, InputError, MathtagError
-from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle, write_json
+from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle
 from mathtag.core.project import Project
 from mathtag.core.version import VERSION
 from mathtag.warehouse.database import Connection, connect, expose
-from mathtag.warehouse.manifest import FILE, Manifest, read_manifest
+from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest_file import (
+    FILE,
+    SPARE,
+    LostManifest,
+    read_manifest,
+    read_spare_manifest,
+    write_manifest,
+)
+from mathtag.warehouse.upgrade import upgrade_files
 
 # Past this, DuckDB spills to disk. Each thread needs its part of it.
 MEMORY_LIMIT, MOST_THREADS = "500MB", 2
@@ -29,13 +40,27 @@ POLL_SECONDS = 0.5
 MERGING = ("backfill", "relabel", "experiment")
 
 
+# The folders of people's own work. Each of its files is kept twice.
+_KEPT_TWICE = ("reviews/", "ratings/")
+_RESTORE = "Restore it from a backup."
+_SKIP = f"{_RESTORE} Without one, `mathtag rebuild --skip-damaged` goes on without it, and keeps the reviews."
+# By a damaged file's folder. A run makes those of the other folders again.
+_REMEDIES = {
+    **dict.fromkeys(["splits", "history", "findings", "ratings"], _SKIP),
+    "reviews": f'{_RESTORE} Without one, see "A lost lake" in the runbook: the warehouse still has the decisions.',
+    "raw": "`mathtag run` makes it again, if its source is in mathtag.toml and can be read. Reviews are kept.",
+    "backfills": "`mathtag backfill --relabel --source NAME` makes it again. For a file in `raw`, undo that backfill "
+    "and repeat it. Reviews are kept.",
+    "experiments": "Give the experiment's command again with --fresh.",
+}
+
+
 class Lake:
     def __init__(self, project: Project, area: str = "") -> None:
         """New files go to the folder `area`. Work that does not hold the writer's lock needs one of its own."""
         self.project, self.area = project, area
         self.release = VERSION
         self.root = project.lake
-        self._manifest = self.root / FILE
 
     def check_release(self) -> None:
         """On a Dask worker, which may have joined after the cluster was checked."""
@@ -52,7 +77,37 @@ class Lake:
         return f"{self.area}/{name}" if self.area else name
 
     def has(self, names: Iterable[str]) -> bool:
-        return all(self.path(name).exists() for name in names)
+        """Whether the files are there, and match their checksums. One that does not is to be made again."""
+        return all(is_intact(self.path(name)) or self._copied(f"{SPARE}/{name}", name) for name in names)
+
+    def checked(self, name: str) -> Path:
+        """The path of a file that is about to be read."""
+        if self.has([name]):
+            return self.path(name)
+        path = next(iter(damaged_files(self.path(name))), self.path(name))
+        remedy = _REMEDIES.get(name.partition("/")[0], "`mathtag run` makes it again. Reviews are kept.")
+        raise MathtagError(f"{path} is {'damaged' if path.exists() else 'missing'}.\n{remedy}")
+
+    def read(self, name: str) -> pa.Table:
+        return pq.ParquetFile(self.checked(name)).read()
+
+    @contextmanager
+    def creating(self, name: str) -> Iterator[Path]:
+        """A temporary path for a file or folder, which gets its checksum and that name if the block succeeds."""
+        with atomic(self.path(name)) as temporary:
+            yield temporary
+            if temporary.is_dir():
+                record_checksums(temporary)
+                remove(self.path(name))  # a damaged one
+            else:
+                record_checksum(self.path(name), temporary)
+
+    def _copied(self, name: str, target: str) -> bool:
+        if not is_intact(self.path(name)):
+            return False
+        with self.creating(target) as temporary:
+            shutil.copyfile(self.path(name), temporary)
+        return True
 
     def manifest(self) -> Manifest:
         return read_manifest(self.project)
@@ -62,7 +117,21 @@ class Lake:
         for name in self.manifest().names() - manifest.names():
             with suppress(OSError):
                 os.utime(self.path(name))
-        write_json(self._manifest, manifest.model_dump(mode="json"))
+        for name in manifest.names():
+            if name.startswith(_KEPT_TWICE) and not is_intact(self.path(f"{SPARE}/{name}")):
+                self._copied(name, f"{SPARE}/{name}")
+        write_manifest(self.project, manifest)
+
+    def restore_manifest(self) -> None:
+        """Put the spare copy in the place of a manifest that is missing or damaged."""
+        try:
+            self.manifest()
+        except LostManifest:
+            if not read_spare_manifest(self.project):
+                raise
+            with self._acquire("rebuild"), atomic(self.path(FILE)) as temporary:
+                shutil.copyfile(self.path(f"{SPARE}/{FILE}"), temporary)
+            progress.note(f"Restored {self.path(FILE)} from its spare copy.")
 
     @contextmanager
     def writing(self, command: str = "run") -> Iterator[Manifest]:
@@ -75,8 +144,9 @@ class Lake:
                     for left_by_a_killed_run in folder.glob(f"{TEMPORARY_PREFIX}*"):
                         remove(left_by_a_killed_run)
             self.path("writer.txt").write_text(f"{command} (process {os.getpid()})")
-            if not self._manifest.exists():
+            if not self.path(FILE).exists():
                 self.commit(Manifest())
+            upgrade_files(self.project, self.manifest())
             yield self.manifest()
 
     def _acquire(self, command: str) -> Any:
@@ -85,7 +155,7 @@ class Lake:
         while True:
             with suppress(Timeout):
                 return lock.acquire(timeout=0)
-            holder = self.path("writer.txt").read_text() if self.has(["writer.txt"]) else ""
+            holder = self.path("writer.txt").read_text() if self.path("writer.txt").exists() else ""
             busy = f"Another run is writing to {self.project.root}{holder and f': {holder}'}."
             if time.monotonic() >= deadline and command not in MERGING and not holder.startswith(MERGING):
                 raise BusyError(f"{busy}\nTry again when it has finished, or set run.wait_minutes to wait for it.")
@@ -112,26 +182,23 @@ class Lake:
             raise
 
     def expose(self, connection: Connection, view: str, names: Iterable[str], schema: pa.Schema | None = None) -> None:
-        paths = [self.path(name) for name in names]
-        if missing := next((path for path in paths if not path.is_file()), None):
-            raise MathtagError(
-                f"{missing} is missing from the lake. Restore it from a backup, or move the lake away to start again."
-            )
-        expose(connection, view, paths, schema)
+        expose(connection, view, map(self.checked, names), schema)
 
     def store(self, folder: str, table: pa.Table, prefix: str = "") -> str:
         """Write a shard under the hash of its content, and return its name."""
         with scratch(self.path(self.new(folder))) as temporary:
             pq.write_table(table, temporary, compression="zstd")
             name = self.new(f"{folder}/{prefix}{file_digest(temporary)}.parquet")
-            if not self.path(name).exists():
+            if not self.has([name]):
+                record_checksum(self.path(name), temporary)
                 settle(temporary, self.path(name))
         return name
 
     def store_query(self, connection: Connection, name: str, query: str, **parameters: Any) -> str:
         """Write a query's result, unless the name, which must follow from all its inputs, is taken."""
-        if not self.path(name := self.new(name)).exists():
-            with atomic(self.path(name)) as temporary:
+        name = self.new(name)
+        if not self.has([name]):
+            with self.creating(name) as temporary:
                 connection.execute(
                     f"copy ({query}) to $target ({_PARQUET})",
                     {**parameters, "target": str(temporary)},
@@ -139,4 +206,4 @@ class Lake:
         return name
 
     def count(self, names: Iterable[str]) -> int:
-        return sum(pq.read_metadata(self.path(name)).num_rows for name in names)
+        return sum(pq.read_metadata(self.checked(name)).num_rows for name in names)

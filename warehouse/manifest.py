@@ -1,16 +1,13 @@
 """The manifest: which of the lake's files are the project's current state. Paths are relative to the lake."""
 
-import json
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from mathtag.core.errors import MathtagError, first_line
-from mathtag.core.project import FORMAT_VERSION, Project, check_format
+from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.records import PROFILES, Profile
 
-FILE = "manifest.json"
 # Starts the name of each file or folder that holds data from an API whose terms limit how long it is kept.
 EXPIRING = "api-"
 
@@ -87,6 +84,10 @@ class SourceState(Stored):
     told: str | None = None
     """Of the settings that say what its columns mean."""
     columns: dict[str, list[str]] = {}
+    file_count: int = Field(default=0, exclude=True)
+    """Of the files that this run parsed."""
+    open_ended: list[str] = Field(default=[], exclude=True)
+    """Those of them whose last line has no line break, and so may be cut off."""
     cleaner: str | None = None
     read_at: datetime | None = None
     """When its rows were last found good."""
@@ -209,7 +210,7 @@ class Manifest(Stored):
     student_id: str | None = None
     """The current model's student, while a source has the fast profile."""
     student_predictions: list[str] = []
-    labeler_version: int = 1
+    labeler_version: int | None = None
     """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
@@ -221,15 +222,11 @@ class Manifest(Stored):
     decisions: dict[str, str] = {}
     """By source, a file that says which of those count."""
     gaps: list[Gap] = []
+    versions: dict[str, str] = {}
+    """By source, a file that says when each item's exported row last changed."""
     experiments: dict[str, Experiment] = {}
     answer_head: AnswerHead | None = None
     built: Built | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_2(cls, stored: Any) -> Any:
-        """Up to then, every model was promoted."""
-        return {"replaced": stored.get("models", [])[:-1]} | stored
 
     @property
     def items(self) -> list[str]:
@@ -304,9 +301,31 @@ class Manifest(Stored):
             *self.earlier_predictions.values(),
             *self.reviews.values(),
             self.decisions.values(),
+            self.versions.values(),
             *(experiment.files.values() for experiment in self.experiments.values()),
             *(source.names() for source in (*self.sources, *self.archives)),
         )
+
+    def without_files(self, names: set[str]) -> Self:
+        """Less those of the files that are splits, history or a study's findings."""
+
+        def shortened(source: Any) -> Any:
+            return source.but(history=[changes for changes in source.history if changes.name not in names])
+
+        experiments = {
+            key: study.but(files={part: name for part, name in study.files.items() if name not in names})
+            for key, study in self.experiments.items()
+        }
+        return self.but(
+            splits=[name for name in self.splits if name not in names],
+            sources=list(map(shortened, self.sources)),
+            archives=list(map(shortened, self.archives)),
+            experiments=experiments,
+        )
+
+    def with_gap(self, source: str, items_left: bool) -> Self:
+        others = [gap for gap in self.gaps if (gap.source, gap.items_left) != (source, items_left)]
+        return self.but(gaps=[*others, Gap(source=source, run_id=str(self.run_id), items_left=items_left)])
 
     def knowing(self, *model_ids: str) -> Self:
         return self.but(models=list(dict.fromkeys([*self.models, *model_ids])))
@@ -331,17 +350,3 @@ class Manifest(Stored):
             return self
         known = self.knowing(student_id) if student_id else self
         return known.but(student_id=student_id, student_predictions=[], student_evaluated=[])
-
-
-def read_manifest(project: Project) -> Manifest:
-    if not (path := project.lake / FILE).exists():
-        return Manifest()
-    try:
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        check_format(stored.get("format_version"), path)
-        return Manifest.model_validate(stored)
-    except (ValueError, AttributeError, TypeError) as error:
-        raise MathtagError(
-            f"{path} is damaged: {first_line(error)}.\n"
-            "Restore it from a backup, or move the lake folder away to start again."
-        ) from error

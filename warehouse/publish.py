@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import duckdb
 
 from mathtag import sql
 from mathtag.core import progress
-from mathtag.core.errors import AuditError
+from mathtag.core.errors import AuditError, FileInUse
 from mathtag.core.files import digest, remove, scratch, settle
 from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
@@ -20,7 +21,9 @@ from mathtag.warehouse.dictionary import describe
 from mathtag.warehouse.gaps import with_gaps
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Built, Manifest
-from mathtag.warehouse.published import check_untouched, seal
+from mathtag.warehouse.manifest_file import FILE
+from mathtag.warehouse.published import check_untouched, has_comparable_hashes, seal
+from mathtag.warehouse.versions import record_versions
 
 # Analysts' tools still embed DuckDB 1.x, which cannot open a newer file.
 STORAGE_VERSION = "v1.2.0"
@@ -38,18 +41,23 @@ def publish(draft: Manifest, run: runs.Run) -> None:
         folder.mkdir()
         candidate = folder / project.warehouse.name
         try:
-            _make(candidate, draft, run, kept_sources(before, inputs))
+            versions = _make(candidate, draft, run, kept_sources(before, inputs))
         except (duckdb.IOException, duckdb.FatalException, duckdb.SerializationException):
             if not before:
                 raise
             remove(folder)
             folder.mkdir()
-            _make(candidate, draft, run, kept_sources({}, inputs))  # the disk has damaged the last file
+            versions = _make(candidate, draft, run, kept_sources({}, inputs))  # the disk has damaged the last file
         check_before_replacing(lake)
         _keep_permissions(project.warehouse, candidate)
+        _keep_if_in_doubt(lake, run.run_id)
         # The commit point. Should the process die before the swap, the next run builds the warehouse again.
-        lake.commit(draft.but(built=Built(stamp=_stamp(candidate), inputs=inputs)))
-        settle(candidate, project.warehouse)
+        lake.commit(draft.but(versions=versions, built=Built(stamp=_stamp(candidate), inputs=inputs)))
+        try:
+            settle(candidate, project.warehouse)
+        except FileInUse as error:
+            run.enter(outcome="published")  # to the lake, from which the next publish takes it
+            raise FileInUse(f"{error} Nothing is lost: `mathtag rebuild` publishes this run's labels.") from error
     run.enter(outcome="published")
 
 
@@ -63,7 +71,18 @@ def check_before_replacing(lake: Lake) -> None:
         check_untouched(lake.project)
 
 
-def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
+def _keep_if_in_doubt(lake: Lake, run_id: str) -> None:
+    """Where values that were changed in place would not show, a file that is newer than the manifest is kept."""
+    path = lake.project.warehouse
+    if not path.exists() or _is_as_left(lake) or path.stat().st_mtime <= lake.path(FILE).stat().st_mtime:
+        return
+    if not has_comparable_hashes(lake.project):
+        aside = shutil.copyfile(path, path.with_name(f"before-{run_id}.duckdb"))
+        progress.note(f"Someone may have written to {path}, so a copy is kept as {aside}. Delete it when you like.")
+
+
+def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> dict[str, str]:
+    """Returns the files of the items' versions."""
     # YouTube data that is replaced must not linger in the file's free blocks.
     purging = any(old.expires_at and old.name not in kept["items"] for old in run.lake.manifest().sources)
     # Nor is a large file worth copying for its pairs of standards alone.
@@ -75,9 +94,14 @@ def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[
     with run.lake.session(candidate, storage_compatibility_version=STORAGE_VERSION) as connection:
         build(connection, run.lake, draft, run, kept)
         audit(connection, set(kept["items"]) & set(kept["predictions"]))
-        seal(connection)
+        versions = record_versions(connection, run.lake, draft, unchanged=kept["label_counts"])
+        connection.execute("alter table warehouse_info add column inventory json")
         describe(connection)
         connection.execute("checkpoint")  # closing would do it too, but hide a full disk
+    with run.lake.session(candidate) as connection:  # DuckDB spells a view differently once it has read it from a file
+        seal(connection)
+        connection.execute("checkpoint")
+    return versions
 
 
 def _stamp(path: Path) -> str:
@@ -91,12 +115,13 @@ def _keep_permissions(old: Path, new: Path) -> None:
     if not old.exists():
         return
     status = old.stat()
+    shutil.copymode(old, new)
     if hasattr(os, "chown") and (status.st_uid, status.st_gid) != (new.stat().st_uid, new.stat().st_gid):
         try:
             os.chown(new, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
         except PermissionError:
-            progress.note(f"Warning: {old} loses its group. Run mathtag as a member of group {status.st_gid}.")
-    shutil.copymode(old, new)
+            new.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_IRWXG)  # or another group would gain its rights
+            progress.note(f"Warning: group {status.st_gid} loses its access to {old}. Run mathtag as a member of it.")
 
 
 def audit(connection: Connection, passed: Collection[str] = ()) -> None:

@@ -10,12 +10,17 @@ import duckdb
 
 from mathtag import sql
 from mathtag.core.errors import AuditError, InputError, MathtagError, first_line
-from mathtag.core.project import FORMAT_VERSION, Project, check_format
+from mathtag.core.files import digest
+from mathtag.core.project import Project, check_format
 from mathtag.warehouse.database import Connection, connect_read_only, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.upgrade import upgrade_connection
 
 READING_MEMORY = "1500MB"
+
+# In an inventory. Another release of DuckDB may hash the same values differently, so it records whose hashes it has.
+_HASH, _ENGINE = ", hash ", "duckdb"
 _KEEP_YOUR_WORK = (
     "Move the file, with its .wal if there is one, to another name such as mine.duckdb, and run again. "
     "Keep your own work there, and read the labels from it with: ATTACH 'warehouse.duckdb' (READ_ONLY)"
@@ -58,35 +63,47 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
 
 @contextmanager
 def open_current(project: Project, manifest: Manifest | None = None) -> Iterator[Connection]:
-    """Likewise, to a file that has this release's views and, if one is given, that manifest's rows.
+    """Likewise, to a file that has the rows of the manifest, if one is given.
 
     It spills to the temporary folder, since its user may not be allowed to write to the project.
     """
     with open_warehouse(project) as connection, TemporaryDirectory(prefix="mathtag-") as spill:
         [info] = fetch(connection, "select format_version, run_id from warehouse_info")
-        if info["format_version"] < FORMAT_VERSION or (manifest and manifest.run_id != info["run_id"]):
-            cause = "an earlier release" if info["format_version"] < FORMAT_VERSION else "before the last run"
-            raise InputError(f"{project.warehouse} is from {cause}. `mathtag rebuild` brings it up to date.")
+        if manifest and manifest.run_id != info["run_id"]:
+            raise InputError(f"{project.warehouse} is from before the last run. `mathtag rebuild` renews it.")
+        upgrade_connection(connection, info["format_version"])
         connection.execute("set temp_directory = ?", [spill])
         connection.execute("set memory_limit = ?", [READING_MEMORY])
         yield connection
 
 
-def inventory(connection: Connection) -> dict[str, str]:
-    """Each object in the database, with what would change if someone altered it or added rows to it."""
+def inventory(connection: Connection, with_hashes: bool = True) -> dict[str, str]:
+    """Each object in the database, with what would change if someone altered it or its rows."""
     shapes = {}
-    for name, shape, table in connection.execute(sql.read("lake/inventory")).fetchall():
-        if table:  # DuckDB's own estimate counts deleted rows, until it happens to tidy them away
-            [(rows,)] = connection.execute("select count(*) from query_table(?)", [table]).fetchall()
+    for name, shape, table, definition in connection.execute(sql.read("lake/inventory")).fetchall():
+        fingerprint = definition and digest(definition)
+        if table:
+            values = "hash(*columns(lambda name: name != 'inventory'))" if with_hashes else "0"
+            query = f"select count(*), sum({values}::hugeint) from query_table(?)"
+            [(rows, fingerprint)] = connection.execute(query, [table]).fetchall()
             shape = f"{shape}, {rows} rows"
-        shapes[name] = shape
+        shapes[name] = f"{shape}{_HASH}{fingerprint}" if with_hashes else shape
     return shapes
 
 
 def seal(connection: Connection) -> None:
     """Record in a new warehouse what it holds, for `check_untouched` in this or a later release."""
-    connection.execute("alter table warehouse_info add column inventory json")
-    connection.execute("update warehouse_info set inventory = ?", [json.dumps(inventory(connection))])
+    sealed = inventory(connection) | {_ENGINE: duckdb.__version__}
+    connection.execute("update warehouse_info set inventory = ?", [json.dumps(sealed)])
+
+
+def _sealed(connection: Connection) -> dict[str, str]:
+    return json.loads(fetch(connection, "select inventory from warehouse_info")[0]["inventory"])
+
+
+def has_comparable_hashes(project: Project) -> bool:
+    with open_warehouse(project) as connection:
+        return _sealed(connection).get(_ENGINE) == duckdb.__version__
 
 
 def check_untouched(project: Project) -> None:
@@ -98,8 +115,11 @@ def check_untouched(project: Project) -> None:
         return
     with open_warehouse(project) as connection:
         try:
-            sealed = json.loads(fetch(connection, "select inventory from warehouse_info")[0]["inventory"])
-            changed = [name for name, shape in inventory(connection).items() if sealed.get(name) != shape]
+            sealed = _sealed(connection)
+            with_hashes = sealed.get(_ENGINE) == duckdb.__version__
+            if not with_hashes:
+                sealed = {name: shape.partition(_HASH)[0] for name, shape in sealed.items()}
+            changed = [name for name, shape in inventory(connection, with_hashes).items() if sealed.get(name) != shape]
         except duckdb.Error as error:
             raise DamagedWarehouse(path, error) from error
     if changed:

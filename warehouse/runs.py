@@ -13,12 +13,13 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from mathtag.core import records
-from mathtag.core.errors import AuditError, BusyError, first_line
+from mathtag.core.errors import AuditError, BusyError, MathtagError, first_line
 from mathtag.core.files import atomic
 from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest_file import FILE
 
 RUNNING = "running"
 _KILLED = {"outcome": "killed", "error": "its process was killed, or its machine stopped"}
@@ -57,18 +58,32 @@ def _path(lake: Lake, run_id: str, ending: str = "parquet") -> Path:
 
 def _write(lake: Lake, row: dict[str, Any]) -> None:
     with atomic(_path(lake, row["run_id"])) as temporary:
-        pq.write_table(pa.Table.from_pylist([row], records.RUNS), temporary)
+        pq.write_table(pa.Table.from_pylist([row], records.RUNS), temporary, write_page_checksum=True)
 
 
 def _read(lake: Lake, path: Path) -> dict[str, Any]:
     """A run holds a lock while it lives, so a row that says "running" without one is a killed run's."""
-    row: dict[str, Any] = dict.fromkeys(records.RUNS.names) | pq.ParquetFile(path).read().to_pylist()[0]
+    row: dict[str, Any] = dict.fromkeys(records.RUNS.names) | _stored_row(path)
     if row["outcome"] == RUNNING:
         with suppress(Timeout, PermissionError), FileLock(path.with_suffix(".lock")).acquire(timeout=0):
-            row |= pq.ParquetFile(path).read().to_pylist()[0]  # it may have just finished
+            row |= _stored_row(path)  # it may have just finished
             if row["outcome"] == RUNNING:
-                return row | ({"outcome": "published"} if lake.manifest().run_id == row["run_id"] else _KILLED)
+                return row | (_published(lake) if lake.manifest().run_id == row["run_id"] else _KILLED)
     return row
+
+
+def _published(lake: Lake) -> dict[str, Any]:
+    """For a run that was killed just after its commit."""
+    return {"outcome": "published", "finished_at": datetime.fromtimestamp(lake.path(FILE).stat().st_mtime, UTC)}
+
+
+def _stored_row(path: Path) -> dict[str, Any]:
+    try:
+        return pq.ParquetFile(path, page_checksum_verification=True).read().to_pylist()[0]
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (OSError, ValueError, IndexError) as error:
+        raise MathtagError(f"{path} is damaged.\nDelete it: it holds only that run's row of `runs`.") from error
 
 
 def _rows(lake: Lake, latest: int = 0) -> Iterator[dict[str, Any]]:

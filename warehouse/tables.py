@@ -2,17 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
 
 import pyarrow as pa
 
 from mathtag import sql
 from mathtag.core import records
-from mathtag.core.calibration import calibrations_of, thresholds
-from mathtag.core.errors import MathtagError
+from mathtag.core.calibration import Threshold, calibrations_of, thresholds
 from mathtag.core.version import VERSION
-from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest
@@ -47,7 +45,7 @@ SOURCE_TABLES = (
     "label_history",
     "answer_scores",
 )
-TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "sources", "models", "runs")
+TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "item_versions", "sources", "models", "runs")
 VIEWS = (
     "labeled_items",
     "item_standards",
@@ -70,6 +68,11 @@ def expose_content(connection: Connection, lake: Lake, manifest: Manifest) -> No
     lake.expose(connection, "lake_splits", manifest.splits, records.SPLIT_LEDGER)
     lake.expose(connection, "lake_predictions", manifest.predictions, records.PREDICTIONS)
     connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
+
+
+def expose_labels(connection: Connection) -> None:
+    """After `expose_project` and `expose_content`."""
+    connection.execute(f"create or replace temp view lake_labels as {sql.read('lake/labels')}")
 
 
 def _expose_as_learned(connection: Connection, lake: Lake, manifest: Manifest) -> None:
@@ -106,7 +109,7 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     by_model = [
         {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
         for model_id in manifest.labeling_models | {manifest.model_id}
-        for threshold in thresholds(_calibrations(lake, model_id), settings.label).values()
+        for threshold in thresholds_of(lake, model_id)
     ]
     trainings = [
         one.model_dump() | {"comparison": json.dumps(one.model_dump()["comparison"])} for one in manifest.trainings
@@ -139,12 +142,10 @@ def _expose_experiments(connection: Connection, lake: Lake, manifest: Manifest) 
         lake.expose(connection, f"lake_experiment_{part}", files, schema)
 
 
-def _calibrations(lake: Lake, model_id: str | None) -> dict[str, Any]:
+def thresholds_of(lake: Lake, model_id: str | None) -> list[Threshold]:
     """A model that is gone must not stop the run that replaces it. Labeling and publishing do report it."""
-    with suppress(MathtagError):
-        if model_id:
-            return calibrations_of(read_card(lake.project.models / model_id))
-    return {}
+    card = model_id and readable_card(lake.project.models / model_id)
+    return list(thresholds(calibrations_of(card) if card else {}, lake.project.settings.label).values())
 
 
 @contextmanager
@@ -169,6 +170,7 @@ def preview(lake: Lake, manifest: Manifest, as_learned: bool = True) -> Iterator
         expose_content(connection, lake, manifest)
         if as_learned:
             _expose_as_learned(connection, lake, manifest)
+        expose_labels(connection)
         for table in (*_PREVIEWED, *_PREVIEWED_CONTENT):
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
         yield connection

@@ -21,7 +21,8 @@
 -- structural: TEXSTR's half for their places in the prerequisite graph, from 0 to 1.
 -- texstr: How near the two standards are: `alpha * semantic + (1 - alpha) * structural`.
 -- is_subsequent: Whether a path of prerequisite links leads from `reference_code` to `code`.
--- review_below: The first probability below which an item needs review.
+-- review_below: The first probability below which an item without a grade needs review.
+-- review_below_with_grade: The same for an item that has a grade.
 -- mathtag_version: The release of mathtag.
 -- depends_on_image: Whether the text refers to an image, which the model cannot see.
 -- experiment_id: Names a study: one budget and encoder on one state of the labeled rows.

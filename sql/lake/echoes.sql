@@ -1,7 +1,13 @@
--- One row: how many items have gained reference labels since the last publish, and how many of those labels are
--- just what the model had predicted.
-select count(*) as gained, count(*) filter (reference_codes = codes[1:len(reference_codes)]) as echoed
-from lake_items
-inner join lake_predictions using (content_key)
-anti join (from published_items where len(reference_codes) > 0) using (content_key)
-where len(reference_codes) > 0
+-- One row: how many of a source's items have gained reference labels since the last publish, and how many of those
+-- labels are just what a model had predicted.
+with gained as (
+    select bool_or(reference_codes = codes[1:len(reference_codes)]) as is_echo
+    from new_items
+    inner join predictions using (content_key)
+    anti join (from published_items where len(reference_codes) > 0) using (content_key)
+    where len(reference_codes) > 0
+    group by item_id
+)
+
+select count(*) as gained, count(*) filter (is_echo) as echoed
+from gained

@@ -7,32 +7,18 @@ with moved as (
     group by source, item_id
 ),
 
-several as (
-    select source, item_id, codes from reviews where status = 'current'
+changed as (
+    select source, item_id, true as has_changed
+    from item_versions
+    where changed_at > $since and list_contains($sources, source)
 )
 
-select
-    case when coalesce(is_new, true) then 'added' else 'changed' end as change,
-    source,
-    item_id,
-    labeled_items.code,
-    coalesce(several.codes, nullif(reference_codes, []), list_filter([code], lambda one: one is not null)) as codes,
-    label_origin,
-    predicted_code,
-    probability,
-    needs_review,
-    model_id,
-    labeled_items.kind,
-    labeled_items.text,
-    item_metadata as metadata
-from labeled_items
-inner join (select source, item_id, reference_codes from items) using (source, item_id)
-left join several using (source, item_id)
+select if(is_new or list_contains($whole, source), 'added', 'changed') as change, exported_rows.*
+from exported_rows
 left join moved using (source, item_id)
-where is_new is not null or list_contains($whole, source)
-
+left join changed using (source, item_id)
+where is_new or has_changed or list_contains($whole, source)
 union all by name
-
 select 'removed' as change, source, item_id
 from moved
 anti join items using (source, item_id)

@@ -2,19 +2,20 @@
 select
     schema_name || '.' || table_name as name,
     column_count || ' columns' as shape,
-    format('"{}"."{}"', replace(schema_name, '"', '""'), replace(table_name, '"', '""')) as quoted_table
+    format('"{}"."{}"', replace(schema_name, '"', '""'), replace(table_name, '"', '""')) as quoted_table,
+    null as definition
 from duckdb_tables()
 where database_name = current_database()
 
 union all
 
-select schema_name || '.' || view_name, 'view', null
+select schema_name || '.' || view_name, 'view', null, sql
 from duckdb_views()
 where database_name = current_database() and not internal
 
 union all
 
-select schema_name || '.' || function_name, 'macro', null
+select schema_name || '.' || function_name, 'macro', null, macro_definition
 from duckdb_functions()
 where database_name = current_database() and not internal
 

@@ -4,17 +4,18 @@ with scored as (
     select
         source,
         item_id,
-        kind,
-        left(text, 300) as text,
-        family,
-        reference_codes,
+        items.kind,
+        left(items.text, 300) as text,
+        items.family,
+        items.reference_codes,
         codes,
         probabilities,
         flag,
-        family in (select family from trained_on) as overlap
+        doubt,
+        items.family in (select family from trained_on) as overlap
     from items
-    inner join lake_predictions using (content_key)
-    where len(reference_codes) > 0 and $split in (split, 'all')
+    inner join lake_labels using (source, item_id)
+    where len(items.reference_codes) > 0 and codes is not null and $split in (split, 'all')
     order by md5(concat_ws(' ', source, item_id))
     limit $most
 ),
@@ -48,13 +49,12 @@ select
     codes[1] as code,
     probabilities[1] as probability,
     flag is not null as flagged,
-    flag is null and probabilities[1] >= review_below as accepted,
+    doubt is null as accepted,
     list_contains(scored.reference_codes, codes[1]) as hit_at_1,
     list_has_any(scored.reference_codes, codes[1:3]) as hit_at_3,
     coalesce(recovered, false) as recovered,
     chance
 from scored
-inner join calibration on scored.kind = calibration.kind
 left join wrong_labels on scored.reference_codes = wrong_labels.reference_codes and codes[1] = wrong_labels.code
 left join chances on scored.reference_codes = chances.reference_codes
 order by source, item_id

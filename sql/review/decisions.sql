@@ -1,31 +1,51 @@
 -- One row per decision on a source's items, with whether it counts today.
 with reviewed_items as materialized (
-    select item_id, md5(item_id) as id_hash, position from source_items where md5(item_id) in (select id_hash from ledger)
+    select item_id, md5(item_id) as id_hash, position, text
+    from source_items
+    where md5(item_id) in (select id_hash from ledger)
 ),
 
 today as (
-    select reviewed_items.item_id, id_hash, left(md5(raw.text), $digits) as text_hash
+    select reviewed_items.item_id, id_hash, raw.text as raw_text, reviewed_items.text
     from reviewed_items
     inner join raw using (position)
+),
+
+entries as (
+    select
+        ledger.* replace (coalesce(today.item_id, ledger.item_id) as item_id),
+        today.item_id is null as is_gone,
+        coalesce(
+            text_hash = left(md5(without_spacing(raw_text)), $digits)
+            -- An entry of format 5, which has no candidates, hashed the raw text with its spacing.
+            or text_hash = left(md5(raw_text), $digits)
+            or (candidates is null and without_spacing(reviewed_text) = without_spacing(today.text)),
+            false
+        ) as is_of_todays_text
+    from ledger
+    left join today using (id_hash)
 )
 
 select
     $source as source,
-    coalesce(today.item_id, ledger.item_id) as item_id,
+    item_id,
     codes,
     case
-        when ledger.text_hash = today.text_hash and reviewed_at = max(reviewed_at) over same_text then 'current'
-        when bool_or(ledger.text_hash = today.text_hash) over same_item then 'superseded'
+        when is_of_todays_text and reviewed_at = max(reviewed_at) over same_text then 'current'
+        when bool_or(is_of_todays_text) over same_item then 'superseded'
         when reviewed_at < max(reviewed_at) over same_item then 'superseded'
-        when today.item_id is null then 'item_gone'
+        when is_gone then 'item_gone'
         else 'text_changed'
     end as status,
-    arg_min(is_sample, reviewed_at) over same_item as is_sample,
+    bool_or(is_sample) over same_item as is_sample,
     reviewer,
     note,
     reviewed_text,
     reviewed_at,
-    run_id
-from ledger
-left join today using (id_hash)
-window same_item as (partition by id_hash), same_text as (partition by id_hash, ledger.text_hash)
+    run_id,
+    min(reviewed_at) filter (entries.is_sample) over same_item as sampled_at,
+    min(reviewed_at) over same_item as first_reviewed_at,
+    first(candidates order by reviewed_at) over same_item as first_candidates,
+    first(probability order by reviewed_at) over same_item as first_probability
+from entries
+window same_item as (partition by id_hash), same_text as (partition by id_hash, is_of_todays_text)

@@ -1,6 +1,7 @@
 -- One row per item with a known label that no model has learned: one of the `test` split, of a source with
 -- `train = false`, of an archive, or of a random sample. A decision from the review queue counts only where it corrects a
--- reference label, since the queue holds the hard cases.
+-- reference label, since the queue holds the hard cases, unless a sample draws its item too. If the model was trained
+-- between the two, that item is scored by the candidates that it had at its first decision.
 --
 -- basis: `sample` for a random sample's decision, else `reference`.
 -- right_codes: The item's standards. Empty where a reviewer found that none fits, which makes any prediction a miss.
@@ -13,29 +14,45 @@ with known as (
         item_id,
         kind,
         case when decided.is_sample then 'sample' else 'reference' end as basis,
-        coalesce(decided.codes, reference_codes) as right_codes
+        coalesce(decided.codes, reference_codes) as right_codes,
+        case when train and split != 'test' then first_reviewed_at end as teaches_from,
+        sampled_at as teaches_until,
+        coalesce(first_candidates, []) as first_candidates,
+        first_probability
     from items
     inner join sources using (source)
     left join (select * from reviews where status = 'current') as decided using (source, item_id)
     where case when len(reference_codes) > 0 then split = 'test' or not train else decided.is_sample end
 ),
 
-scored as (
+predicted as (
     select
         source,
         item_id,
-        kind,
-        basis,
-        right_codes,
         model_id,
-        arg_min(code, rank) as predicted_code,
+        list(code order by rank) as candidates,
         arg_min(probability, rank) as probability,
-        any_value(flag) as flag,
-        bool_or(list_contains(right_codes, code)) as hit_at_3
-    from known
-    inner join predictions using (source, item_id)
+        any_value(doubt) as doubt
+    from predictions
+    semi join known using (source, item_id)
     where rank <= 3
-    group by source, item_id, kind, basis, right_codes, model_id
+    group by source, item_id, model_id
+),
+
+scored as (
+    select
+        known.*,
+        coalesce(trained_at > teaches_from and trained_at < teaches_until, false) as is_learned,
+        case when is_learned then first_candidates else candidates end as unaided_candidates,
+        case when is_learned then coalesce(first_probability, 0) else probability end as unaided_probability,
+        doubt
+    from known
+    inner join predicted using (source, item_id)
+    inner join (
+        select model.model_id, coalesce(teacher.created_at, model.created_at) as trained_at
+        from models as model
+        left join models as teacher on model.teacher_id = teacher.model_id
+    ) using (model_id)
 )
 
 select
@@ -44,10 +61,9 @@ select
     kind,
     basis,
     right_codes,
-    predicted_code,
-    probability,
-    flag is null and probability >= review_below as is_confident,
-    list_contains(right_codes, predicted_code) as hit_at_1,
-    hit_at_3
+    unaided_candidates[1] as predicted_code,
+    unaided_probability as probability,
+    doubt is null and not is_learned as is_confident,
+    coalesce(list_contains(right_codes, predicted_code), false) as hit_at_1,
+    list_has_any(right_codes, unaided_candidates) as hit_at_3
 from scored
-inner join model_calibration using (model_id, kind)

@@ -13,9 +13,8 @@ where len(reference_codes) > 0
 
 union all
 
-select source, item_id, code, 'prediction', flag is null and probability >= review_below
+select source, item_id, code, 'prediction', doubt is null
 from predictions
 inner join items using (source, item_id)
-inner join model_calibration using (model_id, kind)
 anti join (select source, item_id from reviews where status = 'current') using (source, item_id)
 where rank = 1 and len(reference_codes) = 0

@@ -35,8 +35,7 @@ with labeled as (
         case
             when decided.codes is not null then null
             when best.code is null then 'unlabeled'
-            when best.flag is not null then best.flag
-            when best.probability < calibration.review_below then 'unsure'
+            else best.doubt
         end as review_reason,
         items.metadata
     from items
@@ -44,7 +43,6 @@ with labeled as (
         on items.source = decided.source and items.item_id = decided.item_id
     left join (select * from predictions where rank = 1) as best
         on items.source = best.source and items.item_id = best.item_id
-    left join model_calibration as calibration on items.kind = calibration.kind and best.model_id = calibration.model_id
     left join (select * from predictions where rank = 2) as runner_up
         on items.source = runner_up.source and items.item_id = runner_up.item_id
 )

@@ -20,18 +20,17 @@ with doubts as (
         probability,
         case
             when lapsed.is_lapsed then 'text_changed'
-            when len(reference_codes) = 0 then coalesce(flag, case when probability < review_below then 'unsure' end)
-            when flag is null and probability >= review_below and not list_contains(reference_codes, code) then 'disputed'
+            when len(reference_codes) = 0 then doubt
+            when doubt is null and not list_contains(reference_codes, code) then 'disputed'
         end as reason,
         case reason
             when 'text_changed' then 100
             when 'disputed' then probability
             when 'unsure' then 1 - probability
             else (1 - probability) / 4
-        end as doubt
+        end as chance_of_fault
     from items
     inner join (select * from predictions where rank = 1) using (source, item_id)
-    inner join model_calibration using (model_id, kind)
     left join (
         select distinct source, item_id, true as is_lapsed from reviews where status = 'text_changed'
     ) as lapsed using (source, item_id)
@@ -53,8 +52,8 @@ select
     reason,
     family,
     count(*) over (partition by family) as family_items,
-    round(doubt * (1 + ln(count(*) over (partition by family))), 4) as priority
+    round(chance_of_fault * (1 + ln(count(*) over (partition by family))), 4) as priority
 from doubts
 where reason in ('text_changed', 'disputed') or (reason is not null and family not in (select family from settled))
-qualify row_number() over (partition by family order by doubt desc, source, item_id) = 1
+qualify row_number() over (partition by family order by chance_of_fault desc, source, item_id) = 1
 order by priority desc, source, item_id

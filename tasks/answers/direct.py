@@ -22,11 +22,14 @@ from mathtag.tasks.answers.head import FEWEST_MARKS, fit_head, learned_scores
 from mathtag.tasks.answers.measures import measure_table
 from mathtag.tasks.answers.reading import SHARD_ROWS, AnswerFinder, ReferenceFinder, read_answers, read_references
 from mathtag.tasks.answers.vectors import SentenceEncoder, Vectors, vectors_by
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.reporting.writers import writer_for
 from mathtag.tasks.sources.formats.table import Finder, Layout, Row
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.sources.records import rows_of
-from mathtag.warehouse.manifest import AnswerHead, read_manifest
+from mathtag.tasks.training.consent import with_training_settings
+from mathtag.warehouse.manifest import AnswerHead
+from mathtag.warehouse.manifest_file import read_manifest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +72,7 @@ class Scoring:
                 f"The graded answers have fewer than {FEWEST_MARKS} marks, or all are the same.\n"
                 "Give more of them, with a column mark or grade."
             )
-        if not head and self.project and (stored := read_manifest(self.project).answer_head):
+        if not head and self.project and (stored := _project_head(self.project)):
             head, origin = stored if stored.encoder == encoder.key else None, "project"
         self.facts["head"] = head and {"from": origin, "marks": head.marks, "by_question": head.by_question}
         return head
@@ -79,6 +82,14 @@ class Scoring:
             return _frame_rows(given, finder)
         reading = self.reading if given is self.answers else self.reading.model_copy(update={"sheet": None})
         return rows_of(named_inputs(given, reading).files, finder)
+
+
+def _project_head(project: Project) -> AnswerHead | None:
+    """None too if a source that it learned from now has `train = false`. The next run learns another."""
+    manifest = read_manifest(project)
+    now = with_training_settings(project, manifest)
+    pairs = zip(manifest.sources, now.sources, strict=True)
+    return None if any(old.answers and old.train and not new.train for old, new in pairs) else manifest.answer_head
 
 
 def _begun(shards: Iterator[pa.Table]) -> Iterator[pa.Table]:
@@ -129,8 +140,7 @@ def score_to_frame(scoring: Scoring) -> "pd.DataFrame":
 def score_to_file(scoring: Scoring, out: Path) -> dict[str, Any]:
     write, counts = writer_for(out), Counter[str]()
     paths = [*scoring.answers, *(scoring.references or []), *(scoring.graded or [])]
-    if any(file.is_at(out) for file in named_inputs(paths, scoring.reading).files):
-        raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
+    check_output(out, scoring.project, named_inputs(paths, scoring.reading).files)
 
     def counted(rows: pa.Table) -> pa.Table:
         scored, differing = rows["reject_reason"].null_count, pc.sum(pc.invert(rows["numbers_equal"])).as_py()

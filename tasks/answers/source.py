@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.errors import InputError
-from mathtag.core.files import atomic, digest
+from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.answers.head import fit_head, learned_scores
@@ -85,6 +85,7 @@ def store_answers(lake: Lake, source: Source, state: SourceState, last: SourceSt
         )
     jobs = sorted({job for one in layouts for job in one.filled} - {"text"})
     columns = {job: sorted({name for one in layouts for name in one[job]}) for job in jobs}
+    state = state.but(file_count=len(answers))
     found = (before or Answers(kept=kept)).but(kept=kept, count=count, **repeats, questions=source.questions)
     return state.but(raw=raw, rows_read=lake.count(raw), rejects=[rejects], columns=columns, answers=found)
 
@@ -123,10 +124,10 @@ def measure_source(lake: Lake, source: SourceState) -> SourceState:
     measurer, shards = _measurer(lake.project), []
     bar = progress.bar(f"Scoring {source.name}", count := lake.count([new]), "answers")
     with vectors_by(SentenceEncoder(lake.project)) as vectors, bar as advance:
-        for batch in pq.ParquetFile(lake.path(new)).iter_batches(SHARD_ROWS):
+        for batch in pq.ParquetFile(lake.checked(new)).iter_batches(SHARD_ROWS):
             shards.append(name := f"{FOLDER}/{digest(measurer, *batch['content_key'].to_pylist())}.parquet")
             if not lake.has([name]):
-                with atomic(lake.path(name)) as temporary:
+                with lake.creating(name) as temporary:
                     pq.write_table(measure_table(pa.table(batch), vectors), temporary, compression="zstd")
             advance(len(batch))
     known = [answers.measured] if answers.measured and answers.measurer == measurer else []
@@ -145,7 +146,7 @@ def learn_head(lake: Lake, sources: list[SourceState], last: AnswerHead | None) 
     marked = [str(source.answers.measured) for source in sources if source.answers and source.train]
     if last and last.learned_from == digest(*marked):
         return last
-    head = fit_head(list(map(lake.path, marked)), SentenceEncoder(lake.project).key)
+    head = fit_head(list(map(lake.checked, marked)), SentenceEncoder(lake.project).key)
     return head and head.but(learned_from=digest(*marked))
 
 
@@ -154,8 +155,8 @@ def score_source(lake: Lake, source: SourceState, head: AnswerHead | None) -> So
     assert source.answers and source.answers.measured
     name = f"{FOLDER}/{digest('scores', source.answers.measured, head and head.weights)}.parquet"
     if not lake.has([name]):
-        schema, measured = records.ANSWER_SCORES, pq.ParquetFile(lake.path(source.answers.measured))
-        with atomic(lake.path(name)) as temporary, pq.ParquetWriter(temporary, schema, compression="zstd") as file:
+        schema, measured = records.ANSWER_SCORES, pq.ParquetFile(lake.checked(source.answers.measured))
+        with lake.creating(name) as temporary, pq.ParquetWriter(temporary, schema, compression="zstd") as file:
             for rows in map(pa.table, measured.iter_batches(10 * SHARD_ROWS)):
                 scored = rows.append_column("learned_score", learned_scores(head, rows))
                 file.write_table(scored.select(schema.names).cast(schema))

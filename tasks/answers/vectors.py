@@ -1,5 +1,6 @@
-"""Sentence vectors: a pretrained encoder's hidden states, averaged over a text's own tokens."""
+"""Sentence vectors: a pretrained encoder's hidden states, pooled as its makers say."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -9,17 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from mathtag.core import progress
+from mathtag.core.checksums import is_intact, record_checksums
 from mathtag.core.errors import MathtagError
-from mathtag.core.files import atomic, cache_folder, digest, locked, model_digest
+from mathtag.core.files import atomic, cache_folder, digest, locked, model_digest, remove, write_json
 from mathtag.core.project import Project
-from mathtag.core.settings import AnswerSettings
+from mathtag.core.settings import MINILM, AnswerSettings
 from mathtag.tasks.labeling.arithmetic import normalize
 from mathtag.tasks.labeling.devices import choose_device
+from mathtag.tasks.labeling.reading import Reading, own_reading
 from mathtag.tasks.labeling.runtime import Embedder, ensure_exported, load_encoder
 from mathtag.tasks.labeling.texts import Texts
 
 # What MiniLM's makers read of a text.
 MOST_TOKENS = 256
+_READING = "reading.json"
 
 
 class SentenceEncoder:
@@ -29,15 +33,22 @@ class SentenceEncoder:
         name = named or (project.settings.answers if project else AnswerSettings()).encoder
         folder = project.resolve(name) if project and not named else Path(name).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else name
-        self.key, self.device = model_digest(self.name), project.settings.train.device if project else "auto"
+        self.device = project.settings.train.device if project else "auto"
+        # Of all that decides a text's vector. Another encoder's own settings count too.
+        self.key = model_digest(self.name) if self.name == MINILM else digest(model_digest(self.name), _READING)
 
     def load(self) -> Embedder:
         folder = cache_folder() / f"encoder-{self.key[:12]}"
-        if not folder.exists():
+        if not self._is_prepared(folder):
             with locked(folder.with_name("encoder.lock")):
-                if not folder.exists():
+                if not self._is_prepared(folder):
+                    remove(folder)
                     self._prepare(folder)
-        return load_encoder(folder, "mean", MOST_TOKENS, choose_device(self.device))
+        reading = Reading(*json.loads((folder / _READING).read_text(encoding="utf-8")))
+        return load_encoder(folder, reading, choose_device(self.device))
+
+    def _is_prepared(self, folder: Path) -> bool:
+        return (folder / _READING).exists() and is_intact(folder)
 
     def _prepare(self, folder: Path) -> None:
         progress.note(f"Preparing the encoder {self.name}, once. It is kept in {folder.parent}.")
@@ -46,12 +57,14 @@ class SentenceEncoder:
         from mathtag.tasks.labeling.encoder import Encoder
 
         try:
-            encoder = Encoder.load(self.name, "mean", MOST_TOKENS, torch.device("cpu"))
+            encoder = Encoder.load(self.name, own_reading(self.name, MOST_TOKENS), torch.device("cpu"))
         except MathtagError as error:
-            raise MathtagError(str(error).replace("train.encoder", "--encoder, or answers.encoder")) from error
+            raise type(error)(str(error).replace("train.encoder", "--encoder, or answers.encoder")) from error
         with atomic(folder) as temporary:
             encoder.save(temporary)
-            ensure_exported(temporary, "mean", MOST_TOKENS)
+            ensure_exported(temporary, encoder.reading)
+            write_json(temporary / _READING, encoder.reading)
+            record_checksums(temporary)
 
 
 class Vectors:

@@ -36,7 +36,8 @@ def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
     rows, latest = sum(part.rows_read for part in parts), max(part.started_at for part in parts)
     archive = archive.but(parts=parts, rows_read=rows, read_at=latest, changed_at=latest)
     archive = archive.but(path=parts[-1].path, profile=parts[-1].profile)
-    return archive if cleaned == before else sort_out(lake, archive, cleaned)
+    is_sorted_out = cleaned == before and lake.has([*archive.items, *archive.rejects])
+    return archive if is_sorted_out else sort_out(lake, archive, cleaned)
 
 
 def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:

@@ -1,10 +1,15 @@
 """Starting a backfill, or taking it up where it stopped."""
 
 import shutil
+from collections.abc import Iterator
 from datetime import UTC, datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mathtag import sql
 from mathtag.core import progress, records
+from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import digest, remove, settle
 from mathtag.core.records import PROFILES, Profile
@@ -12,11 +17,13 @@ from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.backfill.jobs import Job, unfinished_jobs
 from mathtag.tasks.cleaning.shards import cleaner_key
 from mathtag.tasks.labeling.shards import LABELER_VERSION
+from mathtag.tasks.sources.formats.table import CUT_OFF, cut_off_error
 from mathtag.tasks.sources.inputs import Inputs
 from mathtag.tasks.sources.storing import store_tables
-from mathtag.tasks.training.choice import project_model, starter_model
+from mathtag.tasks.training.choice import project_model, starter_model, usable_student
+from mathtag.tasks.training.consent import why_barred
 from mathtag.warehouse.build import PART_SPAN
-from mathtag.warehouse.cards import read_card, student_of, teacher_of
+from mathtag.warehouse.cards import read_card, readable_card, teacher_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, Part
 
@@ -46,11 +53,13 @@ def backfill_id_of(name: str, inputs: Inputs, limit: int | None) -> str:
 
 
 def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Profile | None) -> Job:
-    """An unfinished one keeps its model, unless another profile is asked for."""
+    """An unfinished one keeps its model, unless another profile is asked for, or that model may no longer be used."""
     manifest, places = lake.manifest(), [file.place for file in inputs.files]
     if job := _resumed(lake, backfill_id):
-        if profile and profile != job.part.profile:
-            progress.note(f"Its rows stay read, and are labeled anew with the {profile} profile.")
+        card = readable_card(lake.project.models / job.part.model_id)
+        if profile not in (None, job.part.profile) or not card or why_barred(lake.project, manifest, card):
+            profile = profile or job.part.profile
+            progress.note(f"Its rows stay read, and are labeled anew with the {profile} profile's model.")
             model_id = model_for_archives(lake, manifest, profile)
             return job.saved(lake, model_id=model_id, profile=profile, labeler_version=None)
         return job
@@ -68,8 +77,9 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
     return Job(job_id=backfill_id, source=name, type=inputs.source.type, part=part).saved(lake)
 
 
-def is_outdated(lake: Lake, part: Part, model_id: str | None) -> bool:
-    return (part.model_id, part.labeler_version, part.cleaner) != (model_id, LABELER_VERSION, cleaner_key(lake))
+def is_outdated(lake: Lake, archive: Archive, part: Part, model_id: str | None) -> bool:
+    is_current = (part.model_id, part.labeler_version, part.cleaner) == (model_id, LABELER_VERSION, cleaner_key(lake))
+    return not (is_current and lake.has([*part.cleaned, *part.predictions, *archive.items, *archive.rejects]))
 
 
 def relabeling_jobs(lake: Lake, name: str, profile: Profile | None) -> list[Job]:
@@ -78,7 +88,7 @@ def relabeling_jobs(lake: Lake, name: str, profile: Profile | None) -> list[Job]
     archive, jobs = find_archive(manifest, name), {}
     models = {one: model_for_archives(lake, manifest, one) for one in {profile or p.profile for p in archive.parts}}
     for part in archive.parts:
-        if is_outdated(lake, part, model_id := models[profile or part.profile]):
+        if is_outdated(lake, archive, part, model_id := models[profile or part.profile]):
             job_id = digest(name, part.backfill_id, model_id)[:12]
             anew = part.but(model_id=model_id, profile=profile or part.profile, labeler_version=None)
             jobs[job_id] = Job(job_id=job_id, source=name, type=archive.type, part=anew)
@@ -99,11 +109,15 @@ def _resumed(lake: Lake, job_id: str) -> Job | None:
 def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
     """The current model or its student. A project without one gets a copy of the starter's, which only archives use."""
     if manifest.model_id:
+        if barred := why_barred(lake.project, manifest, read_card(lake.project.models / manifest.model_id)):
+            raise InputError(f"This project's model learned from {barred}.\nTrain another first: `mathtag run`.")
         return read_card(lake.project.models / project_model(lake.project, manifest, profile))["model_id"]
     progress.note("This project has no model yet, so the starter model is used.")
     starter = starter_model(profile, lake.project.settings)
     for name in filter(None, [teacher_of(starter.name), starter.name]):
-        if not (folder := lake.project.models / name).exists():
+        folder = lake.project.models / name
+        if not is_intact(folder):
+            remove(folder)
             # Not under a temporary name, which a nightly run would clear away.
             remove(copy := folder.with_name(f".{name}"))
             settle(shutil.copytree(starter.with_name(name), copy), folder)
@@ -113,15 +127,27 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
 def existing_model(lake: Lake, manifest: Manifest, profile: Profile) -> str | None:
     """For a dry run, which makes none."""
     if manifest.model_id and profile == "fast":
-        student = student_of(lake.project.models / manifest.model_id, lake.project.settings.label.ask_teacher)
+        student = usable_student(
+            lake.project.models / manifest.model_id, lake.project.settings, (lake.project, manifest)
+        )
         return student.name if student else None
     return manifest.model_id
 
 
+def uncut_tables(inputs: Inputs, limit: int | None) -> Iterator[pa.Table]:
+    """An archive is read only once, so nothing later would make up for the rest of a file that is cut off."""
+    for table in inputs.tables(limit=limit):
+        for location in table["location"].filter(pc.equal(table["problem"], CUT_OFF)).to_pylist():
+            raise cut_off_error(location)
+        yield table
+    for file in inputs.files:
+        file.check_unchanged()  # under a limit, the readers stop before their own check
+
+
 def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job:
-    if job.part.raw:
+    if job.part.raw and lake.has(job.part.raw):
         return job
-    shards = list(store_tables(job.lake(lake), inputs.tables(limit=limit), job.source, job.part.offset))
+    shards = list(store_tables(job.lake(lake), uncut_tables(inputs, limit), job.source, job.part.offset))
     return job.saved(lake, raw=shards, rows_read=lake.count(shards))
 
 
@@ -129,12 +155,12 @@ def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str
     """All that the model has made in this project."""
     holders: list[Manifest | Part] = [*map(manifest.of_profile, PROFILES), *manifest.parts]
     current = [one for one in holders if (one.model_id, one.labeler_version) == (model_id, LABELER_VERSION)]
-    return [name for holder in current for name in holder.predictions]
+    return [name for holder in current for name in holder.predictions if lake.has([name])]
 
 
 def with_known_predictions(lake: Lake, job: Job) -> Job:
     """Copy those of the part's texts that the project has, so that the part depends on no other files."""
-    if job.part.labeler_version == LABELER_VERSION:
+    if job.part.labeler_version == LABELER_VERSION and lake.has(job.part.predictions):
         return job
     own, copies = job.lake(lake), []
     if known := known_predictions(lake, lake.manifest(), job.part.model_id):

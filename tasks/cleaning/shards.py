@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.errors import InputError
-from mathtag.core.files import atomic, digest
+from mathtag.core.files import digest
 from mathtag.tasks.cleaning.boilerplate import rules_for
 from mathtag.tasks.cleaning.table import clean_table
 from mathtag.tasks.cleaning.text import CLEANER_VERSION
@@ -31,9 +31,9 @@ def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None)
     lake.check_release()
     rules = rules_for(lake.project.settings.cleaning)
     name = lake.new(f"cleaned/{prefix_after(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
-    if not lake.path(name).exists():
-        rows = clean_table(pq.ParquetFile(lake.path(shard)).read(), rules)
-        with atomic(lake.path(name)) as temporary:
+    if not lake.has([name]):
+        rows = clean_table(lake.read(shard), rules)
+        with lake.creating(name) as temporary:
             pq.write_table(rows, temporary, compression="zstd")
     if advance:
         advance(lake.count([name]))

@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core import records
-from mathtag.core.files import atomic, digest
-from mathtag.warehouse.database import expose, fetch
+from mathtag.core.files import digest
+from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, prefix_after
 from mathtag.warehouse.tables import preview
@@ -35,15 +35,15 @@ def corpora_name(draft: Manifest) -> str:
 
 def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
     folder = corpora_name(draft)
-    statistics = lake.path(lake.new(f"{folder}/statistics.parquet"))
-    if not statistics.exists():  # written last
+    statistics = lake.new(f"{folder}/statistics.parquet")  # written last
+    if not lake.has([statistics, lake.new(folder)]):
         rows = []
         with preview(lake, draft) as connection:
             for name, kinds in CORPORA.items():
                 corpus = lake.store_query(connection, f"{folder}/{name}.parquet", sql.read("lake/corpus"), kinds=kinds)
-                expose(connection, "corpus", [lake.path(corpus)])
+                lake.expose(connection, "corpus", [corpus])
                 rows += fetch(connection, sql.read("lake/corpus_statistics"), name=name)
-        with atomic(statistics) as temporary:
+        with lake.creating(statistics) as temporary:
             pq.write_table(pa.Table.from_pylist(rows, records.CORPUS_STATISTICS), temporary)
     return draft.but(corpora=lake.new(folder))
 
@@ -51,5 +51,5 @@ def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
 def sample(lake: Lake, folder: str, corpus: str, query: str, **parameters: Any) -> list[dict[str, Any]]:
     """Rows of one corpus, by a query in `sql/lake`."""
     with lake.session() as connection:
-        expose(connection, "corpus", [lake.path(f"{folder}/{corpus}.parquet")])
+        lake.expose(connection, "corpus", [f"{folder}/{corpus}.parquet"])
         return fetch(connection, sql.read(f"lake/{query}"), **parameters)

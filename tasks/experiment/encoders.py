@@ -19,7 +19,7 @@ from mathtag.tasks.training.examples import wording_examples
 from mathtag.tasks.training.finetune import finetune
 from mathtag.tasks.training.presets import Recipe
 from mathtag.tasks.training.tapt import TaptReport, adapt
-from mathtag.tasks.training.train import train_classifier
+from mathtag.tasks.training.train import reading_for, train_classifier
 
 Scorer = Callable[[str, Sequence[str]], np.ndarray]
 """Scores every standard for texts of a kind."""
@@ -77,7 +77,7 @@ def _device(study: Study) -> torch.device:
 
 def _loaded(study: Study, recipe: Recipe) -> Encoder:
     torch.manual_seed(recipe.seed)
-    return Encoder.load(recipe.encoder, recipe.pooling, recipe.max_length, _device(study))
+    return Encoder.load(recipe.encoder, reading_for(recipe, recipe.max_length), _device(study))
 
 
 def _checkpoints(study: Study, job: Job) -> Checkpoints:

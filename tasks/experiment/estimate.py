@@ -15,6 +15,7 @@ from mathtag.tasks.experiment.budgets import cut_for, with_settings
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.request import METHODS, Request
 from mathtag.tasks.experiment.study import Job, Study, open_study
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.training.data import training_data
 from mathtag.tasks.training.examples import texts_of, wording_examples
 from mathtag.tasks.training.presets import Recipe
@@ -83,7 +84,7 @@ class Estimates:
         return (encoded + trained * BACKWARD * recipe.tuned_share) * self._timed(recipe.encoder)[1]
 
     def _tokens_a_text(self, recipe: Recipe, texts: Sequence[str]) -> float:
-        encoder = replace(self._timed(recipe.encoder)[0], max_length=recipe.max_length)
+        encoder = replace(self._timed(recipe.encoder)[0], reading=Reading("mean", recipe.max_length))
         rows = encoder.tokenize(random.Random(0).sample(texts, min(SAMPLED, len(texts))))
         return sum(map(len, rows)) / max(1, len(rows))
 
@@ -96,7 +97,7 @@ class Estimates:
 
         with progress.bar(f"Timing {name}", None):
             device = torch.device(choose_device(self.study.lake.project.settings.train.device))
-            encoder = Encoder.load(name, "mean", 128, device)
+            encoder = Encoder.load(name, Reading("mean", 128), device)
             rows, took = encoder.tokenize(self._wording[:TIMED]), []
             for _ in range(2):  # the first pass warms it up
                 started = time.monotonic()

@@ -37,7 +37,7 @@ def publish_findings(run: Run, plan: Plan) -> None:
     tables = {
         "results": list(map(found.result, found.outcomes)),
         "comparisons": list(found.comparisons()),
-        **found.of_misses(Similarities(lake.path(f"{study.taxonomy_folder}/similarity.parquet"))),
+        **found.of_misses(Similarities(lake.checked(f"{study.taxonomy_folder}/similarity.parquet"))),
     }
     with drafting(run) as draft:
         files = {name: _stored(lake, name, study.experiment_id, rows) for name, rows in tables.items()}

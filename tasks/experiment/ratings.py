@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core import records
@@ -19,6 +18,7 @@ from mathtag.core.settings import Source
 from mathtag.tasks.experiment.recovery import Miss, Similarities
 from mathtag.tasks.experiment.study import Cell
 from mathtag.tasks.experiment.tables import chosen_experiment, method_shown, ratings_table
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.review.keys import hashed
 from mathtag.tasks.review.reading import Unusable
 from mathtag.tasks.review.sheets import ASIDES, Form, sheet_writer
@@ -73,6 +73,7 @@ def export_ratings(
     write, lake = sheet_writer(out), Lake(project)
     if out.exists() and not force:
         raise InputError(f"{out} exists, and may hold a rater's work. Name another file, or add --force.")
+    check_output(out, project, force=force)
     with open_current(project, manifest := lake.manifest()) as connection:
         experiment_id = chosen_experiment(connection, experiment_id)
         method = method_shown(connection, experiment_id, method)
@@ -91,7 +92,7 @@ def import_ratings(project: Project, paths: Sequence[str], reading: Source) -> d
     rows = [one for file in files for one in _with_rater(file)]
     with open_run(lake, "ratings") as (run, draft):
         with open_current(project, lake.manifest()):
-            pass  # refuses an outdated warehouse before anything is stored
+            pass  # refuses a warehouse that lags before anything is stored
         stored = {name: _read(lake, draft, name, "ratings").to_pylist() for name in draft.experiments}
         pairs = {one["pair_key"]: one for name in stored for one in _read(lake, draft, name, "pairs").to_pylist()}
         known = {(one["pair_key"], one["rater"]): one for ratings in stored.values() for one in ratings}
@@ -114,7 +115,7 @@ def import_ratings(project: Project, paths: Sequence[str], reading: Source) -> d
 
 def _read(lake: Lake, manifest: Manifest, experiment_id: str, part: str) -> pa.Table:
     name = manifest.experiments[experiment_id].files.get(part)
-    return pq.ParquetFile(lake.path(name)).read() if name else records.EXPERIMENT_FILES[part].empty_table()
+    return lake.read(name) if name else records.EXPERIMENT_FILES[part].empty_table()
 
 
 class _Finder:

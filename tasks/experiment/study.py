@@ -205,7 +205,7 @@ def _copy_rows(study: Study, manifest: Manifest) -> None:
     lake, built = study.lake, build_corpora(study.lake, manifest).corpora
     assert built and manifest.taxonomy
     with atomic(study.work / "rows") as rows:
-        shutil.copytree(lake.path(manifest.taxonomy), rows / "taxonomy")
+        shutil.copytree(lake.checked(manifest.taxonomy), rows / "taxonomy")
         lake.path(built).rename(rows / "corpora")
 
 

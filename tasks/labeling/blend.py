@@ -11,7 +11,7 @@ ROWS_IN_CACHE = 128
 
 
 class Blend(NamedTuple):
-    """What each part's scores are multiplied by before the softmax. The defaults are those of a model of format 1."""
+    """What each part's scores are multiplied by before the softmax."""
 
     neural: float
     linear: float
@@ -50,6 +50,9 @@ class Blend(NamedTuple):
             columns[:, rank] = found = total.argmax(1)
             logits[:, rank], total[rows, found] = total[rows, found], -np.inf
         return columns, self._with_noise(np.exp(logits) / sums, total.shape[1])
+
+    def without_noise(self, probabilities: np.ndarray, standards: int) -> np.ndarray:
+        return (probabilities - self.noise / standards) / (1 - self.noise)
 
     def _with_noise(self, probabilities: np.ndarray, standards: int) -> np.ndarray:
         return (1 - self.noise) * probabilities + self.noise / standards

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from mathtag.core import progress
 from mathtag.core.calibration import review_rule
-from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.parallel import in_order, processes, worker_count
 from mathtag.core.project import Project
@@ -22,6 +21,7 @@ from mathtag.core.settings import LabelSettings, Source
 from mathtag.tasks.labeling.clashes import watching_ids
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.reporting.writers import writer_for
 from mathtag.tasks.sources.inputs import named_inputs
 from mathtag.tasks.training.choice import model_to_label_with
@@ -38,8 +38,7 @@ def label_files(
 ) -> dict[str, Any]:
     """Write a row for each input row, in order."""
     write, inputs = writer_for(out), named_inputs(paths, source)
-    if any(file.is_at(out) for file in inputs.files):
-        raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
+    check_output(out, project, inputs.files)
     inputs.skills = []
     folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings)
     card, counts, kinds = read_card(folder), Counter[str](), set[str]()

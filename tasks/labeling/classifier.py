@@ -3,19 +3,22 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from mathtag.core.calibration import starter_calibration
 from mathtag.core.files import write_json
 from mathtag.tasks.labeling.arithmetic import lengths
 from mathtag.tasks.labeling.blend import Blend, Scores
+from mathtag.tasks.labeling.confidence import Confidence
 from mathtag.tasks.labeling.head import Head
 from mathtag.tasks.labeling.linear import LinearModel
 from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.labeling.priors import hint_scores
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.labeling.runtime import ensure_exported, load_encoder
 from mathtag.tasks.labeling.static_encoder import StaticEncoder
 from mathtag.tasks.labeling.texts import Texts
@@ -36,6 +39,8 @@ class Classifier:
     """Weights on a text's unit vector, then a bias. Their sum is over 0 for text that is not math."""
     blends: dict[str, Blend]
     """By kind, for the kinds that this classifier labels."""
+    confidences: dict[str, Confidence] = field(default_factory=dict)
+    """Likewise."""
 
     def vectors(self, texts: Texts) -> np.ndarray:
         return self.encoder.vectors(texts)
@@ -65,37 +70,40 @@ class Classifier:
         static = isinstance(self.encoder, StaticEncoder)
         layout = {
             "static": static,
-            "pooling": self.encoder.pooling,
-            "max_length": self.encoder.max_length,
+            **self.encoder.reading._asdict(),
             "cosine": self.head.cosine,
             "linear": self.linear is not None,
             "neighbors": self.neighbors is not None,
             "blends": {kind: blend._asdict() for kind, blend in self.blends.items()},
+            "confidences": {kind: confidence._asdict() for kind, confidence in self.confidences.items()},
             "prior": self.prior,
             "gate": self.gate,
         }
         if not static:
-            ensure_exported(folder, self.encoder.pooling, self.encoder.max_length)
+            ensure_exported(folder, self.encoder.reading)
         write_json(folder / LAYOUT, layout)
 
     @classmethod
     def load(cls, folder: Path, device: str) -> Self:
-        """A model of format 1 has no neighbors, prior or gate."""
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
+        reading = Reading(layout["pooling"], layout["max_length"], layout.get("prefix", ""))
         with ThreadPoolExecutor(2) as pool:  # much of each load does not hold Python's lock
             linear = pool.submit(lambda: LinearModel.load(folder) if layout["linear"] else None)
-            neighbors = pool.submit(lambda: Neighbors.load(folder) if layout.get("neighbors") else None)
+            neighbors = pool.submit(lambda: Neighbors.load(folder) if layout["neighbors"] else None)
             encoder = (
-                StaticEncoder.load(folder, layout["max_length"], linear.result())
-                if layout.get("static")
-                else load_encoder(folder, layout["pooling"], layout["max_length"], device)
+                StaticEncoder.load(folder, reading.max_length, linear.result())
+                if layout["static"]
+                else load_encoder(folder, reading, device)
             )
+        # A model of format 5 has none of its own.
+        confidences = layout.get("confidences") or dict.fromkeys(layout["blends"], starter_calibration()["confidence"])
         return cls(
             encoder,
             Head.load(folder, layout["cosine"]),
             linear.result(),
             neighbors.result(),
-            layout.get("prior"),
-            layout.get("gate"),
+            layout["prior"],
+            layout["gate"],
             {kind: Blend(**blend) for kind, blend in layout["blends"].items()},
+            {kind: Confidence(**weights) for kind, weights in confidences.items()},
         )

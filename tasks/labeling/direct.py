@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow.parquet as pq
 
 from mathtag.core import starter
-from mathtag.core.calibration import calibrations_of, review_reason, review_rule, thresholds
-from mathtag.core.errors import InputError, UnusableText, did_you_mean
+from mathtag.core.calibration import calibrations_of, review_rule, thresholds
+from mathtag.core.checksums import is_intact
+from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.project import Project
 from mathtag.core.records import KINDS, PROFILES, STORED_RANKS
@@ -15,7 +17,7 @@ from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules, rules_for
 from mathtag.tasks.cleaning.text import usable_text
 from mathtag.tasks.labeling.model import load_model
 from mathtag.tasks.training.choice import model_to_label_with
-from mathtag.warehouse.manifest import read_manifest
+from mathtag.warehouse.manifest_file import read_manifest
 
 
 def label_settings(
@@ -53,10 +55,14 @@ def suggest(
     # One text takes less time on the processor than a GPU takes to start.
     model, wording = load_model(model_to_label_with(project, settings.profile), "cpu"), starter.summaries()
     if project and (taxonomy := read_manifest(project).taxonomy):
-        stored = pq.ParquetFile(project.lake / taxonomy / "standards.parquet").read().to_pydict()
+        path = project.lake / taxonomy / "standards.parquet"
+        if not is_intact(path):
+            raise MathtagError(f"{path} is missing or damaged.\n`mathtag run` makes it again.")
+        stored = pq.ParquetFile(path).read().to_pydict()
         wording = dict(zip(stored["code"], stored["description"], strict=True))
     [(codes, probabilities, flag)] = model.predict([cleaned], [kind], settings.top_k, [hint])
-    reason = review_reason(probabilities[0], flag, thresholds(calibrations_of(model.card), settings)[kind])
+    threshold = thresholds(calibrations_of(model.card), settings)[kind]
+    reason = flag or ("unsure" if threshold.is_unsure(np.array(probabilities[0]), np.array(bool(hint))) else None)
     return {
         "text": cleaned,
         "kind": kind,

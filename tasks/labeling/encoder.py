@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.errors import MathtagError
 from mathtag.core.progress import Advance
-from mathtag.tasks.labeling.onnx_encoder import MOST_CHARACTERS_PER_TOKEN, Pooling
+from mathtag.tasks.labeling.onnx_encoder import MOST_CHARACTERS_PER_TOKEN
+from mathtag.tasks.labeling.reading import REVISIONS, Reading, not_loaded
 from mathtag.tasks.labeling.texts import Texts
 
 Tokens = list[int]
@@ -26,14 +27,9 @@ HALF_PRECISION_FACTOR = 4
 def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
     """`from_pretrained` without remote code, and with an error that says what to do."""
     try:
-        return loader.from_pretrained(name, trust_remote_code=False, **options)
+        return loader.from_pretrained(name, revision=REVISIONS.get(name, "main"), trust_remote_code=False, **options)
     except Exception as error:  # the hub client, its HTTP library and safetensors share no narrower base
-        action = "loaded" if Path(name).is_dir() else "downloaded"
-        raise MathtagError(
-            f'The encoder "{name}" could not be {action}: {first_line(error)}\n'
-            "Check the name and the connection to huggingface.co, or set train.encoder in mathtag.toml to a folder "
-            "with a copy of the model. Its weights must be safetensors."
-        ) from error
+        raise not_loaded(name, error) from error
 
 
 def load_network(loader: Any, name: str, **options: Any) -> Any:
@@ -45,11 +41,10 @@ def load_network(loader: Any, name: str, **options: Any) -> Any:
 class Encoder:
     tokenizer: Any
     network: Any
-    pooling: Pooling
-    max_length: int
+    reading: Reading
 
     @classmethod
-    def load(cls, name: str, pooling: Pooling, max_length: int, device: torch.device, **options: Any) -> Self:
+    def load(cls, name: str, reading: Reading, device: torch.device, **options: Any) -> Self:
         network = load_network(AutoModel, name, **options).to(device).eval()
         tokenizer = load_pretrained(AutoTokenizer, name)
         if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
@@ -57,8 +52,9 @@ class Encoder:
                 f'The encoder "{name}" has no tokenizer that can pad a batch. '
                 "Set train.encoder to a BERT-like encoder, with its tokenizer files."
             )
-        positions = getattr(network.config, "max_position_embeddings", max_length)
-        return cls(tokenizer, network, pooling, min(max_length, tokenizer.model_max_length, positions))
+        positions = getattr(network.config, "max_position_embeddings", reading.max_length)
+        max_length = min(reading.max_length, tokenizer.model_max_length, positions)
+        return cls(tokenizer, network, reading._replace(max_length=max_length))
 
     def in_half_precision(self) -> Self:
         self.network.half()
@@ -81,8 +77,9 @@ class Encoder:
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         if not texts:
             return []
-        heads = [text[: self.max_length * MOST_CHARACTERS_PER_TOKEN] for text in texts]
-        return self.tokenizer(heads, truncation=True, max_length=self.max_length)["input_ids"]
+        _, max_length, prefix = self.reading
+        heads = [prefix + text[: max_length * MOST_CHARACTERS_PER_TOKEN] for text in texts]
+        return self.tokenizer(heads, truncation=True, max_length=max_length)["input_ids"]
 
     def pad(self, rows: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
         """Token ids and their attention mask."""
@@ -92,8 +89,10 @@ class Encoder:
         return torch.tensor(ids, device=self.device), torch.tensor(mask, device=self.device)
 
     def pool(self, hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        if self.pooling == "cls":
+        if self.reading.pooling == "cls":
             return hidden[:, 0]
+        if self.reading.pooling == "max":
+            return hidden.masked_fill(mask.unsqueeze(-1) == 0, -torch.inf).amax(1)
         return (hidden * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
 
     def forward(self, rows: Sequence[Tokens]) -> torch.Tensor:

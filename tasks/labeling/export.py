@@ -10,14 +10,14 @@ import numpy as np
 import onnx
 import torch
 
+from mathtag.core.checksums import record_checksum
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import scratch, settle
 from mathtag.tasks.labeling.encoder import Encoder
-from mathtag.tasks.labeling.onnx_encoder import FILE, OnnxEncoder, load_tokenizer
+from mathtag.tasks.labeling.onnx_encoder import FILE, WEIGHTS, OnnxEncoder, load_tokenizer
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.labeling.texts import Texts
 
-# Beside the graph, since ONNX Runtime maps such a file instead of parsing it.
-WEIGHTS = f"{FILE}_data"
 # The tracing exporter takes a sixth of the time. The other one serves where it fails, or once torch drops it.
 DYNAMO = (False, True)
 # Of the largest number in the vectors.
@@ -41,19 +41,20 @@ class _HiddenStates(torch.nn.Module):
         return self.network(input_ids=input_ids).last_hidden_state
 
 
-def export(folder: Path, pooling: Any, max_length: int) -> None:
+def export(folder: Path, reading: Reading) -> None:
     """Add the graph to a saved encoder's folder, provided that it gives the vectors that torch gives."""
-    encoder = Encoder.load(str(folder), pooling, max_length, torch.device("cpu"), attn_implementation="eager")
+    encoder = Encoder.load(str(folder), reading, torch.device("cpu"), attn_implementation="eager")
     expected, cause = encoder.vectors(_PROBES), ""
     for dynamo in DYNAMO:
         try:
             with scratch(folder) as draft:
                 draft.mkdir()
                 _write(encoder, graph := draft / FILE, dynamo)
-                found = OnnxEncoder(graph, load_tokenizer(folder, max_length), pooling, max_length).vectors(_PROBES)
+                found = OnnxEncoder(graph, load_tokenizer(folder, reading.max_length), reading).vectors(_PROBES)
                 if not np.abs(found - expected).max() <= TOLERANCE * np.abs(expected).max():
                     raise ValueError("the exported graph gives other vectors")
                 for name in (WEIGHTS, FILE):  # the graph marks the export as whole
+                    record_checksum(folder / name, draft / name)
                     settle(draft / name, folder / name)
             return
         except OSError:

@@ -28,9 +28,14 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
         old = last.source(source.name)
         before, after = last.of_source(old or source), draft.of_source(source)
         relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
-        if not (old and before.model_id and lake.has([*old.items, *before.predictions])):
+        is_same = old and (source.items, after.source_decisions) == (old.items, before.source_decisions)
+        if not (old and before.model_id):
             totals["items_added"] += lake.count(source.items)
-        elif relabeled or (source.items, after.source_decisions) != (old.items, before.source_decisions):
+        elif is_same and not relabeled:
+            pass
+        elif not lake.has([*old.items, *before.predictions, *before.source_decisions]):
+            draft = draft.with_gap(source.name, items_left=True)  # the files to compare with are damaged
+        else:
             name, counts = _store_changes(lake, before, after, relabeled)
             totals.update({count: counts[count] for count in _COUNTS})
             if source.name not in accepted and old.cleaner == source.cleaner and not was_retold(old, source):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -26,35 +25,21 @@ def stems(text: str) -> list[str]:
     return _WORD.findall(_LONG_WORD.sub(lambda word: word[0].removesuffix("s")[:6], text.lower()))
 
 
-def _character_runs(text: str) -> list[str]:
-    words = [f" {word} " for word in text.lower().split()]
-    return [word[at : at + size] for word in words for size in (3, 4, 5) for at in range(len(word) - size + 1)]
-
-
-# How a text is cut into units, and whether two neighbors make a term too. Models of format 1 use the last two.
-_ANALYZERS: dict[str, tuple[Callable[[str], list[str]], bool]] = {
-    "stems": (stems, True),
-    "words": (lambda text: _WORD.findall(text.lower()), True),
-    "characters": (_character_runs, False),
-}
-
-
 class Vocabulary:
     """Gives the features of scikit-learn's `TfidfVectorizer(sublinear_tf=True)`, a column of texts at a time."""
 
-    def __init__(self, analyzer: str, terms: list[str], idf: np.ndarray) -> None:
+    def __init__(self, terms: list[str], idf: np.ndarray) -> None:
         self.terms, self.idf = terms, idf
-        cut, with_pairs = _ANALYZERS[analyzer]
         numbers: dict[str, int] = {}
         singles, pairs = {}, {}
         for column, term in enumerate(terms):
-            first, _, second = term.partition(" ") if with_pairs else (term, "", "")
+            first, _, second = term.partition(" ")
             number = numbers.setdefault(first, len(numbers) + 1)
             if second:
                 pairs[number << 32 | numbers.setdefault(second, len(numbers) + 1)] = column
             else:
                 singles[number] = column
-        self._read = remembering(lambda piece: [numbers.get(unit, 0) for unit in cut(piece)])
+        self._read = remembering(lambda piece: [numbers.get(unit, 0) for unit in stems(piece)])
         self._singles = np.full(len(numbers) + 1, -1)
         self._singles[list(singles)] = list(singles.values())
         # The last key is above any other, so that a search always ends on one.
@@ -72,7 +57,7 @@ class Vocabulary:
 
 @dataclass(eq=False)
 class LinearModel:
-    vocabularies: dict[str, Vocabulary]
+    vocabulary: Vocabulary
     weight: np.ndarray
     """Features by standards."""
     bias: np.ndarray
@@ -86,8 +71,7 @@ class LinearModel:
         """Features, and lengths in words."""
         if self not in texts.findings:
             heads = texts.head(MOST_CHARACTERS)
-            parts = [vocabulary.features(heads) for vocabulary in self.vocabularies.values()]
-            texts.findings[self] = sparse.hstack(parts, "csr") if len(parts) > 1 else parts[0], heads.piece_counts()
+            texts.findings[self] = self.vocabulary.features(heads), heads.piece_counts()
         return texts.findings[self]
 
     def scores(self, texts: Texts) -> np.ndarray:
@@ -99,9 +83,8 @@ class LinearModel:
         return scores
 
     def save(self, folder: Path) -> None:
-        terms = {name: vocabulary.terms for name, vocabulary in self.vocabularies.items()}
-        (folder / TERMS).write_text(json.dumps(terms), encoding="utf-8")
-        tensors = {f"idf.{name}": vocabulary.idf for name, vocabulary in self.vocabularies.items()}
+        (folder / TERMS).write_text(json.dumps({"stems": self.vocabulary.terms}), encoding="utf-8")
+        tensors = {"idf.stems": self.vocabulary.idf}
         tensors |= {"weight": np.ascontiguousarray(self.weight, np.float16), "bias": self.bias}
         tensors["length_power"] = np.array([self.length_power])
         (folder / WEIGHTS).write_bytes(save(tensors))
@@ -109,6 +92,5 @@ class LinearModel:
     @classmethod
     def load(cls, folder: Path) -> Self:
         terms, tensors = json.loads((folder / TERMS).read_text(encoding="utf-8")), load_file(folder / WEIGHTS)
-        vocabularies = {name: Vocabulary(name, known, tensors[f"idf.{name}"]) for name, known in terms.items()}
-        [length_power] = tensors.get("length_power", [0.0])
-        return cls(vocabularies, tensors["weight"].astype(np.float32), tensors["bias"], float(length_power))
+        vocabulary, [length_power] = Vocabulary(terms["stems"], tensors["idf.stems"]), tensors["length_power"]
+        return cls(vocabulary, tensors["weight"].astype(np.float32), tensors["bias"], float(length_power))

@@ -11,13 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mathtag.core.checksums import damaged_files
 from mathtag.core.columns import distinct
 from mathtag.core.errors import InputError
 from mathtag.core.progress import Advance
 from mathtag.core.records import NOT_ENGLISH, NOT_MATH
 from mathtag.tasks.labeling.classifier import Classifier
+from mathtag.tasks.labeling.confidence import evidence, rescaled
 from mathtag.tasks.labeling.devices import choose_device
 from mathtag.tasks.labeling.language import are_foreign
+from mathtag.tasks.labeling.onnx_encoder import FILES as ONNX_FILES
 from mathtag.tasks.labeling.runtime import REFERENCE
 from mathtag.tasks.labeling.texts import Texts
 from mathtag.warehouse.cards import damaged_model, read_card
@@ -44,6 +47,13 @@ class Ranking(NamedTuple):
     flags: pa.Array
 
 
+def check_files(folder: Path) -> None:
+    """Against their checksums. An ONNX graph is left to `ensure_exported`, which can make it again."""
+    for path in damaged_files(folder):
+        if path.name not in ONNX_FILES:
+            raise damaged_model(folder, ValueError(f"{path.relative_to(folder)} is not as it was written"))
+
+
 class Model:
     def __init__(self, folder: Path, device_name: str = "auto") -> None:
         self.card = card = read_card(folder)
@@ -52,6 +62,7 @@ class Model:
         self._folder, self._device_name = folder, device_name
         self.device = "cpu" if is_student else REFERENCE if device_name == REFERENCE else choose_device(device_name)
         self._call = TEXTS_PER_CALL["student" if is_student else "gpu" if self.device in ("cuda", "mps") else "cpu"]
+        check_files(folder)
         try:
             self.codes = pa.array(json.loads((folder / "labels.json").read_text(encoding="utf-8")))
             classifiers = [Classifier.load(folder / name, self.device) for name in card["classifiers"]]
@@ -89,6 +100,8 @@ class Model:
         flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.gate_scores(vectors) > 0)
         columns, chances = classifier.blends[kind].best(scores, max(2, top_k))
         doubtful = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
+        first = classifier.blends[kind].without_noise(chances[:, 0], len(self.codes))
+        chances = rescaled(chances, classifier.confidences[kind].chances(evidence(texts, scores, columns[:, 0], first)))
         columns, chances = columns[:, :top_k], chances[:, :top_k]
         if len(doubtful):
             columns[doubtful], chances[doubtful], flags[doubtful] = self._teacher._rank(

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
 from mathtag.core.parallel import threads
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.labeling.texts import Texts
 
-Pooling = Literal["mean", "cls"]
-
-FILE, TOKENIZER = "model.onnx", "tokenizer.json"
+# The weights lie beside the graph, since ONNX Runtime maps such a file instead of parsing it.
+FILES = FILE, WEIGHTS = "model.onnx", "model.onnx_data"
+TOKENIZER = "tokenizer.json"
 # Each thread runs passes of its own, small enough for their activations to stay in the cache.
 TOKENS_PER_PASS = 256
 # No tokenizer makes fewer tokens than this of a text, so a huge cell need not be tokenized whole.
@@ -30,15 +30,16 @@ def load_tokenizer(folder: Path, max_length: int) -> Tokenizer:
 
 
 class OnnxEncoder:
-    def __init__(self, graph: Path, tokenizer: Tokenizer, pooling: Pooling, max_length: int) -> None:
+    def __init__(self, graph: Path, tokenizer: Tokenizer, reading: Reading) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         options.enable_mem_pattern = False  # it would keep a plan for each shape
         self.session = onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
-        self.tokenizer, self.pooling, self.max_length = tokenizer, pooling, max_length
+        self.tokenizer, self.reading = tokenizer, reading
 
     def vectors(self, texts: Texts) -> np.ndarray:
-        heads = texts.head(self.max_length * MOST_CHARACTERS_PER_TOKEN).as_list()
+        _, max_length, prefix = self.reading
+        heads = [prefix + text for text in texts.head(max_length * MOST_CHARACTERS_PER_TOKEN).as_list()]
         rows = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(heads)]
         passes = list(_passes(rows))
         with ThreadPoolExecutor(threads() if len(passes) > 1 else 1) as pool:
@@ -48,7 +49,9 @@ class OnnxEncoder:
     def _run(self, ids: np.ndarray) -> np.ndarray:
         # Pooled here, since the order in which ONNX Runtime adds up a mean depends on the number of rows.
         [hidden] = self.session.run(None, {"input_ids": ids})
-        return hidden[:, 0].copy() if self.pooling == "cls" else hidden.mean(1)
+        if self.reading.pooling == "cls":
+            return hidden[:, 0].copy()
+        return hidden.max(1) if self.reading.pooling == "max" else hidden.mean(1)
 
 
 def _passes(rows: list[list[int]]) -> Iterator[list[int]]:

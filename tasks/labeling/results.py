@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mathtag.core.calibration import calibrations_of, thresholds
-from mathtag.core.columns import per_distinct
 from mathtag.core.progress import Advance
 from mathtag.core.settings import LabelSettings
 from mathtag.tasks.cleaning.boilerplate import Rules
@@ -33,10 +32,10 @@ def label_records(
     found = model.rank(usable, settings.top_k, advance)
     if advance:
         advance(len(raw) - len(usable))
-    by_kind = thresholds(calibrations_of(model.card), settings)
-    below = per_distinct(usable["kind"], lambda kind: by_kind[kind].review_below, pa.float64()).to_numpy()
-    # As in the view `labeled_items`.
-    doubts = pc.coalesce(found.flags, pc.if_else(found.probabilities[:, 0] < below, "unsure", None))
+    have_grade, unsure = usable["grade"].is_valid().to_numpy(), np.zeros(len(usable), dtype=bool)
+    for kind, threshold in thresholds(calibrations_of(model.card), settings).items():
+        unsure |= pc.equal(usable["kind"], kind).to_numpy() & threshold.is_unsure(found.probabilities[:, 0], have_grade)
+    doubts = pc.coalesce(found.flags, pc.if_else(unsure, "unsure", None))
     spread = pa.array(np.cumsum(is_usable) - 1, mask=~is_usable)
     columns = {"id": raw["item_id"], "text": raw["text"]}
     for rank in range(settings.top_k):

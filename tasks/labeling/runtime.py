@@ -11,9 +11,11 @@ from typing import Protocol
 import numpy as np
 
 from mathtag.core import progress
+from mathtag.core.checksums import is_intact
 from mathtag.core.errors import first_line
 from mathtag.tasks.labeling import onnx_encoder
-from mathtag.tasks.labeling.onnx_encoder import OnnxEncoder, Pooling, load_tokenizer
+from mathtag.tasks.labeling.onnx_encoder import OnnxEncoder, load_tokenizer
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.labeling.texts import Texts
 
 # In the place of a device: torch in full precision on the processor, as in training.
@@ -26,28 +28,28 @@ class Embedder(Protocol):
     def vectors(self, texts: Texts) -> np.ndarray: ...
 
 
-def load_encoder(folder: Path, pooling: Pooling, max_length: int, device: str) -> Embedder:
-    if device == "cpu" and ensure_exported(folder, pooling, max_length):
-        return OnnxEncoder(folder / onnx_encoder.FILE, load_tokenizer(folder, max_length), pooling, max_length)
+def load_encoder(folder: Path, reading: Reading, device: str) -> Embedder:
+    if device == "cpu" and ensure_exported(folder, reading):
+        return OnnxEncoder(folder / onnx_encoder.FILE, load_tokenizer(folder, reading.max_length), reading)
     import torch
 
     from mathtag.tasks.labeling.encoder import Encoder
 
     on_processor = device in ("cpu", REFERENCE)
-    encoder = Encoder.load(str(folder), pooling, max_length, torch.device("cpu" if on_processor else device))
+    encoder = Encoder.load(str(folder), reading, torch.device("cpu" if on_processor else device))
     return encoder if on_processor else encoder.in_half_precision()
 
 
-def ensure_exported(folder: Path, pooling: Pooling, max_length: int) -> bool:
-    """Whether the encoder has a graph. One that was trained before format 4 gets it here."""
-    if (folder / onnx_encoder.FILE).exists():
+def ensure_exported(folder: Path, reading: Reading) -> bool:
+    """Whether the encoder has a graph. One whose graph is missing or damaged gets it here."""
+    if all(is_intact(folder / name) for name in onnx_encoder.FILES):
         return True
     if not (folder / NOT_EXPORTED).exists():
         from mathtag.tasks.labeling.export import NotExportable, export
 
         try:
             with progress.bar("Exporting the encoder to ONNX", None):
-                export(folder, pooling, max_length)
+                export(folder, reading)
             return True
         except NotExportable as error:
             (folder / NOT_EXPORTED).write_text(f"{error}\n", encoding="utf-8")

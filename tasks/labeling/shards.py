@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core import progress, records
-from mathtag.core.files import atomic, digest, remove
+from mathtag.core.files import digest, remove
 from mathtag.warehouse.cards import teacher_of
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
@@ -19,7 +19,7 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import content
 
 # Raise it when the same model would give a text other labels or flags.
-LABELER_VERSION = 2
+LABELER_VERSION = 3
 MOST_PREDICTION_FILES = 60
 # A student would be done with a shard of `run.shard_rows` in the time that its Prefect task costs.
 STUDENT_SHARD_FACTOR = 4
@@ -48,7 +48,8 @@ def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[
     """The batch that follows the known predictions, and its files so far."""
     batch = digest(model_id, LABELER_VERSION, *known)[:16]
     files = lake.path(lake.new("predictions")).glob(f"{batch}-*.parquet")
-    return batch, [lake.new(f"predictions/{path.name}") for path in sorted(files)]
+    names = [lake.new(f"predictions/{path.name}") for path in sorted(files)]
+    return batch, [name for name in names if lake.has([name])]
 
 
 def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) -> Plan:
@@ -58,7 +59,7 @@ def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) 
     with lake.session() as connection:
         for name in _overlapping(lake, done):
             done.remove(name)
-            lake.path(name).unlink()
+            remove(lake.path(name))
         lake.expose(connection, "lake_items", rows, records.CLEANED)
         lake.expose(connection, "lake_predictions", known + done, records.PREDICTIONS)
         rows_each = lake.project.settings.run.shard_rows * (STUDENT_SHARD_FACTOR if teacher_of(model_id) else 1)
@@ -83,8 +84,8 @@ def label_shard(
 
     lake.check_release()
     name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
-    if not lake.path(name).exists():
-        work = pq.ParquetFile(lake.path(shard)).read()
+    if not lake.has([name]):
+        work = lake.read(shard)
         with _MODEL_IN_USE:
             model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
             found = model.rank(work, records.STORED_RANKS, advance)
@@ -96,10 +97,11 @@ def label_shard(
             "flag": found.flags,
             "model_id": pa.repeat(model_id, len(work)),
             "run_id": pa.repeat(run_id, len(work)),
+            "has_confidence": pa.repeat(True, len(work)),
         }
-        with atomic(lake.path(name)) as temporary:
+        with lake.creating(name) as temporary:
             pq.write_table(pa.table(columns, records.PREDICTIONS), temporary, compression="zstd")
-    lake.path(shard).unlink(missing_ok=True)
+    remove(lake.path(shard))
     return name
 
 

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from mathtag.tasks.labeling.arithmetic import normalize, product
 from mathtag.tasks.labeling.linear import LinearModel
 from mathtag.tasks.labeling.onnx_encoder import MOST_CHARACTERS_PER_TOKEN, TOKENIZER, load_tokenizer
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.labeling.texts import Texts, remembering, unit_rows
 
 FILE = "student.safetensors"
@@ -43,11 +44,10 @@ class StaticEncoder:
     """A vector for each feature."""
     weight: np.ndarray
     bias: np.ndarray
-    pooling = "mean"
 
     @property
-    def max_length(self) -> int:
-        return self.bags.max_length
+    def reading(self) -> Reading:
+        return Reading("mean", self.bags.max_length)
 
     def vectors(self, texts: Texts) -> np.ndarray:
         """The sum's direction, then the hidden layer."""

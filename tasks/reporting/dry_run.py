@@ -17,19 +17,28 @@ from mathtag.tasks.backfill.planning import (
     find_archive,
     is_outdated,
     known_predictions,
+    uncut_tables,
 )
 from mathtag.tasks.cleaning.shards import clean_shard
 from mathtag.tasks.corpora.splits import assign_splits
 from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
 from mathtag.tasks.sources.guards import overlap
 from mathtag.tasks.sources.inputs import Inputs
-from mathtag.tasks.sources.refresh import check_sources, refresh_source, retired_sources
+from mathtag.tasks.sources.refresh import (
+    check_has_sources,
+    check_not_renamed,
+    check_sources,
+    refresh_source,
+    retired_sources,
+)
 from mathtag.tasks.sources.storing import api_listings, store_tables
+from mathtag.tasks.taxonomy.places import check_taxonomy_files
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Answers, Manifest, SourceState
+from mathtag.warehouse.publish import check_before_replacing
 
 
 @contextmanager
@@ -56,7 +65,10 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
     """YouTube is not asked, since that would spend quota, nor is the standards site."""
     with _trial_lake(project) as lake:
         last = lake.manifest()
+        check_has_sources(project, last)
         check_sources(project, last, accepted)
+        check_before_replacing(lake)
+        check_taxonomy_files(project)
         sources, unasked = [], []
         for source in project.settings.sources:
             old = last.source(source.name)
@@ -66,6 +78,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             else:
                 sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
         draft = assign_splits(lake, resolved(lake, last.but(sources=sources + retired_sources(project, last))))
+        check_not_renamed(lake, last, draft, accepted)
         reason = reason_to_train(lake, draft)
         return {
             "project": str(project.root),
@@ -123,7 +136,7 @@ def plan_backfill(
         known = known_predictions(lake, manifest, model_id) if model_id else []
         if job:
             known += unpublished(job.lake(lake), job.part.model_id, job.part.predictions)[1]
-        cleaned = _clean_all(lake, list(store_tables(lake, inputs.tables(limit=limit), name)))
+        cleaned = _clean_all(lake, list(store_tables(lake, uncut_tables(inputs, limit), name)))
         with lake.session() as connection:
             lake.expose(connection, "cleaned", cleaned, records.CLEANED)
             [counts] = fetch(connection, "select count(*) as rows_read, count(reason) as unusable from cleaned")
@@ -149,7 +162,7 @@ def plan_relabeling(project: Project, name: str, profile: Profile | None) -> dic
             model_id = existing_model(lake, manifest, used)
             if not manifest.model_id and parts[-1].profile == used:
                 model_id = parts[-1].model_id
-            parts = [part for part in parts if is_outdated(lake, part, model_id)]
+            parts = [part for part in parts if is_outdated(lake, archive, part, model_id)]
             known = known_predictions(lake, manifest, model_id) if model_id else []
             rows += sum(part.rows_read for part in parts)
             texts += _texts(lake, [name for part in parts for name in part.cleaned], known)

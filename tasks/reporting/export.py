@@ -12,11 +12,13 @@ from mathtag import sql
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.reporting.query import chosen_sources
 from mathtag.tasks.reporting.results import tables_of
 from mathtag.tasks.reporting.writers import writer_for
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.published import open_current
+from mathtag.warehouse.versions import expose_exported_rows
 
 _GAPS = """select source, items_left, command, run_id from history_gaps inner join runs using (run_id)
     where finished_at > $since order by finished_at"""
@@ -24,8 +26,10 @@ _GAPS = """select source, items_left, command, run_id from history_gaps inner jo
 
 def export_labels(project: Project, out: Path, since: str | None, sources: list[str]) -> dict[str, Any]:
     write, counts = writer_for(out), Counter(added=0, changed=0, removed=0)
+    check_output(out, project)
     with open_current(project) as connection:
         [info] = fetch(connection, "select run_id from warehouse_info")
+        expose_exported_rows(connection)
         moment = _finish_of(connection, since) if since else None
         gaps = fetch(connection, _GAPS, since=moment)
         names = chosen_sources(connection, sources, [gap["source"] for gap in gaps])

@@ -14,6 +14,7 @@ from mathtag.core.codes import NotAStandard, parse_code
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.reporting.results import tables_of
 from mathtag.tasks.reporting.writers import writer_for
 from mathtag.warehouse.database import Connection
@@ -58,6 +59,7 @@ def query_result(project: Project, statement: str, parameters: Parameters = ()) 
 
 def write_result(project: Project, statement: str, parameters: Parameters, out: Path) -> dict[str, Any]:
     write, sizes = writer_for(out), []
+    check_output(out, project)
     with query_result(project, statement, parameters) as result, atomic(out) as temporary:
 
         def tables() -> Iterator[pa.Table]:

@@ -12,6 +12,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.tasks.experiment.tables import experiment_ids, summary_of
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import open_current
@@ -30,6 +31,7 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
     out = out or project.root / "report.html"
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: the report is a web page. Name a file that ends in .html.")
+    check_output(out, project)
     with open_current(project) as connection:
         facts = _overview(connection) | _coverage(connection) | _changes(connection) | _accuracy(connection)
         facts["experiment"] = next((summary_of(connection, name) for name in experiment_ids(connection)), None)

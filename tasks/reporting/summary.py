@@ -65,10 +65,9 @@ def project_summary(project: Project) -> dict[str, Any]:
         return summary
     with open_warehouse(project) as connection:
         [stored] = fetch(connection, "from warehouse_info")
-        info: dict[str, Any] = {name: stored.get(name) for name in _INFO}
-        counted = "label_counts" if stored["format_version"] > 2 else "labeled_items"
-        [labels] = fetch(connection, f"select coalesce(sum(needs_review::bigint), 0) as needs_review from {counted}")
-        in_use = f"from calibration where kind in (select kind from {counted}) order by kind"
+        info: dict[str, Any] = {name: stored[name] for name in _INFO}
+        [labels] = fetch(connection, "select coalesce(sum(needs_review), 0) as needs_review from label_counts")
+        in_use = "from calibration where kind in (select kind from label_counts) order by kind"
         tested = "from evaluations where split = 'test' and model_id = $model_id"
         card = read_card(project.models / info["model_id"]) if info["model_id"] else None
         return {
@@ -79,7 +78,7 @@ def project_summary(project: Project) -> dict[str, Any]:
             "warehouse": str(project.warehouse),
             "unlearned_labels": _unlearned_labels(connection, lake, manifest, card),
             "model": card,
-            "calibration": fetch(connection, in_use) if stored["format_version"] > 1 else [],
+            "calibration": fetch(connection, in_use),
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
             "student_id": manifest.student_id,
             "student_evaluations": fetch(connection, tested, model_id=manifest.student_id),

@@ -9,9 +9,11 @@ from mathtag.core import records
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
+from mathtag.tasks.reporting.outputs import check_output
 from mathtag.tasks.reporting.query import chosen_sources
 from mathtag.tasks.review.keys import Key, hashed, items_today
 from mathtag.tasks.review.sheets import Form, sheet_writer
+from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -57,6 +59,8 @@ def export_sheet(
         raise InputError("--sample says how many rows to draw, so leave out --limit.")
     if out.exists() and not force:
         raise InputError(f"{out} exists, and may hold a reviewer's work. Name another file with --out, or add --force.")
+    check_output(out, project, force=force)
+    bring_up_to_date(project)
     manifest, drawn = lake.manifest(), {"seed": secrets.randbelow(10**6) if seed is None else seed} if sample else {}
     with open_current(project, manifest) as connection:
         if not manifest.labeling_models:

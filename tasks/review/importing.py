@@ -12,9 +12,11 @@ from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.labeling.history import with_changes
 from mathtag.tasks.review.keys import SOURCE_DIGITS, hashed, items_today
-from mathtag.tasks.review.reading import Decision, Unusable, read_sheets
+from mathtag.tasks.review.reading import Blank, Decision, Unusable, read_sheets
+from mathtag.tasks.review.samples import earlier_decisions_in_samples
 from mathtag.tasks.sources.youtube.expiry import expiring_after
-from mathtag.warehouse.database import fetch
+from mathtag.tasks.upkeep.edits import bring_up_to_date
+from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import resolved, with_entries
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, is_expiring, prefix_after
@@ -30,20 +32,22 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> di
     rows, lake = list(read_sheets(paths, reading)), Lake(project)
     unusable = [row for row in rows if isinstance(row, Unusable)]
     counts = Counter(imported=0, unchanged=0, not_counting=0)
+    bring_up_to_date(project)
     with expiring_after(project), open_run(lake, "review") as (run, draft):
-        with open_current(project, lake.manifest()):
-            pass  # refuses an outdated warehouse before anything is stored
-        for name, decisions in _by_source(draft, [row for row in rows if isinstance(row, Decision)], unusable).items():
-            if entries := _new_entries(run, draft, name, decisions, unusable, counts):
-                draft = with_entries(lake, draft, name, entries)
+        with open_current(project, lake.manifest()) as connection:
+            earlier = earlier_decisions_in_samples(connection, rows)
+            given = [row for row in rows if isinstance(row, Decision)]
+            for name, decisions in _by_source(draft, given + earlier, unusable).items():
+                if entries := _new_entries(run, draft, name, decisions, unusable, counts):
+                    draft = with_entries(lake, draft, name, _with_candidates(connection, draft, name, entries))
         if counts["imported"]:
             publish(_with_history(run, resolved(lake, draft)), run)
         with open_current(project, lake.manifest()) as connection:
             samples = fetch(connection, "from source_quality where basis = 'sample' order by source")
-    places = {row.location: number for number, row in enumerate(rows) if row}
+    places = {row.location: number for number, row in enumerate(rows)}
     return {
         "rows": len(rows),
-        "blank": rows.count(None),
+        "blank": sum(isinstance(row, Blank) for row in rows) - len(earlier),
         **counts,
         "unusable": [row._asdict() for row in sorted(unusable, key=lambda row: places[row.location])],
         "run_id": run.run_id if counts["imported"] else None,
@@ -68,35 +72,52 @@ def _by_source(draft: Manifest, decisions: list[Decision], unusable: list[Unusab
 
 def _new_entries(
     run: Run, draft: Manifest, name: str, decisions: list[Decision], unusable: list[Unusable], counts: Counter[str]
-) -> list[dict[str, object]]:
+) -> list[dict[str, Any]]:
     lake, source, now = run.lake, draft.any_source(name), datetime.now(UTC)
     today = items_today(lake, source, {decision.key.item for decision in decisions})
     with lake.session() as connection:
         lake.expose(connection, "ledger", draft.reviews.get(name, []), records.REVIEW_LEDGER)
         latest = {(row["id_hash"], row["text_hash"]): row for row in fetch(connection, _LATEST)}
-    may_keep, entries = source is not None and not is_expiring(*source.items), []
+        sampled = {row["id_hash"] for row in fetch(connection, "select id_hash from ledger where is_sample")}
+    entries = []
     for (item_id, text_hash), [decision, *others] in _agreeing(decisions, today, unusable):
         counts["unchanged"] += len(others)
-        known = latest.get((hashed(item_id, None), text_hash))
-        if known and known["codes"] == decision.codes and decision.note in (None, known["note"]):
+        item, id_hash = today.get(decision.key.item, {}), hashed(item_id, None)
+        counting = item.get("text_hash") == text_hash
+        known = latest.get((id_hash, text_hash)) or (latest.get((id_hash, item["spaced_hash"])) if counting else None)
+        is_sample = any(one.key.is_sample for one in (decision, *others))
+        is_same = known and known["codes"] == decision.codes and decision.note in (None, known["note"])
+        if is_same and (id_hash in sampled or not is_sample):
             counts["unchanged"] += 1
             continue
-        item = today.get(decision.key.item, {})
-        counting = item.get("text_hash") == text_hash
         counts.update(imported=1, not_counting=int(not counting))
         entries.append(
             {
-                "id_hash": hashed(item_id, None),
+                "id_hash": id_hash,
                 "text_hash": text_hash,
-                "item_id": item_id if may_keep else None,
-                "reviewed_text": item["text"] if may_keep and counting else None,
-                "is_sample": decision.key.is_sample,
+                "item_id": item_id,
+                "reviewed_text": item["text"] if counting else None,
+                "is_sample": is_sample,
                 "reviewed_at": now,
                 "run_id": run.run_id,
-                **{field: getattr(decision, field) for field in ("codes", "reviewer", "note")},
+                "codes": decision.codes,
+                "reviewer": decision.reviewer,
+                "note": known["note"] if known and is_same else decision.note,
             }
         )
     return entries
+
+
+def _with_candidates(
+    connection: Connection, draft: Manifest, name: str, entries: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """As the ledger keeps them: with what the model said, and without the ids and titles of YouTube's API."""
+    wanted = [entry["item_id"] for entry in entries]
+    rows = fetch(connection, sql.read("review/candidates"), source=name, wanted=wanted)
+    found = {row["item_id"]: row for row in rows}
+    source = draft.any_source(name)
+    hidden = {} if source and not is_expiring(*source.items) else {"item_id": None, "reviewed_text": None}
+    return [entry | found.get(entry["item_id"], {"candidates": []}) | hidden for entry in entries]
 
 
 def _agreeing(
@@ -107,7 +128,8 @@ def _agreeing(
     for decision in decisions:
         key = decision.key
         if item := today.get(key.item):
-            groups[item["item_id"], key.text or item["text_hash"]].append(decision)
+            text_hash = key.text if key.text and key.text != item["spaced_hash"] else item["text_hash"]
+            groups[item["item_id"], text_hash].append(decision)
         elif key.text and hashed(decision.written_id) == key.item:
             groups[decision.written_id, key.text].append(decision)
         else:

@@ -31,6 +31,11 @@ class Decision(NamedTuple):
     note: str | None
 
 
+class Blank(NamedTuple):
+    location: str
+    key: Key | None
+
+
 class Unusable(NamedTuple):
     location: str
     reason: str
@@ -47,8 +52,7 @@ class _Finder:
         return Layout(found | {"text": found["decision"], "id": found["key"] or found["item_id"]})
 
 
-def read_sheets(paths: Sequence[str], source: Source) -> Iterator[Decision | Unusable | None]:
-    """None for a row that is left empty."""
+def read_sheets(paths: Sequence[str], source: Source) -> Iterator[Decision | Unusable | Blank]:
     files = named_inputs(paths, source).files
     for row, layout in rows_of(files, _Finder()):
         try:
@@ -57,12 +61,12 @@ def read_sheets(paths: Sequence[str], source: Source) -> Iterator[Decision | Unu
             yield Unusable(row.location, str(error))
 
 
-def _decision(row: Row, layout: Layout) -> Decision | None:
+def _decision(row: Row, layout: Layout) -> Decision | Blank:
     if row.problem:
         raise UnusableText(row.problem)
     cells = {name: "".join(cell(row, column) for column in layout[name]).strip() for name in ("decision", *_COLUMNS)}
     if not cells["decision"]:
-        return None
+        return Blank(row.location, Key.parse(cells["key"]))
     item_id = bare_id(cells["item_id"])
     if cells["key"]:
         if not (key := Key.parse(cells["key"])):

@@ -8,6 +8,7 @@ import pyarrow as pa
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.calibration import review_rule
+from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError
 from mathtag.core.files import digest
 from mathtag.core.project import Project
@@ -31,8 +32,8 @@ def _outcomes(project: Project, manifest: Manifest, split: str, most: int | None
     if not manifest.model_id:
         raise InputError(f"{project.root} has no model to evaluate. Train one with `mathtag run`.")
     trained_on = project.models / manifest.model_id / TRAINED_ON
-    if not trained_on.is_file():
-        raise damaged_model(trained_on.parent, FileNotFoundError(f"no {TRAINED_ON}"))
+    if not is_intact(trained_on):
+        raise damaged_model(trained_on.parent, ValueError(f"{TRAINED_ON} is not as it was written"))
     with preview(Lake(project), manifest) as connection:
         expose(connection, "trained_on", [trained_on])
         parameters = {"split": split, "threshold": project.settings.texstr.threshold, "most": most}

@@ -13,7 +13,16 @@ from mathtag.core.settings import Columns
 from mathtag.tasks.sources.columns import ColumnFinder, label_columns, plain, present
 from mathtag.tasks.sources.formats.readers import ENDINGS, rows_in
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import ColumnError, Finder, Layout, Row, listed, note_once
+from mathtag.tasks.sources.formats.table import (
+    CUT_OFF,
+    ColumnError,
+    Finder,
+    Layout,
+    Row,
+    cut_off_error,
+    listed,
+    note_once,
+)
 from mathtag.tasks.sources.records import Record, Seen, cell, rows_of, to_record
 
 _SKILL_FILES = re.compile(r"(?:problems?[-_ ]?)?skills?\..*|problem[-_ ]?details\..*", re.IGNORECASE)
@@ -123,7 +132,7 @@ def named_as_skills_beside(problems: Sequence[InputFile]) -> list[InputFile]:
     found = {
         other.place: other
         for file in problems
-        for other in file.beside()
+        for other in file.beside
         if _SKILL_FILES.fullmatch(other.path.name) and other.ending in ENDINGS and other.place != file.place
     }
     return list(found.values())
@@ -144,6 +153,8 @@ def _load_skills(index: sqlite3.Connection, files: Sequence[InputFile], finder: 
     def entries() -> Iterator[tuple[str, str, str, str]]:
         for row, layout in rows_of(files, finder, seen) if files else []:
             record = to_record(row, layout, None)
+            if record["problem"] == CUT_OFF:
+                raise cut_off_error(row.location)
             if record["problem"]:
                 note_once(f"{row.location} is left out: {record['problem']}.")
             else:

@@ -94,11 +94,11 @@ class RemoteFile(InputFile):
     def is_at(self, path: Path) -> bool:
         return False
 
-    def beside(self) -> list[InputFile]:
-        return self._beside
+    def check_unchanged(self) -> None:
+        """Its copy does not change."""
 
     @cached_property
-    def _beside(self) -> list[InputFile]:
+    def beside(self) -> list[InputFile]:
         folder, names = remote.names_beside(self.url)
         return [remote_file(remote.joined(folder, name), self.encoding, None) for name in names]
 

@@ -24,7 +24,7 @@ _SKILLS = re.compile(r"skill|problem[-_ ]?details", re.IGNORECASE)
 
 def find_files(root: Path, written: str, source: Source, without: Sequence[Path] = ()) -> list[InputFile]:
     """The files in the order of their names. A relative path starts from `root`."""
-    written = _as_path(written)
+    written = as_path(written)
     files = _remote_files(written, source) if is_url(written) else _local_files(root, written, source, without)
     if source.mode == "all":
         return list(files.values())
@@ -67,7 +67,7 @@ def _remote_files(url: str, source: Source) -> dict[str, InputFile]:
     }
 
 
-def _as_path(written: str) -> str:
+def as_path(written: str) -> str:
     """A file:// URL is a path, so that the lake is left out of it and its places do not hold the project's folder."""
     if not (found := re.fullmatch(r"file://(?:localhost(?=/))?(.*)", public_name(written), re.IGNORECASE)):
         return written
@@ -77,7 +77,7 @@ def _as_path(written: str) -> str:
 
 
 def why_no_files(root: Path, written: str) -> str:
-    if is_url(written := _as_path(written)):
+    if is_url(written := as_path(written)):
         return f"no {FORMATS} file at {public_name(written)}"
     path = root / Path(written).expanduser()
     return f"no {FORMATS} file in {path}" if path.is_dir() else f"no file at {path}"

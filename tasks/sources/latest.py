@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from mathtag.core.errors import InputError
@@ -36,6 +37,12 @@ def newest_dump(files: Mapping[str, InputFile]) -> list[InputFile]:
         shown = ", ".join(file.place for file in taken[:3]) + (f" and {len(taken) - 3:,} more" if taken[3:] else "")
         note_once(f"Taking the newest dump, {reason}: {shown}. {len(names) - len(taken):,} other file(s) are left out.")
     return taken
+
+
+def have_different_dates(first: str, second: str) -> bool:
+    """Whether two files' names date them apart."""
+    names = {InputFile(Path(name), name): _PART.sub("*", name.lower()) for name in (first, second)}
+    return any(len(reading) == 2 and len(_newest(reading)) == 1 for reading in _readings(names))
 
 
 def _greatest(keys: Mapping[InputFile, Any]) -> list[InputFile]:

@@ -3,17 +3,27 @@
 import shlex
 from collections.abc import Collection
 from datetime import UTC, datetime
+from itertools import product
 
 from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.tasks.cleaning.shards import CleanAll, clean_source
-from mathtag.tasks.sources.guards import objection
+from mathtag.tasks.sources.formats.table import CUT_OFF
+from mathtag.tasks.sources.guards import check_not_dumps, cut_off_at, echo_objection, objection, overlap
 from mathtag.tasks.sources.storing import check_source, settings_of, store_raw
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
 _CARRIED = ("history", "history_from", "former_names")
+
+
+def check_has_sources(project: Project, manifest: Manifest) -> None:
+    if not (project.settings.sources or manifest.sources):
+        raise InputError(
+            f"{project.root / FILE_NAME} names no source.\n"
+            "Add a [[sources]] block with a name, a type, a path and a kind."
+        )
 
 
 def check_sources(project: Project, manifest: Manifest, accepted: Collection[str] = ()) -> None:
@@ -49,11 +59,13 @@ def refresh_source(
         return last_good(lake, source, last, error)
     try:
         state = state if state.answers else clean_source(lake, state, last, clean_all)
+        if state.file_count > 1 and "mode" not in source.model_fields_set:
+            check_not_dumps(lake, state)
     except InputError as error:
         return last_good(lake, source, last, error)
-    if last and not accepted and (reason := objection(lake, last, state)):
+    if not accepted and (reason := _objection(lake, last, state)):
         remedy = f"Mend the export; or, if the change is meant: mathtag run --accept {shlex.quote(source.name)}"
-        return last_good(lake, source, last, InputError(f"{reason} {remedy}"))
+        return last_good(lake, source, last, InputError(f'Source "{source.name}": {reason} {remedy}'))
     now = datetime.now(UTC)
     if not last:
         return state.but(read_at=now, changed_at=now)
@@ -62,6 +74,30 @@ def refresh_source(
         changed_at=(last.changed_at or now) if state.raw == last.raw else now,
         **{name: getattr(last, name) for name in _CARRIED},
     )
+
+
+def _objection(lake: Lake, last: SourceState | None, state: SourceState) -> str | None:
+    if location := cut_off_at(lake, last, state):
+        return f"It looks cut off at {location}: {CUT_OFF}."
+    reason = objection(lake, last, state) if last else None
+    has_new_items = state.items != (last.items if last else [])
+    return reason or (echo_objection(lake, state) if has_new_items else None)
+
+
+def check_not_renamed(lake: Lake, last: Manifest, draft: Manifest, accepted: Collection[str]) -> None:
+    """A new source that has the items of one that has left the settings would publish them twice."""
+    new_sources = [source for source in draft.sources if not last.source(source.name) and source.name not in accepted]
+    retired = [source for source in draft.sources if source.status == "retired"]
+    for new, old in product(new_sources, retired):
+        counts = overlap(lake, old, new)
+        has_its_items = 2 * (counts["same_ids"] - counts["edited"]) > counts["old_items"]
+        if has_its_items or (old.path and (old.path, old.told) == (new.path, new.told)):
+            names = shlex.join([old.name, new.name])
+            raise InputError(
+                f'The new source "{new.name}" reads what "{old.name}" did, which has left {FILE_NAME}. Its items '
+                f"would be published twice.\nIf it was renamed, say so: mathtag sources rename {names}\n"
+                "Or remove the old rows with `mathtag sources drop`, or keep both with --accept."
+            )
 
 
 def last_good(lake: Lake, source: Source, last: SourceState | None, error: Exception) -> SourceState:

@@ -16,7 +16,6 @@ from fsspec.utils import glob_translate
 from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.retries import Transient, may_pass, with_retries
 from mathtag.core.urls import hide_secrets, is_web, public_name, query_of
-from mathtag.tasks.sources.formats.table import note_once
 
 CHUNK_BYTES = 2**20
 SILENT_SECONDS = 60
@@ -65,7 +64,7 @@ def chunks(url: str) -> Generator[bytes, None, None]:
         while chunk := stream.read(CHUNK_BYTES):
             received += len(chunk)
             yield chunk
-        if size is not None and received < size:
+        if size is not None and received != size:
             raise EOFError(f"it ended after {received:,} of {size:,} bytes")
 
 
@@ -126,8 +125,9 @@ def _opened(url: str) -> Iterator[tuple[Any, int | None]]:
         if stream.r.content_length is None and "chunked" not in stream.r.headers.get("Transfer-Encoding", "").lower():
             with suppress(FileNotFoundError):
                 size = system.size(path)
-            if size is None:
-                note_once(f"{public_name(url)}: the server gives no size, so a download that is cut off may not show.")
+            if size is None:  # a cut shows only against a second download
+                with system.open(path, "rb", block_size=0, size=-1) as again:
+                    size = sum(map(len, iter(lambda: again.read(CHUNK_BYTES), b"")))
         yield stream, size
 
 

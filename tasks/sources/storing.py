@@ -66,6 +66,8 @@ def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> So
             videos = with_grade(youtube.video_records(kept, source.kind or "title"), source)
             tables = chain(tables, (pa.Table.from_pylist(shard, records.RAW) for shard in in_shards(videos)))
         shards = list(store_tables(lake, tables, source.name, prefix=EXPIRING if listings else ""))
+    open_ended = [file.place for file in inputs.files if file.is_open_ended()]
+    state = state.but(file_count=len(inputs.files), open_ended=open_ended)
     return state.but(raw=shards, rows_read=lake.count(shards), columns=inputs.columns)
 
 

@@ -56,6 +56,14 @@ def read_graph(project: Project) -> tuple[str, list[tuple[str, str]]]:
     return _read_setting(project, "graph", read)
 
 
+def check_taxonomy_files(project: Project) -> None:
+    """Raise what a run would raise of those that need no download."""
+    settings = project.settings.taxonomy
+    for place, read in ((settings.standards, read_standards), (settings.graph, read_graph)):
+        if place != BUILTIN and not is_web(place):
+            read(project)
+
+
 def _read_setting(project: Project, setting: str, read: Callable[[Web, Path], tuple[str, Found]]) -> tuple[str, Found]:
     """What the place holds now. The stored copies stand in if a site refuses, or has lost pages of standards."""
     settings, copies = project.settings.taxonomy, project.lake / "web"

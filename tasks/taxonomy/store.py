@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core import codes, progress, starter
-from mathtag.core.files import atomic, digest
+from mathtag.core.files import digest
 from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.taxonomy.load import Link, Standard, Taxonomy
 from mathtag.warehouse.lake import Lake
@@ -17,10 +17,10 @@ STORE_VERSION = 1
 
 def store_taxonomy(lake: Lake, taxonomy: Taxonomy) -> str:
     name = f"taxonomy/{digest(STORE_VERSION, *taxonomy.standards, *taxonomy.wordings(), *taxonomy.links)}"
-    if not lake.path(name).exists():
+    if not lake.has([name]):
         from mathtag.tasks.scoring.similarity import similarity_table  # most runs need no gensim
 
-        with atomic(lake.path(name)) as folder, progress.bar("Computing TEXSTR similarities", None):
+        with lake.creating(name) as folder, progress.bar("Computing TEXSTR similarities", None):
             folder.mkdir()
             pq.write_table(_standards_table(taxonomy), folder / "standards.parquet")
             pq.write_table(
@@ -32,7 +32,7 @@ def store_taxonomy(lake: Lake, taxonomy: Taxonomy) -> str:
 
 def stored_taxonomy(lake: Lake, name: str) -> Taxonomy:
     def rows(table: str, columns: tuple[str, ...]) -> list[dict[str, Any]]:
-        return pq.ParquetFile(lake.path(f"{name}/{table}.parquet")).read(list(columns)).to_pylist()
+        return lake.read(f"{name}/{table}.parquet").select(columns).to_pylist()
 
     return Taxonomy(
         [Standard(**row) for row in rows("standards", Standard._fields)],

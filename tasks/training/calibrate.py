@@ -2,47 +2,86 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import optimize
+from scipy.special import expit, logit
 
-from mathtag.core.calibration import starter_calibration
+from mathtag.core.calibration import CONTEXTS, WITH_GRADE, WITHOUT_GRADE, starter_calibration
+from mathtag.tasks.cleaning.families import family_of
 from mathtag.tasks.labeling.blend import Blend, Scores
-from mathtag.tasks.training.difficulty import Strata
+from mathtag.tasks.labeling.confidence import Confidence, evidence
+from mathtag.tasks.labeling.texts import Texts
+from mathtag.tasks.training.bounds import bounds_with_own_rows
 from mathtag.tasks.training.examples import Example, label_matrix, texts_of
 
-# With fewer distinct validation texts of a kind, the starter model's calibration stands.
+# With fewer distinct validation texts of a kind, the starter model's weights for the parts stand.
 FEWEST_ROWS = 50
-QUANTILES = 50
 # For each weight that is fitted: its highest value, and how hard it is held to its start.
 # The prior is not fitted, since validation would tie it to one catalog's mix of grades.
 _WEIGHTS = {"neural": (5, 40.0), "linear": (20, 4.0), "neighbors": (5, 40.0), "hint": (1.5, 10.0)}
 _SHARPNESS_PULL, _NOISE_PULL = 10.0, 50.0
+# How far one publisher's log odds of a right label usually lie from the others'.
+_BIAS_SPREAD = 0.2
 _PARTS = (*_WEIGHTS, "prior")
 
 
-def are_enough(rows: Sequence[Example], kind: str) -> bool:
-    return len({row.text for row in rows if row.kind == kind}) >= FEWEST_ROWS
+class Calibrated(NamedTuple):
+    blend: Blend
+    confidence: Confidence
+    report: dict[str, Any]
+    """For the model's card."""
 
 
-def calibrate(
-    scores: Scores, rows: Sequence[Example], kind: str, tuned: bool, strata: Strata | None = None
-) -> tuple[Blend, dict[str, Any]]:
-    """A kind's blend, and its calibration for the card. `tuned`: the encoder was, which makes it surer of itself."""
-    starter = starter_calibration(tuned)[kind]
-    blend = Blend(**starter["blend"])
+def calibrate(scores: Scores, rows: Sequence[Example], kind: str, tuned: bool) -> Calibrated:
+    """From one kind's validation rows. `tuned`: the encoder was, which makes it surer of itself."""
+    starter = starter_calibration()
+    blend = Blend(**starter["blends"]["tuned" if tuned else "frozen"][kind])
     blend = blend._replace(**{part: 0.0 for part in _PARTS if part not in scores})
     if not (blend.linear or blend.neighbors):
         blend = blend._replace(neural=1.0)
-    report = {"calibrated_on": "starter", "validation_rows": len(rows), "confidences": starter["confidences"]}
-    if are_enough(rows, kind):
-        weights = strata.reweigh(row_weights(rows)) if strata else row_weights(rows)
-        blend = fit_parts(scores, rows, blend)
-        blend = fit_sharpness(scores, first_hits(scores, rows, blend), weights, blend)
-        first = confidences(blend.probabilities(scores), weights)
-        report |= {"calibrated_on": "validation", "confidences": first}
-    return blend, report
+    is_like_starter = all(part in scores for part in _PARTS)
+    calibrated_on = "starter" if is_like_starter else "nothing"
+    if len({row.text for row in rows}) >= FEWEST_ROWS:
+        blend, calibrated_on = fit_parts(scores, rows, blend), "validation"
+    confidence = Confidence(**starter["confidence"])
+    outcomes = pd.DataFrame(
+        {
+            "chance": confidence.chances(first_evidence(scores, rows, blend)),
+            "hit": first_hits(scores, rows, blend),
+            "family": [family_of(row.text) for row in rows],
+            "context": [WITH_GRADE if row.grade else WITHOUT_GRADE for row in rows],
+        }
+    )
+    shift, bounds = _bias_shift(outcomes), {}
+    for context in CONTEXTS:
+        public = starter["bounds"][kind][context] if is_like_starter else None
+        own = outcomes[outcomes["context"] == context]
+        if context == WITH_GRADE and not public:
+            own = outcomes  # a grade only adds to the chance that a label is right
+        found = bounds_with_own_rows(public, own)
+        bounds[context] = {f"{expit(logit(float(at)) + shift):.4f}": bound for at, bound in found.items()}
+    report = {"calibrated_on": calibrated_on, "validation_rows": len(rows), "bounds": bounds}
+    return Calibrated(blend, confidence._replace(bias=confidence.bias + shift), report)
+
+
+def first_evidence(scores: Scores, rows: Sequence[Example], blend: Blend) -> np.ndarray:
+    probabilities = blend._replace(noise=0).probabilities(scores)
+    return evidence(Texts(texts_of(rows)), scores, probabilities.argmax(1), probabilities.max(1))
+
+
+def _bias_shift(outcomes: pd.DataFrame) -> float:
+    """How much more often, in log odds, the project's first labels are right. A family counts as one row."""
+    weights = 1 / outcomes.groupby("family")["hit"].transform("size").to_numpy()
+    log_odds, hits = logit(outcomes["chance"].to_numpy()), outcomes["hit"].to_numpy()
+
+    def cost(shift: float) -> float:
+        losses = np.logaddexp(0, np.where(hits, -1, 1) * (log_odds + shift))
+        return float(weights @ losses + (shift / _BIAS_SPREAD) ** 2 / 2)
+
+    return round(float(optimize.minimize_scalar(cost, bounds=(-5, 5), method="bounded").x), 3)
 
 
 def row_weights(rows: Sequence[Example]) -> np.ndarray:
@@ -90,9 +129,3 @@ def fit_parts(scores: Scores, rows: Sequence[Example], start: Blend) -> Blend:
 
     bounds = [(0.01 if part == "neural" else 0, _WEIGHTS[part][0]) for part in parts]
     return blend_at(optimize.minimize(cost, origin, bounds=bounds).x)
-
-
-def confidences(probabilities: np.ndarray, weights: np.ndarray | None = None) -> list[float]:
-    """Evenly spaced quantiles of the first probabilities, from which any target precision gets its threshold."""
-    points = (np.arange(QUANTILES) + 0.5) / QUANTILES
-    return np.quantile(probabilities.max(1), points, weights=weights, method="inverted_cdf").round(3).tolist()

@@ -22,7 +22,7 @@ def card_markdown(card: dict[str, Any]) -> str:
         "`card.json` has every setting and figure.",
         "",
         f"- Preset `{recipe['preset']}`, from `{recipe['encoder']}`, seed {recipe['seed']}.",
-        f"- Trained at {card['created_at']} in {card['training_seconds']:,} s on {card['device']}, "
+        f"- Trained at {card['created_at'][:19]} UTC in {card['training_seconds']:,} s on {card['device']}, "
         f"by mathtag {card['versions']['mathtag']}.",
         f"- Standards' wording: {', '.join(card['wording'])}. The built-in wording and examples are model-written.",
     ]
@@ -62,7 +62,7 @@ def _classifier_lines(report: dict[str, Any]) -> list[str]:
         *lines,
         "",
         "Validation chose the epoch and the weights, so it flatters. `mathtag evaluate` uses the test split.",
-        "A kind calibrated on `starter` had too few validation rows, and took the starter model's calibration.",
+        "A kind calibrated on `starter` had few validation rows, and rests on what was measured across publishers.",
     ]
 
 

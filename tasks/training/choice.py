@@ -4,21 +4,29 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mathtag.core import progress, starter
-from mathtag.core.files import cache_folder, digest, locked
+from mathtag.core.checksums import is_intact
+from mathtag.core.files import cache_folder, digest, locked, remove
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
 from mathtag.core.version import VERSION
+from mathtag.tasks.training.consent import why_barred
 from mathtag.tasks.training.presets import PRESETS
-from mathtag.warehouse.cards import read_card, student_of
-from mathtag.warehouse.manifest import Manifest, read_manifest
+from mathtag.warehouse.cards import read_card, readable_card, students_of
+from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest_file import read_manifest
 
 
 def model_to_label_with(project: Project | None, profile: Profile) -> Path:
     if project:
-        if (manifest := read_manifest(project)).model_id:
+        manifest = read_manifest(project)
+        if not manifest.model_id:
+            cause = "This project has no model yet"
+        elif barred := why_barred(project, manifest, read_card(project.models / manifest.model_id)):
+            cause = f"This project's model learned from {barred}"
+        else:
             return project.models / project_model(project, manifest, profile)
-        progress.note("This project has no model yet, so the starter model is used. `mathtag run` trains one.")
+        progress.note(f"{cause}, so the starter model is used. `mathtag run` trains one.")
     return starter_model(profile, project.settings if project else Settings())
 
 
@@ -34,9 +42,10 @@ def starter_model(profile: Profile, settings: Settings) -> Path:
     """The folder of a model that knows only the built-in data."""
     recipe, cache = PRESETS["quick"], cache_folder()
     folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
-    if not folder.exists():
+    if not is_intact(folder):
         with locked(cache / "starter.lock"):
-            if not folder.exists():
+            if not is_intact(folder):
+                remove(folder)
                 progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
                 from mathtag.tasks.taxonomy.load import builtin_taxonomy
                 from mathtag.tasks.training.train import train_model
@@ -45,17 +54,26 @@ def starter_model(profile: Profile, settings: Settings) -> Path:
     return folder if profile == "accurate" else _student(folder, settings)
 
 
+def usable_student(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None) -> Path | None:
+    """One that is whole, and has read no source that it may no longer learn from."""
+    for folder in students_of(teacher, settings.label.ask_teacher):
+        card = readable_card(folder)
+        if card and is_intact(folder) and not (content and why_barred(*content, card)):
+            return folder
+    return None
+
+
 def _student(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None = None) -> Path:
     """It is kept beside its teacher. Making it needs no lock on the project, so `label` can do so during a run."""
-    if found := student_of(teacher, asks_teacher := settings.label.ask_teacher):
+    if found := usable_student(teacher, settings, content):
         return found
     read_card(teacher)
     with locked(teacher.with_name(".student.lock")):
-        if found := student_of(teacher, asks_teacher):
+        if found := usable_student(teacher, settings, content):
             return found
         progress.note(f"Making the fast profile's student of model {teacher.name}. It takes some minutes, once.")
         from mathtag.tasks.training.student import make_student
         from mathtag.tasks.training.transfer import built_in_material, project_material
 
         material = project_material(*content) if content else built_in_material()
-        return make_student(teacher, material, settings.train.device, asks_teacher)
+        return make_student(teacher, material, settings.train.device, settings.label.ask_teacher)

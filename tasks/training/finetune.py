@@ -49,8 +49,6 @@ class Tuned(NamedTuple):
     vectors: np.ndarray
     """Of the examples that the encoder read, which are the first ones."""
     validation_vectors: np.ndarray
-    untuned_vectors: np.ndarray
-    """Both of those before fine-tuning. Without a cosine head, only the wording's."""
 
 
 def head_from(vectors: torch.Tensor, examples: Sequence[Example], cosine: bool) -> Head:
@@ -101,7 +99,7 @@ def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: 
         checkpoints.save("tuned", "after fine-tuning", state := _tune(encoder, data, recipe, checkpoints))
     head, report = Head(**state["head"], cosine=recipe.cosine_head), FinetuneReport(**state["report"])
     vectors, validation_vectors = np.split(state["vectors"].numpy(), [report.examples])
-    return Tuned(head.to(encoder.device), report, vectors, validation_vectors, state["untuned"].numpy())
+    return Tuned(head.to(encoder.device), report, vectors, validation_vectors)
 
 
 def _tune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints) -> State:
@@ -111,8 +109,8 @@ def _tune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Che
     part = tuned_part(
         encoder, rows + encoder.tokenize(texts_of(validation)), recipe.tuned_share, recipe.frozen_embeddings
     )
-    untuned = part.embed(range(held_out.stop if recipe.cosine_head else len(data.wording)), "Starting the head")
-    head = head_from(untuned[: len(train)], train[: len(untuned)], recipe.cosine_head)
+    untuned = part.embed(range(len(train) if recipe.cosine_head else len(data.wording)), "Starting the head")
+    head = head_from(untuned, train[: len(untuned)], recipe.cosine_head)
 
     shown = [row for row, times in zip(learned, data.repeats(recipe.own_repeats), strict=False) for _ in range(times)]
     lengths, planned = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
@@ -152,7 +150,6 @@ def _tune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Che
         "head": head.state_dict(),
         "report": asdict(report),
         "vectors": part.embed(range(held_out.stop), "Indexing examples").cpu(),
-        "untuned": untuned.cpu(),
     }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mathtag.core import progress, starter
+from mathtag.core.checksums import is_intact
 from mathtag.core.errors import MathtagError
 from mathtag.core.files import digest, remove, write_json
 from mathtag.core.version import VERSION
@@ -48,6 +49,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
         if (
             folder.name not in draft.models
             and (readable_card(folder) or {}).get("fingerprint") == provenance["fingerprint"]
+            and is_intact(folder)
         ):
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name

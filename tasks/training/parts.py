@@ -41,8 +41,8 @@ def fit_linear(examples: Sequence[Example], seed: int) -> LinearModel:
             machine = LinearSVC(C=0.6, dual=True, tol=0.1, random_state=seed).fit(features, labels[:, column])
             weight[:, column], bias[column] = machine.coef_[0], machine.intercept_[0]
             advance(1)
-    vocabulary = Vocabulary("stems", list(vectorizer.get_feature_names_out()), vectorizer.idf_)
-    return LinearModel({"stems": vocabulary}, weight, bias, LENGTH_POWER)
+    vocabulary = Vocabulary(list(vectorizer.get_feature_names_out()), vectorizer.idf_)
+    return LinearModel(vocabulary, weight, bias, LENGTH_POWER)
 
 
 def fit_prior(examples: Sequence[Example]) -> list[float]:

@@ -7,7 +7,8 @@ from typing import Any
 from mathtag import sql
 from mathtag.core.files import digest
 from mathtag.core.project import Project
-from mathtag.warehouse.cards import read_card
+from mathtag.tasks.training.consent import why_barred
+from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -29,14 +30,6 @@ def labeled_rows(lake: Lake, manifest: Manifest) -> int:
         return fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
 
 
-def barred_source(manifest: Manifest, card: dict[str, Any]) -> str | None:
-    """A source that the model learned from, and that may no longer be learned from."""
-    learned = set(card.get("sources", []))
-    return next(
-        (one.name for one in manifest.sources if not one.train and learned & {one.name, *one.former_names}), None
-    )
-
-
 def backing_off_until(project: Project, manifest: Manifest) -> datetime | None:
     """After trainings with today's settings whose models were not promoted."""
     settings, promoted = chosen_settings(project), {manifest.model_id, *manifest.replaced}
@@ -55,15 +48,21 @@ def backing_off_until(project: Project, manifest: Manifest) -> datetime | None:
     return until if until > datetime.now(UTC) else None
 
 
+def has_usable_model(project: Project, manifest: Manifest) -> bool:
+    """Whether the current model may go on labeling, should a new one fail."""
+    card = manifest.model_id and readable_card(project.models / manifest.model_id)
+    return bool(card and not why_barred(project, manifest, card))
+
+
 def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
     if not manifest.model_id:
         return None if manifest.has_only_answers else "there is no model yet"
     project, policy = lake.project, lake.project.settings.retrain
     card, settings = read_card(project.models / manifest.model_id), chosen_settings(project)
+    if barred := why_barred(project, manifest, card):
+        return f"the model learned from {barred}"
     if manifest.held or backing_off_until(project, manifest):
         return None
-    if name := barred_source(manifest, card):
-        return f'the model learned from "{name}", which now has train = false'
     # A model that was trained and is not in use would only come out the same again.
     latest = next((one for one in reversed(manifest.trainings) if one.model_id), None)
     tried = latest if latest and latest.settings == settings else None

@@ -14,6 +14,7 @@ class Recipe:
     encoder: str = MINILM
     seed: int = 0
     pooling: Literal["mean", "cls"] = "mean"
+    """Under "mean", an encoder that names another pooling gets its own."""
     batch_size: int = 32
     max_length: int = 128
     """Tokens kept of a text."""

@@ -7,7 +7,8 @@ from mathtag import sql
 from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
 from mathtag.core.records import KINDS
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
-from mathtag.tasks.training.policy import barred_source, chosen_settings, content_digest
+from mathtag.tasks.training.consent import why_barred
+from mathtag.tasks.training.policy import chosen_settings, content_digest
 from mathtag.warehouse.cards import read_card, teacher_of
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
@@ -48,19 +49,18 @@ def _with_training(lake: Lake, draft: Manifest, reason: str, outcome: str, messa
 
 def _why_unfit(lake: Lake, draft: Manifest) -> str | None:
     """Why the current model must go, however it scores."""
-    from mathtag.tasks.labeling.model import load_model
+    from mathtag.tasks.labeling.model import check_files, load_model
 
     folder = lake.project.models / str(draft.model_id)
     try:
+        check_files(folder)
         card = load_model(folder, lake.project.settings.train.device).card
     except InputError:
         raise  # a newer format
     except MathtagError:
         return "The model before it is missing or damaged."
-    if not (folder / TRAINED_ON).is_file():
-        return "The model before it is damaged."
-    name = None if draft.held else barred_source(draft, card)
-    return f'The model before it learned from "{name}", which now has train = false.' if name else None
+    barred = why_barred(lake.project, draft, card)
+    return barred and f"The model before it learned from {barred}."
 
 
 def compare(lake: Lake, draft: Manifest, model_id: str) -> list[Comparison]:
@@ -125,5 +125,6 @@ def _usable(lake: Lake, draft: Manifest, model_id: str) -> str:
     if model_id not in kept:
         remedy = did_you_mean(model_id, kept) if kept else "`mathtag run` trains one."
         raise InputError(f'This project has no model "{model_id}". {remedy}')
-    read_card(lake.project.models / model_id)
+    if barred := why_barred(lake.project, draft, read_card(lake.project.models / model_id)):
+        raise InputError(f"Model {model_id} learned from {barred}, so it may not be used. Choose another.")
     return model_id

@@ -15,6 +15,7 @@ import numpy as np
 
 from mathtag.core import progress, starter
 from mathtag.core.calibration import calibrations_of
+from mathtag.core.checksums import record_checksums
 from mathtag.core.files import digest, file_digest, remove, settle, write_json
 from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.version import VERSION
@@ -63,6 +64,7 @@ def make_student(folder: Path, material: Material, device: str, asks_teacher: bo
         "recipe": teacher.card["recipe"],
         "labeled_rows": teacher.card.get("labeled_rows", 0),
         "own_texts": len(material.own),
+        "sources": sorted({*material.sources, *teacher.card.get("sources", [])}),
         "doubt_margins": DOUBT_MARGINS if asks_teacher else {},
         "classifiers": reports,
     }
@@ -70,13 +72,15 @@ def make_student(folder: Path, material: Material, device: str, asks_teacher: bo
     (temporary / "README.md").write_text(student_markdown(card), encoding="utf-8")
     for name in ("labels.json", TRAINED_ON):
         shutil.copyfile(folder / name, temporary / name)
+    record_checksums(temporary)
+    remove(folder.with_name(model_id))  # a damaged one, or one with these weights and an outdated card
     settle(temporary, folder.with_name(model_id))
     return folder.with_name(model_id)
 
 
 def _learn(teacher: Classifier, folder: Path, variations: Variations, seed: int) -> tuple[Classifier, int]:
     """The student, with its teacher's blends, and how many texts it read."""
-    length = teacher.encoder.max_length
+    length = teacher.encoder.reading.max_length
     bags, lessons = Bags(load_tokenizer(folder, length), length, teacher.linear), variations.lessons()
     texts = sorted(dict.fromkeys(lessons), key=len)
     tokens = bags.tokenizer.decode_batch([[token] for token in range(bags.tokens)])
@@ -112,10 +116,10 @@ def _calibrate(
 ) -> dict[str, Any]:
     """Set the student's blends, and give its part of the card.
 
-    The teacher is calibrated, so its probability for the student's first label is the chance that this is right. That
-    needs no labels, and is steadier than a count of hits on a few rows.
+    Its probability for its first label is fitted to the teacher's for that label, which needs no labeled row. The
+    teacher's confidence and bounds then serve it too.
     """
-    calibration, held_out = {}, {}
+    calibration, held_out = {kind: calibrations[kind] for kind in teacher.blends}, {}
     for kind in teacher.blends:
         rows = variations.held_out(kind, FEWEST_ROWS)
         theirs, scores = teacher.blends[kind].probabilities(_scores(teacher, rows)), _scores(student, rows)
@@ -123,9 +127,6 @@ def _calibrate(
         chances = theirs[np.arange(len(rows)), choices]
         student.blends[kind] = fit_sharpness(scores, chances, np.ones(len(rows)), student.blends[kind])
         held_out[kind] = {"n": len(rows), "agreement": float((choices == theirs.argmax(1)).mean())}
-        if given := calibrations.get(kind):
-            surer = min(1, student.blends[kind].probabilities(scores).max(1).mean() / theirs.max(1).mean())
-            calibration[kind] = given | {"confidences": (surer * np.array(given["confidences"])).round(3).tolist()}
     blends = {kind: blend._asdict() for kind, blend in student.blends.items()}
     return {"kinds": list(blends), "blends": blends, "calibration": calibration, "held_out": held_out}
 

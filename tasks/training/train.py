@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import torch
 
 from mathtag.core import progress, starter
+from mathtag.core.checksums import record_checksums
 from mathtag.core.codes import all_codes
 from mathtag.core.files import atomic, write_json
 from mathtag.core.project import FORMAT_VERSION
@@ -22,14 +23,14 @@ from mathtag.tasks.labeling.classifier import Classifier
 from mathtag.tasks.labeling.devices import choose_device
 from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.neighbors import Neighbors
+from mathtag.tasks.labeling.reading import REVISIONS, Reading, own_reading
 from mathtag.tasks.labeling.texts import Texts
 from mathtag.tasks.scoring.evaluation import TRAINED_ON
 from mathtag.tasks.taxonomy.load import Taxonomy
-from mathtag.tasks.training.calibrate import are_enough, calibrate
+from mathtag.tasks.training.calibrate import calibrate
 from mathtag.tasks.training.card import card_markdown, tapt_sentence
 from mathtag.tasks.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.tasks.training.data import Corpora, TrainingData, classifier_names, training_data
-from mathtag.tasks.training.difficulty import strata_by_kind
 from mathtag.tasks.training.examples import best_ranks, label_matrix, label_shares, texts_of
 from mathtag.tasks.training.finetune import finetune
 from mathtag.tasks.training.parts import fit_gate, fit_linear, fit_prior
@@ -72,11 +73,12 @@ def train_model(
         card = {
             "format_version": FORMAT_VERSION,
             "model_id": folder.name,
-            "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "created_at": datetime.now(UTC).isoformat(),
             "training_seconds": round(time.monotonic() - saved.started),
             "device": device.type,
             "versions": {"mathtag": VERSION, "torch": version("torch"), "transformers": version("transformers")},
             "recipe": asdict(recipe),
+            "encoder_revision": REVISIONS.get(recipe.encoder),
             "wording": sorted({standard.origin for standard in taxonomy.standards}),
             "classifiers": reports,
             **provenance,
@@ -85,6 +87,13 @@ def train_model(
         write_json(temporary / "labels.json", all_codes())
         pq.write_table(pa.table({"family": sorted(families)}), temporary / TRAINED_ON)
         (temporary / "README.md").write_text(card_markdown(card), encoding="utf-8")
+        record_checksums(temporary)
+
+
+def reading_for(recipe: Recipe, max_length: int) -> Reading:
+    """The encoder's own, unless the recipe is the paper's, whose head is on the first token."""
+    reading = own_reading(recipe.encoder, max_length)
+    return reading._replace(pooling="cls") if recipe.pooling == "cls" else reading
 
 
 def train_classifier(
@@ -94,13 +103,13 @@ def train_classifier(
     torch.manual_seed(recipe.seed)
     length = recipe.max_length if "problem" in data.kinds else recipe.short_length
     with progress.bar(f"Loading {recipe.encoder}", None):
-        encoder = Encoder.load(recipe.encoder, recipe.pooling, length, device)
+        encoder = Encoder.load(recipe.encoder, reading_for(recipe, length), device)
     tapt = None
     if recipe.tapt_steps:
         report = adapt(encoder, data.tapt_texts, data.wording, data.train + data.starter, recipe, checkpoints)
         tapt = {"corpus": data.tapt_corpus, **asdict(report)}
         progress.note(tapt_sentence(tapt))
-    head, tuned, vectors, validation_vectors, untuned = finetune(encoder, data, recipe, checkpoints)
+    head, tuned, vectors, validation_vectors = finetune(encoder, data, recipe, checkpoints)
     classifier = Classifier(
         encoder,
         head.finished(),
@@ -110,7 +119,7 @@ def train_classifier(
         fit_gate(vectors, encoder.vectors(Texts(starter.not_math()))),
         blends={},
     )
-    calibration, validation = calibrate_kinds(classifier, data, validation_vectors, untuned, recipe)
+    calibration, validation = calibrate_kinds(classifier, data, validation_vectors, recipe)
     examples = {"user": data.train, "weak": data.weak, "starter": data.starter, "wording": data.wording}
     return classifier, {
         "kinds": list(data.kinds),
@@ -124,20 +133,17 @@ def train_classifier(
 
 
 def calibrate_kinds(
-    classifier: Classifier, data: TrainingData, validation_vectors: np.ndarray, untuned: np.ndarray, recipe: Recipe
+    classifier: Classifier, data: TrainingData, validation_vectors: np.ndarray, recipe: Recipe
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Set the classifier's blends. Returns each kind's calibration, and its accuracy on validation."""
-    reweighed = recipe.neighbors and recipe.linear_blend and any(are_enough(data.validation, one) for one in data.kinds)
-    strata = strata_by_kind(data, untuned, recipe.seed) if reweighed else {}
+    """Set the classifier's blends and confidences. Returns each kind's calibration, and its accuracy on validation."""
     calibration, validation = {}, {}
     for kind in data.kinds:
         indexes = [index for index, example in enumerate(data.validation) if example.kind == kind]
         rows = [data.validation[index] for index in indexes]
         texts, grades = Texts(texts_of(rows)), [row.grade for row in rows]
         scores = classifier.scores(texts, validation_vectors[indexes], kind, grades)
-        classifier.blends[kind], calibration[kind] = calibrate(
-            scores, rows, kind, recipe.tuned_share > 0, strata.get(kind)
-        )
+        calibrated = calibrate(scores, rows, kind, tuned=recipe.tuned_share > 0)
+        classifier.blends[kind], classifier.confidences[kind], calibration[kind] = calibrated
         if rows:
             ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows))
             validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}

@@ -10,6 +10,7 @@ from mathtag.core import starter
 from mathtag.core.project import Project
 from mathtag.core.records import KINDS
 from mathtag.tasks.cleaning.families import family_of
+from mathtag.tasks.training.consent import with_training_settings
 from mathtag.tasks.training.examples import Example, starter_examples
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
@@ -29,6 +30,8 @@ class Material(NamedTuple):
     built_in: list[Example]
     own: Sequence[Example] = ()
     validation: Sequence[Example] = ()
+    sources: Sequence[str] = ()
+    """Those that its texts may come from."""
 
 
 def built_in_material() -> Material:
@@ -38,7 +41,7 @@ def built_in_material() -> Material:
 
 def project_material(project: Project, manifest: Manifest) -> Material:
     """From the sources as they are now. Test rows, archives and sources with `train = false` have no part in it."""
-    built_in = built_in_material().built_in
+    built_in, manifest = built_in_material().built_in, with_training_settings(project, manifest)
     families = [family_of(example.text) for example in built_in]
     with preview(Lake(project), manifest) as connection:
         connection.execute(f"create temp table corpus as {sql.read('lake/corpus')}", {"kinds": list(KINDS)})
@@ -53,7 +56,8 @@ def project_material(project: Project, manifest: Manifest) -> Material:
         if row["split"] != "train" or words[row["kind"]] <= MOST_WORDS_OF_A_KIND:
             sides[row["split"]].append(Example(row["text"], row["kind"], (), row["grade"]))
     kept = [example for example, family in zip(built_in, families, strict=True) if family not in held_out]
-    return Material(kept, sides["train"], sides["validation"])
+    sources = [source.name for source in manifest.sources if source.train and not source.answers]
+    return Material(kept, sides["train"], sides["validation"], sources)
 
 
 class Variations:

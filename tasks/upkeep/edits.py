@@ -6,11 +6,12 @@ from mathtag import sql
 from mathtag.core import progress
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import digest, remove
-from mathtag.core.project import Project
+from mathtag.core.project import FORMAT_VERSION, Project
 from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.backfill.jobs import holding_archive, unfinished_jobs
-from mathtag.tasks.corpora.splits import forget_expired
+from mathtag.tasks.corpora.splits import assign_splits, forget_expired
 from mathtag.tasks.sources.youtube.expiry import expiring_after
+from mathtag.tasks.training.policy import has_usable_model
 from mathtag.tasks.upkeep.retention import prune
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
@@ -20,9 +21,11 @@ from mathtag.warehouse.runs import open_run
 from mathtag.warehouse.tables import content
 
 
-def rebuild(project: Project) -> None:
+def rebuild(project: Project, skip_damaged: bool = False) -> None:
     """Make the warehouse anew from the lake. A file that cannot be read is set aside, not erased."""
-    with open_run(Lake(project), "rebuild") as (run, draft):
+    lake = Lake(project)
+    lake.restore_manifest()
+    with open_run(lake, "rebuild") as (run, draft):
         if not draft.taxonomy:
             raise InputError(f"{project.root} has never published, so there is nothing to rebuild. Use `mathtag run`.")
         try:
@@ -30,7 +33,26 @@ def rebuild(project: Project) -> None:
         except DamagedWarehouse:
             aside = project.warehouse.rename(project.root / f"damaged-{run.run_id}.duckdb")
             progress.note(f"The damaged file is now {aside}. Delete it when you like.")
-        publish(draft.but(built=None), run)
+        publish((_without_damaged(lake, draft) if skip_damaged else draft).but(built=None), run)
+
+
+def _without_damaged(lake: Lake, draft: Manifest) -> Manifest:
+    """An item whose entry in the split ledger is lost gets a split anew."""
+    kept = draft.without_files({name for name in draft.names() if not lake.has([name])})
+    for name in sorted(draft.names() - kept.names()):
+        progress.note(f"Going on without {lake.path(name)}.")
+    for source in (*draft.sources, *draft.archives):
+        if source != kept.any_source(source.name):
+            kept = kept.with_gap(source.name, items_left=True)
+    return assign_splits(lake, kept)
+
+
+def bring_up_to_date(project: Project) -> None:
+    """For a command that needs this release's tables, before the first run of this release."""
+    manifest = Lake(project).manifest()
+    if manifest.run_id and manifest.format_version < FORMAT_VERSION:
+        progress.note("The warehouse is from an earlier release, and is brought up to date first.")
+        rebuild(project)
 
 
 def release_hold(project: Project) -> None:
@@ -53,7 +75,8 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
             if job.source == name:
                 remove(lake.path(job.area))
         prune(lake)
-    return {"source": name, "items": rows}
+    must_train = bool(draft.model_id) and not has_usable_model(project, lake.manifest())
+    return {"source": name, "items": rows, "must_train": must_train}
 
 
 def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:

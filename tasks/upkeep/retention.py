@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from mathtag.core import progress
+from mathtag.core.checksums import is_checksum
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import remove
 from mathtag.tasks.backfill.jobs import AREAS, unfinished_jobs
@@ -23,6 +24,7 @@ _FOLDERS = (
     "predictions",
     "history",
     "decisions",
+    "versions",
     "corpora",
     "taxonomy",
     "evaluations",
@@ -96,7 +98,7 @@ def _unneeded(lake: Lake) -> Iterator[Path]:
 
     for area in areas:
         for path in (path for folder in _FOLDERS for path in (area / folder).glob("*")):
-            if path not in needed and older(path, retention.shard_days):
+            if not is_checksum(path) and path not in needed and older(path, retention.shard_days):
                 yield path
         if area != lake.root and older(area, 1) and not any(map(Path.is_file, area.rglob("*"))):
             yield area

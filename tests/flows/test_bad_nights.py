@@ -1,8 +1,6 @@
 """A bad night never replaces good labels, and the owner hears of it."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -11,25 +9,6 @@ from mathtag.tasks.reporting import alerts
 
 HEADER = ["id", "text", "standards"]
 LABELS = "select item_id, text, code, probability from labeled_items where source = 'a' order by 1"
-
-
-@pytest.fixture
-def webhook(monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(server.statuses.pop(0) if server.statuses else 204)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.bodies, server.statuses = [], []
-        monkeypatch.setenv("MATHTAG_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/secret-path")
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_source_that_goes_bad_keeps_its_rows(small, run, webhook):
@@ -94,9 +73,9 @@ def test_a_removed_source_stays_until_it_is_renamed_or_dropped(small, run):
     assert run(small, "sources", "rename", "a", "b").json["items"] == 59
     assert small.rows("select source, item_id, cause from label_history") == [("b", "p0", "removed")]
 
-    # A night passes before the rename, this time.
+    # Both are published before the rename, this time.
     small.edit('name = "b"', 'name = "c"')
-    assert [(one["source"], one["status"]) for one in run(small).json["sources"]] == [
+    assert [(one["source"], one["status"]) for one in run(small, "run", "--accept", "c").json["sources"]] == [
         ("b", "retired"),
         ("c", "complete"),
     ]

@@ -52,7 +52,7 @@ def test_a_worse_model_waits_for_the_user_and_a_rollback_holds(trained, run):
     kept = {
         f"{path.parent.name}/{path.name}"
         for path in lake.root.glob("*/*")
-        if path.parent.name not in ("runs", "splits")
+        if path.parent.name not in ("runs", "splits", "spare") and not path.name.startswith(".")
     }
     assert kept | set(lake.manifest().splits) == lake.manifest().names()
     assert run(trained, "models", "rollback").json["last_run"]["texts_labeled"] == 0
@@ -139,7 +139,7 @@ def test_bad_model_commands(trained, run, words, message):
 
 
 def test_a_rollback_replaces_a_damaged_model(unpack, run):
-    old = unpack(2)
+    old = unpack(5)
     first, second = sorted(old.project.models.iterdir())
     (second / "card.json").write_text("{")
     assert run(old, "models", "rollback").json["model_id"] == first.name

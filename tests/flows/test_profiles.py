@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from mathtag.core import starter
+from mathtag.core.checksums import record_checksum
 from mathtag.flows import workers
 from mathtag.tasks.training import transfer
 from mathtag.tasks.upkeep.retention import prune, without_old_records
@@ -76,6 +77,7 @@ def test_a_new_teacher_gets_a_new_student_and_the_old_one_goes(both, run):
     lake = Lake(both.project)
     shutil.copytree(both.root / "models" / both.teacher, both.root / "models/20990101-000000-aaaaaa")
     both.edit(both.teacher, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
+    record_checksum(both.root / "models/20990101-000000-aaaaaa/card.json")
     both.append('[label]\nprofile = "fast"\nask_teacher = false')
     lake.commit(lake.manifest().with_student(both.student).with_model("20990101-000000-aaaaaa"))
     made = run(both).json["student_id"]

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -7,6 +6,7 @@ import sys
 import pytest
 
 from mathtag.tasks.sources import storing
+from mathtag.warehouse.lake import Lake
 
 
 def run(cli, workspace, command="run", *flags):
@@ -131,13 +131,11 @@ def test_a_bad_new_source_is_a_clear_error_and_changes_nothing(trained, cli, row
     assert trained.published() == before
 
 
-def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_encoder, loopback):
-    from prefect.client.orchestration import get_client
-
+def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_encoder, loopback, prefect_server):
     before = trained.published()
     trained.edit(str(tiny_encoder), "nobody/no-such-encoder")
     command = [sys.executable, "-m", "mathtag", "train", "--project", trained.root]
-    environment = os.environ | {"HF_ENDPOINT": loopback, "PREFECT_API_URL": str(get_client().api_url)}
+    environment = os.environ | prefect_server | {"HF_ENDPOINT": loopback}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 1
     assert 'Error: The encoder "nobody/no-such-encoder" could not be downloaded' in done.stderr
@@ -151,27 +149,28 @@ def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_en
     assert trained.rows("select outcome from runs") == [("published",), ("failed",), ("published",)]
 
 
-def test_flows_report_to_the_server_that_prefect_api_url_names(trained, loopback):
+def test_flows_report_to_the_server_that_prefect_api_url_names(trained, loopback, prefect_server):
     from prefect.client.orchestration import get_client
 
-    def run_against(url):
+    def run_against(**changes):
         command = [sys.executable, "-m", "mathtag", "run", "--project", trained.root]
-        return subprocess.run(command, env=os.environ | {"PREFECT_API_URL": url}, capture_output=True, text=True)
+        return subprocess.run(command, env=os.environ | prefect_server | changes, capture_output=True, text=True)
 
     with get_client(sync_client=True) as client:
         known = {flow_run.id for flow_run in client.read_flow_runs()}
-        done = run_against(str(client.api_url))
+        done = run_against()
         new = [flow_run for flow_run in client.read_flow_runs() if flow_run.id not in known]
     assert (done.returncode, "temporary" in done.stderr) == (0, False)
     assert [flow_run.state_name for flow_run in new] == ["Completed"]
-    refused = run_against(loopback)
+    assert "asks for a password" in run_against(PREFECT_API_AUTH_STRING="a:guess").stderr
+    refused = run_against(PREFECT_API_URL=loopback)
     assert (refused.returncode, f"server at {loopback} does not answer" in refused.stderr) == (1, True)
 
 
 def test_a_model_that_was_trained_but_not_published_is_not_trained_again(trained, cli):
-    manifest = json.loads((path := trained.root / "lake/manifest.json").read_text())
-    path.write_text(json.dumps(manifest | {"model_id": None, "models": [], "predictions": [], "evaluations": {}}))
-    assert run(cli, trained).json["model_id"] == manifest["model_id"]
+    manifest = (lake := Lake(trained.project)).manifest()
+    lake.commit(manifest.but(model_id=None, models=[], predictions=[], evaluations={}))
+    assert run(cli, trained).json["model_id"] == manifest.model_id
 
 
 def test_a_deleted_model_is_a_clear_error(trained, cli):
@@ -190,9 +189,10 @@ def test_a_source_that_becomes_train_false_is_unlearned(empty, cli, tiny_encoder
     assert run(cli, empty).json["model"]["classifiers"]["all"]["examples"]["user"] == 0
 
 
-@pytest.mark.parametrize(("label", "warned"), [("predicted_code", True), ("'K.CC.A.1'", False)])
-def test_predictions_fed_back_as_labels_get_a_warning(trained, cli, label, warned):
+@pytest.mark.parametrize(("label", "code"), [("predicted_code", 2), ("'K.CC.A.1'", 0)])
+def test_predictions_fed_back_as_labels_are_held_until_accepted(trained, cli, label, code):
     rows = trained.rows(f"select text, {label} from labeled_items where kind = 'title' and label_origin = 'prediction'")
     trained.add_source("back", [["text", "standards"], *rows], kind="title")
     outcome = run(cli, trained, "ingest")
-    assert (outcome.code, "repeat mathtag's own predictions" in outcome.err) == (0, warned)
+    assert (outcome.code, "repeat mathtag's own predictions" in outcome.err) == (code, bool(code))
+    assert run(cli, trained, "ingest", "--accept", "back").code == 0

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import httpx
 import psutil
@@ -89,12 +90,14 @@ def test_a_deployments_name_lasts_and_is_the_projects_own(root, tmp_path):
 
 
 @pytest.mark.long
-def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
-    project, out, err = unpack(1).root, tmp_path / "out", tmp_path / "err"
+def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path, site):
+    project, out, err = unpack(5).root, tmp_path / "out", tmp_path / "err"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = os.environ | {
         "PREFECT_HOME": str(tmp_path / "prefect"),
+        "http_proxy": site.url,
+        "no_proxy": "",
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "true",
         "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "5",
@@ -111,8 +114,12 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
             time.sleep(0.1)
         facts, started = json.loads(out.read_text()), psutil.Process(serve.pid).children()
         assert any(child.cmdline()[3:6] == ["prefect", "server", "start"] for child in started)
+        password = Path(facts["password_file"]).read_text().strip()
         with httpx.Client(base_url=facts["ui_url"], trust_env=False, follow_redirects=True, timeout=60) as client:
-            page = client.get("/")
+            page, stranger = client.get("/"), client.post("/api/deployments/filter")
+            asking = {"Origin": "https://elsewhere.example", "Access-Control-Request-Method": "POST"}
+            other_origin = client.options("/api/deployments/filter", headers=asking)
+            client.auth = tuple(password.split(":"))
             [deployment] = client.post("/api/deployments/filter").json()
             runs = client.post("/api/flow_runs/filter").json()
             tasks = {task["name"] for task in client.post("/api/task_runs/filter").json()}
@@ -123,13 +130,17 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path):
         serve.wait(60)
 
     assert (page.status_code, "<html" in page.text) == (200, True)
+    assert (stranger.status_code, "access-control-allow-origin" in other_origin.headers) == (401, False)
+    assert Path(facts["password_file"]).stat().st_mode & 0o077 == 0
+    assert password not in out.read_text() + err.read_text()
     assert facts["deployment"] == f"mathtag-run/{deployment['name']}"
     assert facts["next_runs"][0].endswith("+05:30")
     assert deployment["schedules"][0]["schedule"]["timezone"] == "Asia/Kolkata"
     finished = [run["name"] for run in runs if run["auto_scheduled"] and run["state_type"] == "COMPLETED"]
     assert finished, err.read_text()
-    for line in (f"Run {finished[0]} started.", "Labeled 41 new", f"Run {finished[0]} ended: Completed.", "Paused"):
+    for line in (f"Run {finished[0]} started.", "Labeled 391 new", f"Run {finished[0]} ended: Completed.", "Paused"):
         assert line in err.read_text()
-    assert "read titles" in tasks
+    assert "read videos" in tasks
+    assert (site.requests, site.tunnels) == ([], [])
     assert "Traceback" not in err.read_text()
     assert not any(child.is_running() for child in started)

@@ -36,11 +36,10 @@ def _command(words, pattern, skip):
 
 
 @pytest.fixture
-def killed(monkeypatch):
+def killed(monkeypatch, prefect_server):
     """The processes fork from one that has imported the heavy libraries, and share this one's Prefect server."""
-    from prefect.client.orchestration import get_client
-
-    monkeypatch.setenv("PREFECT_API_URL", str(get_client().api_url))
+    for name, value in prefect_server.items():
+        monkeypatch.setenv(name, value)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_HEAVY)
 

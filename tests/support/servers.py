@@ -5,7 +5,7 @@ import threading
 import time
 import zlib
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -40,7 +40,8 @@ class Server:
                 with suppress(OSError):  # the client may have timed out
                     self.send_response(request.status)
                     for name, value in {"Content-Length": len(body), **headers}.items():
-                        self.send_header(name, str(value))
+                        if value is not None:
+                            self.send_header(name, str(value))
                     self.end_headers()
                     self.wfile.write(body)
 
@@ -165,3 +166,22 @@ def youtube(monkeypatch):
     monkeypatch.setenv("YOUTUBE_API_KEY", server.KEY)
     yield server
     server.close()
+
+
+@pytest.fixture
+def webhook(monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(server.statuses.pop(0) if server.statuses else 204)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.bodies, server.statuses = [], []
+        monkeypatch.setenv("MATHTAG_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/secret-path")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()

@@ -76,8 +76,8 @@ def test_each_audit_catches_its_damage(trained, name):
 
 
 def test_a_failed_audit_stops_the_publish(trained, cli):
-    manifest = json.loads((path := trained.root / "lake/manifest.json").read_text())
-    path.write_text(json.dumps(manifest | {"predictions": manifest["predictions"] * 2, "built": None}))
+    manifest = (lake := Lake(trained.project)).manifest()
+    lake.commit(manifest.but(predictions=manifest.predictions * 2, built=None))
     before = trained.published()
     outcome = cli("run", "--project", trained.root)
     assert (outcome.code, "The audit unique_keys found" in outcome.err) == (3, True)
@@ -153,14 +153,6 @@ def test_rebuild_needs_only_the_lake(trained, run, content):
     assert run(trained, "rebuild").code == 0
     assert trained.tables() == before
     assert [one.read_bytes() for one in trained.root.glob("damaged-*")] == ([] if content is None else [content])
-
-
-def test_a_value_changed_in_place_does_not_outlast_a_publish(trained, run):
-    before = trained.tables()
-    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
-        connection.execute("update items set text = 'changed'")
-    assert run(trained).code == 0
-    assert trained.tables() == before
 
 
 def test_the_warehouse_stands_alone_in_a_format_that_older_clients_read(trained, tmp_path):

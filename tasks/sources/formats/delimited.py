@@ -5,24 +5,47 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import dropwhile, islice
 
 from mathtag.core import limits
 from mathtag.tasks.sources.formats.blocks import BLOCK_CHARACTERS, BLOCK_ROWS, Ordinary, in_blocks
 from mathtag.tasks.sources.formats.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Block, Finder, Row, Table
+from mathtag.tasks.sources.formats.table import CUT_OFF, Block, Finder, Row, Table
 
 SEPARATORS = ",;\t|"
 BROKEN_CELL_WITHIN_LINES = 50
 # No header is longer, so huge cells need not be parsed under every separator.
 HEADER_CHARACTERS = 100_000
+# After so many rows with every cell, a last one with fewer is taken as cut off.
+FEWEST_FULL_ROWS = 10
 
 csv.field_size_limit(2**31 - 1)
 
 
 Record = tuple[int, list[str] | None, list[str]]
 """The number of its first line, its cells unless the quotes make no sense, and its lines."""
+
+
+@dataclass
+class _Widths:
+    """How many rows have had all the header's cells, and how many fewer."""
+
+    cells: int
+    full: int = 0
+    short: int = 0
+
+    def add(self, cells: list[str] | None) -> None:
+        if cells is not None:
+            self.full += len(cells) >= self.cells
+            self.short += len(cells) < self.cells
+
+    def is_stump(self, cells: list[str] | None) -> bool:
+        """For a last row without a line break. People leave out empty cells, and a program that wrote many does not."""
+        if cells is None:
+            return True
+        return len(cells) < self.cells and self.full >= FEWEST_FULL_ROWS and not self.short
 
 
 def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
@@ -44,10 +67,11 @@ def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
 
 def _parts(file: InputFile, header: Header, separator: str) -> Iterator[Block | Row]:
     """A stretch of lines is parsed in one go. Where that shows anything odd, it is parsed again record by record."""
-    source, waiting, number = file.lines(), deque[str](), 1
+    source, waiting, number, widths = file.lines(), deque[str](), 1, _Widths(len(header.names))
     while _topped_up(waiting, source):
         rows, starts = _well_formed(waiting, separator, number)
         if number > header.row.last_line and (columns := _columns(rows, header)):
+            widths.full += len(rows)
             yield Block([f"{file.place}:{line}" for line in starts[:-1]], columns)
             waiting, number = deque(islice(waiting, starts[-1] - number, None)), starts[-1]
             continue
@@ -56,7 +80,7 @@ def _parts(file: InputFile, header: Header, separator: str) -> Iterator[Block | 
             records.append((line, cells, lines))
             if (number := line + len(lines)) >= end:
                 break
-        yield from in_blocks(_rows(records, file.place, header, separator), file.place)
+        yield from in_blocks(_rows(records, file.place, header, separator, widths), file.place)
 
 
 def _topped_up(waiting: deque[str], source: Iterator[str]) -> bool:
@@ -88,11 +112,17 @@ def _columns(rows: list[list[str]], header: Header) -> dict[str, Sequence[str]] 
     return columns if any(all(map(str.strip, cells)) for cells in columns.values()) else None
 
 
-def _rows(records: Iterable[Record], place: str, header: Header, separator: str) -> Iterator[Ordinary | Row]:
+def _rows(
+    records: Iterable[Record], place: str, header: Header, separator: str, widths: _Widths
+) -> Iterator[Ordinary | Row]:
     names = header.names
     for line, cells, lines in records:
         if line <= header.row.last_line or (cells is not None and header.is_filler(cells)):
             continue
+        if not lines[-1].endswith(("\n", "\r")) and widths.is_stump(cells):
+            yield Row(f"{place}:{line}", {}, CUT_OFF, "".join(lines))
+            continue
+        widths.add(cells)
         if cells is not None and len(cells) <= len(names):
             named = names if len(cells) == len(names) else names[: len(cells)]
             yield line, named, cells, len("".join(lines))
@@ -135,7 +165,10 @@ def _records(lines: Iterable[str], separator: str, given_back: deque[str], numbe
             cells = next(reader)
         except StopIteration:
             return
-        except csv.Error:
+        except csv.Error as error:
+            if "end of data" in str(error) and _ends_inside_a_cell(taken, separator):
+                yield number, None, taken.copy()
+                return
             deque(islice(feed(), BROKEN_CELL_WITHIN_LINES), maxlen=0)  # take lines, to look ahead
             extent = _broken_extent(taken, separator)
             given_back.extendleft(reversed(taken[extent:]))
@@ -145,6 +178,12 @@ def _records(lines: Iterable[str], separator: str, given_back: deque[str], numbe
         yield number, cells, taken.copy()
         number += len(taken)
         taken.clear()
+
+
+def _ends_inside_a_cell(lines: list[str], separator: str) -> bool:
+    """Whether a quote that is open at the end of the file shows a cut, and not a stray quote above whole rows."""
+    looks_like_rows = len(lines) > 1 and all(separator in line for line in lines[1:])
+    return not lines[-1].endswith(("\n", "\r")) and len(lines) <= BROKEN_CELL_WITHIN_LINES and not looks_like_rows
 
 
 def _broken_extent(lines: list[str], separator: str) -> int:

@@ -9,7 +9,7 @@ from mathtag.core import limits
 from mathtag.core.errors import InputError
 from mathtag.tasks.sources.formats.blocks import Ordinary, in_blocks
 from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import Block, Finder, Row, Table, rows_from
+from mathtag.tasks.sources.formats.table import CUT_OFF, Block, Finder, Row, Table, rows_from
 
 # Numbers keep their spelling, so that the id 1.10 is not the id 1.1.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -48,12 +48,13 @@ def _parts(file: InputFile) -> Iterator[Block | Row]:
 
 def _rows(file: InputFile) -> Iterator[Ordinary | Row]:
     for number, line in enumerate(file.lines(), 1):
+        fault = "not valid JSON" if line.endswith(("\n", "\r")) or not line.startswith("{") else CUT_OFF
         if not (line := line.strip()):
             continue
         try:
             values = DECODER.decode(line.removesuffix(","))
         except ValueError:
-            yield Row(f"{file.place}:{number}", {}, "not valid JSON", line)
+            yield Row(f"{file.place}:{number}", {}, fault, line)
         except RecursionError:
             yield Row(f"{file.place}:{number}", {}, limits.TOO_DEEP, line)
         else:

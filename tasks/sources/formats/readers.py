@@ -8,7 +8,7 @@ from mathtag.tasks.sources.formats.delimited import read_delimited
 from mathtag.tasks.sources.formats.json_document import read_json_document
 from mathtag.tasks.sources.formats.json_lines import DECODER, read_json_lines
 from mathtag.tasks.sources.formats.parquet import read_parquet
-from mathtag.tasks.sources.formats.stream import InputFile
+from mathtag.tasks.sources.formats.stream import DELIMITED_ENDINGS, InputFile
 from mathtag.tasks.sources.formats.table import Block, Finder, Layout, Row, Table, rows_from
 
 Reader = Callable[[InputFile, Finder], Iterable[Table]]
@@ -16,7 +16,7 @@ Reader = Callable[[InputFile, Finder], Iterable[Table]]
 FORMATS = "CSV, TSV, Excel, JSON, JSON Lines or Parquet"
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".json", *_JSON_LINES, ".parquet", *_WORKBOOKS)
+ENDINGS = (*DELIMITED_ENDINGS, ".json", *_JSON_LINES, ".parquet", *_WORKBOOKS)
 
 _PEEK_CHARACTERS = 2**20
 _STARTS_AS_JSON = re.compile(r'\[\s*\{|\{\s*"')
@@ -31,6 +31,7 @@ def parts_in(file: InputFile, finder: Finder) -> Iterator[tuple[Block | Row, Lay
         for table in _reader(file)(file, finder):
             for part in table.parts:
                 yield part, table.layout
+        file.check_unchanged()
     except OSError as error:
         raise file.unreadable(error) from error
 

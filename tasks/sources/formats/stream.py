@@ -17,6 +17,7 @@ from mathtag.core import limits
 from mathtag.core.errors import InputError
 from mathtag.tasks.sources.formats.table import note_once
 
+DELIMITED_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
 _CHUNK_BYTES = 2**20
 # UTF-32's marks start like UTF-16's, so they come first.
 _BYTE_ORDER_MARKS = {
@@ -58,7 +59,29 @@ class InputFile:
 
     def stored(self) -> IO[bytes]:
         """The bytes as they lie, packed or not."""
+        self.check_unchanged()
         return self.path.open("rb")
+
+    def check_unchanged(self) -> None:
+        """Since it was first opened. Its hash and its rows are read at different times, and must be of one content."""
+        if self._first_version != self._version():
+            raise InputError(f"{self.place} changed while it was read.\nTry again once it is written.")
+
+    @cached_property
+    def _first_version(self) -> tuple[int, ...]:
+        return self._version()
+
+    def _version(self) -> tuple[int, ...]:
+        status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def is_open_ended(self) -> bool:
+        """Whether it is delimited text whose last line has no line break."""
+        if self.ending not in DELIMITED_ENDINGS or self._is_gzip:
+            return False
+        with self.stored() as file:
+            file.seek(max(0, self._size - 4))
+            return not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))  # UTF-16 and UTF-32 pad with zeros
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -68,6 +91,7 @@ class InputFile:
     def is_at(self, path: Path) -> bool:
         return path.exists() and path.samefile(self.path)
 
+    @cached_property
     def beside(self) -> list["InputFile"]:
         """What its folder holds."""
         folder = self.place.removesuffix(self.path.name)

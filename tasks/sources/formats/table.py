@@ -10,6 +10,9 @@ from mathtag.core.errors import InputError
 
 _MOST_NAMES_SHOWN = 12
 
+# The problem of a row that is only a stump. The rows after it are missing.
+CUT_OFF = "the file ends in the middle of this row"
+
 
 class ColumnError(InputError):
     """A column that is needed is not there."""
@@ -64,6 +67,13 @@ class Table(NamedTuple):
 
 def rows_from(part: Block | Row) -> Iterable[Row]:
     return part.rows() if isinstance(part, Block) else [part]
+
+
+def cut_off_error(location: str) -> InputError:
+    return InputError(
+        f"{location}: {CUT_OFF}, so it looks cut off.\n"
+        "Export or copy it again. If it is whole, end its last line with a line break."
+    )
 
 
 def listed(names: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from math import inf
 
 from mathtag.core import progress
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.errors import BusyError, MathtagError, first_line
 from mathtag.core.files import remove
 from mathtag.core.project import Project
 from mathtag.tasks.corpora.splits import forget_expired
@@ -46,6 +46,8 @@ def _remove_expired(project: Project, moment: float, told: str | None = None) ->
             with store.open_store(project):
                 pass  # opening it removes what has expired
     except (MathtagError, OSError) as error:
+        if told is None and not isinstance(error, BusyError):  # the run that holds the project removes it
+            raise
         if first_line(error) != told:
             progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")
 

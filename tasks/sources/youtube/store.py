@@ -138,7 +138,7 @@ def open_store(project: Project) -> Iterator[Store]:
     try:
         with closing(sqlite3.connect(path)) as connection:
             [(version,)] = connection.execute("pragma user_version")
-            check_format(version, path)
+            check_format(version or FORMAT_VERSION, path)  # a new file has none yet
             connection.executescript(sql.read("lake/youtube_store"))
             if not version:
                 connection.execute(f"pragma user_version = {FORMAT_VERSION}")

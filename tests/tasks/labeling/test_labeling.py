@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 from mathtag.core.errors import MathtagError
 from mathtag.tasks.labeling.encoder import Encoder
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.reporting import writers
 from mathtag.tasks.training.examples import starter_examples
 
@@ -22,7 +23,7 @@ def read_csv(path):
 
 def test_a_model_holds_no_pickle(trained_root):
     endings = {path.suffix for path in (trained_root / "models").rglob("*") if path.is_file()} - {".lock"}
-    assert endings == {".json", ".md", ".onnx", ".onnx_data", ".parquet", ".safetensors"}
+    assert endings == {".crc32", ".json", ".md", ".onnx", ".onnx_data", ".parquet", ".safetensors"}
 
 
 def test_whoever_may_read_a_model_s_card_may_read_all_of_it(trained_root):
@@ -34,7 +35,7 @@ def test_pickled_weights_are_refused(tiny_encoder, tmp_path):
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
     with pytest.raises(MathtagError, match="must be safetensors"):
-        Encoder.load(str(folder), "mean", 16, torch.device("cpu"))
+        Encoder.load(str(folder), Reading("mean", 16), torch.device("cpu"))
 
 
 def test_label_gives_what_the_warehouse_has_and_keeps_every_row(trained, cli, tmp_path):

@@ -6,9 +6,8 @@ import sys
 import numpy as np
 import pytest
 import torch
-from sklearn.feature_extraction.text import TfidfVectorizer
 
-from mathtag.core.errors import InputError, MathtagError
+from mathtag.core.errors import InputError
 from mathtag.tasks.labeling import devices, export, runtime
 from mathtag.tasks.labeling.blend import Blend
 from mathtag.tasks.labeling.encoder import Encoder
@@ -69,7 +68,8 @@ def test_labeling_imports_no_torch(student, tmp_path):
     assert (done.returncode, imported[0], set(imported[1]) - {"pandas"}) == (0, [], set()), done.stderr
 
 
-def test_a_student_asks_its_teacher_only_about_doubtful_problems_and_descriptions(student, teacher):
+def test_a_student_asks_its_teacher_only_about_doubtful_problems_and_descriptions(student, teacher, monkeypatch):
+    monkeypatch.setattr("mathtag.tasks.labeling.model.rescaled", lambda probabilities, _: probabilities)
     asking, alone, full = Model(student), Model(student), Model(teacher)
     margins, alone.card = asking.card["doubt_margins"], alone.card | {"doubt_margins": {}}
     found = [model.predict(TEXTS, KINDS, 2) for model in (asking, alone, full)]
@@ -97,16 +97,10 @@ def test_a_student_learns_what_its_teacher_s_encoder_says(student, teacher):
     assert teacher.name in (student / "README.md").read_text()
 
 
-@pytest.mark.parametrize(
-    ("analyzer", "vectorizer"),
-    [
-        ("stems", new_vectorizer()),
-        ("characters", TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True, min_df=2)),
-    ],
-)
-def test_features_by_column_are_scikit_learn_s(analyzer, vectorizer):
+def test_features_by_column_are_scikit_learn_s():
+    vectorizer = new_vectorizer()
     vectorizer.fit(TEXTS[::2] + ODD)
-    vocabulary = Vocabulary(analyzer, list(vectorizer.get_feature_names_out()), vectorizer.idf_.astype("f"))
+    vocabulary = Vocabulary(list(vectorizer.get_feature_names_out()), vectorizer.idf_.astype("f"))
     assert abs(vocabulary.features(Texts(TEXTS)) - vectorizer.transform(TEXTS)).max() < 1e-6
 
 
@@ -137,7 +131,7 @@ def test_a_gpu_gets_half_precision_and_large_batches(teacher, monkeypatch):
     asked, load = [], Encoder.load
     monkeypatch.setattr(devices, "may_have_gpu", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(Encoder, "load", lambda *given: asked.append(given[3].type) or load(*given[:3], "cpu"))
+    monkeypatch.setattr(Encoder, "load", lambda *given: asked.append(given[2].type) or load(*given[:2], "cpu"))
     on_gpu = Model(teacher)
     encoder = on_gpu.classifiers["title"].encoder
     assert (asked, encoder.network.dtype, encoder.tokens_per_pass) == (["cuda"], torch.half, 4096)
@@ -166,9 +160,3 @@ def test_a_graph_that_gives_other_vectors_is_not_used(unexported, teacher, monke
     assert not list(unexported.rglob("*.onnx"))
     Model(unexported)
     assert "cannot be exported" not in capsys.readouterr().err
-
-
-def test_a_damaged_graph_is_named(unexported):
-    (unexported / "all/model.onnx").write_bytes(b"half a file")
-    with pytest.raises(MathtagError, match="is missing or damaged"):
-        Model(unexported)

@@ -107,3 +107,53 @@ def test_a_frame_gets_the_labels_of_a_file(trained_root, cli, tmp_path):
     assert mathtag.label(frame[:0], **options).shape == (0, found.shape[1])
     with pytest.raises(mathtag.MathtagError, match="text_column="):
         mathtag.label(frame, kind="title", project=trained_root)
+
+
+def test_the_last_export_and_its_changes_are_a_new_export(small, run):
+    def export(*options):
+        run_id = run(small, "export", "--out", small.root / "out.csv", *options).json["run_id"]
+        return run_id, {row["item_id"]: row for row in read(small.root / "out.csv")}
+
+    def expect_changes(count=None):
+        nonlocal since, theirs
+        since, changes = export("--since", since)
+        theirs = {
+            key: row | {"change": "added"} for key, row in (theirs | changes).items() if row["change"] != "removed"
+        }
+        assert theirs == export()[1]
+        assert len(changes) == count if count else 0 < len(changes) < 60
+
+    header, rows = ["id", "text", "standards", "author"], [[*row, "Ada"] for row in small.catalog]
+    small.write_csv("a.csv", [header, *rows])
+    small.append("[label]\nreview_below = 0")
+    assert run(small).code == 0
+    since, theirs = export()
+
+    rows[1][1], rows[2][3], rows[3][2] = f"{rows[1][1]} Explain.", "Bo", f"{rows[3][2]}; HSN.VM.C.12"
+    small.write_csv("a.csv", [header, *rows[1:]])
+    assert run(small).code == 0
+    expect_changes(4)
+
+    [(middle,)] = small.rows("select median(probability) from labeled_items")
+    small.edit("review_below = 0", f"review_below = {middle}")
+    assert run(small, "rebuild").code == 0
+    expect_changes()
+
+
+def test_out_replaces_no_source_sheet_or_file_of_the_project(trained, run, cli):
+    sheet, book = trained.root / "sheet.csv", trained.root / "sheet.xlsx"
+    trained.write_csv("sheet.csv", [["source", "item_id", "decision"], ["videos", "v001", "none"]])
+    assert run(trained, "review", "export", "--out", book, "--sample", 2).code == 0
+    filled = openpyxl.load_workbook(book)
+    filled["review"]["C3"] = 1
+    filled.save(book)
+    trained.write_csv("other.csv", [["text"], ["Add 2"]])
+    sources = [trained.root / "content" / name for name in ("titles.csv", "assistments/Skills.csv")]
+    commands = [["export"], ["query", "gaps"], ["label", trained.root / "other.csv", "--kind", "title"]]
+    for path in (*sources, sheet, book, trained.root / "lake/manifest.json"):
+        before = path.read_bytes()
+        for words in commands:
+            assert (run(trained, *words, "--out", path).code, path.read_bytes()) == (2, before), (words, path)
+    assert "the source" in cli(*commands[2], "--out", sources[0]).err  # with no --project
+    assert "the source" in run(trained, "review", "export", "--force", "--out", sources[0]).err
+    assert [run(trained, "export", "--out", trained.root / "all.csv").code for _ in range(2)] == [0, 0]

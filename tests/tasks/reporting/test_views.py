@@ -8,6 +8,7 @@ import pytest
 
 import mathtag
 from mathtag import sql
+from mathtag.tasks.scoring.intervals import share_with_interval
 
 
 @pytest.fixture
@@ -58,9 +59,8 @@ def test_labeled_items_have_the_standard_and_the_metadata(query):
 
 def test_the_queue_has_each_family_with_a_doubt_or_a_dispute_once(trained):
     with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
-        connection.execute(
-            "update model_calibration set review_below = (select median(probability) from labeled_items)"
-        )
+        middle = "(select median(probability) from labeled_items)"
+        connection.execute(f"update predictions set doubt = coalesce(flag, if(probability < {middle}, 'unsure', null))")
         connection.execute("update items set reference_codes = ['HSN.VM.C.12'] where item_id like 'v00%'")
     query = partial(mathtag.query, project=trained.root)
     queue, items = query("from review_queue"), items_of(query)
@@ -157,3 +157,14 @@ def test_the_examples_are_listed_and_in_the_manual(cli, repository):
 def test_a_wrong_name_or_parameter_is_explained(cli, trained_root, words, message):
     outcome = cli("query", *words, "--project", trained_root)
     assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_a_sources_interval_counts_variants_of_one_template_together(trained):
+    with duckdb.connect(trained.root / "warehouse.duckdb") as connection:
+        misses = "select item_id from held_out_items where not hit_at_1"
+        connection.execute(f"update items set family = 'one' where item_id in ({misses})")
+    query = partial(mathtag.query, project=trained.root)
+    rows = query("from held_out_items join items using (source, item_id) where source = 'videos'")
+    expected = share_with_interval(rows.hit_at_1, rows.family)
+    found = query("select low, high from source_quality where source = 'videos'").iloc[0]
+    assert list(found) == pytest.approx([expected.low, expected.high], abs=1e-3)

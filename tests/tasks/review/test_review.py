@@ -182,3 +182,42 @@ def test_a_file_that_is_no_sheet_of_this_project_changes_nothing(trained, run):
     assert "needs the columns decision and key" in decide(trained, run, [{"text": "Add", "decision": "1"}]).err
     foreign = decide(trained, run, [{"source": "other", "item_id": "1", "decision": "none"}])
     assert (foreign.code, "no such source" in foreign.out, trained.published() == before) == (2, True, True)
+
+
+def test_an_edit_of_white_space_alone_keeps_a_decision(catalog, run):
+    texts = {"000": "Add 2 1/2 and 3 + 4", "001": "Add 2 1/2 and 5"}
+    catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
+    assert run(catalog).code == 0
+    assert decide(catalog, run, [{"source": "a", "item_id": one, "decision": ODD} for one in texts]).code == 0
+    texts = {"000": " Add\u00a0 2 1/2\r\nand 3+4\t", "001": "Add 21/2 and 5"}
+    catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
+    assert run(catalog).code == 0
+    assert catalog.rows("select item_id, status from reviews order by 1") == [
+        ("000", "current"),
+        ("001", "text_changed"),
+    ]
+
+
+@pytest.mark.usefixtures("few_examples")
+@pytest.mark.parametrize(("written_again", "retrained"), [(True, False), (False, False), (True, True)])
+def test_a_sample_counts_the_items_that_the_queue_has_decided(catalog, run, written_again, retrained):
+    hard = sheet(catalog, run, "--limit", 10)
+    assert decide(catalog, run, [row | {"decision": "2"} for row in hard]).json["imported"] == 10
+    if retrained:
+        assert run(catalog, "train", "--promote").code == 0
+    rows = sheet(catalog, run, "--sample", 60)
+    decisions = [(row["earlier_review"] if written_again else "") if row["earlier_review"] else "1" for row in rows]
+    rows = [row | {"decision": decision} for row, decision in zip(rows, decisions, strict=True)]
+    [measured] = decide(catalog, run, rows).json["sample_accuracy"]
+    assert (measured["held_out"], measured["acc_at_1"]) == (60, pytest.approx(50 / 60))
+    assert decide(catalog, run, rows).json["imported"] == 0
+
+
+def test_earlier_decisions_count_only_as_far_as_the_sample_was_reviewed(catalog, run):
+    rows = sheet(catalog, run, "--sample", 6)
+    queued = [{"source": "a", "item_id": rows[at]["item_id"], "decision": "none"} for at in (0, 5)]
+    assert decide(catalog, run, queued).code == 0
+    assert decide(catalog, run, rows).json["sample_accuracy"] == []
+    rows[1]["decision"] = "1"
+    [measured] = decide(catalog, run, rows).json["sample_accuracy"]
+    assert (measured["held_out"], measured["acc_at_1"]) == (2, 0.5)

@@ -181,3 +181,9 @@ def test_a_server_fault_is_tried_again(site, path):
     site.script[path] = [(503, "", {})] * retries.ATTEMPTS
     with pytest.raises(MathtagError, match="the server answers 503"):
         column(inputs_at(site.url + path))
+
+
+def test_from_a_server_that_gives_no_size_two_downloads_must_agree(site):
+    bodies = iter([CSV])  # only the first is cut off
+    site.answer = lambda _: (200, next(bodies, CSV + b"2,Halve\n"), {"Content-Length": None})
+    assert column(inputs_at(f"{site.url}/a.csv"), "text") == ["Add", "Halve"]

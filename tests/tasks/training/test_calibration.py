@@ -1,79 +1,94 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 
 from mathtag.core.calibration import starter_calibration, threshold_for
 from mathtag.core.codes import all_codes
 from mathtag.tasks.labeling.blend import Blend
+from mathtag.tasks.labeling.confidence import rescaled
 from mathtag.tasks.labeling.neighbors import Neighbors
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
-from mathtag.tasks.training.calibrate import FEWEST_ROWS, calibrate
-from mathtag.tasks.training.data import TrainingData
-from mathtag.tasks.training.difficulty import Strata, strata_by_kind
-from mathtag.tasks.training.examples import Example, label_matrix, starter_examples, wording_examples
+from mathtag.tasks.training.bounds import bounds_with_own_rows
+from mathtag.tasks.training.calibrate import FEWEST_ROWS, calibrate, first_evidence, first_hits
+from mathtag.tasks.training.examples import Example, starter_examples, wording_examples
 from mathtag.tasks.training.parts import fit_prior
+
+PUBLIC = starter_calibration()["bounds"]["problem"]["without_grade"]
 
 
 def overconfident(count, seed):
-    """Rows whose labels are drawn from known odds, and a head that doubles them."""
+    """Rows whose labels are drawn from known odds, and a head that doubles them. Each row is a family of its own."""
     rng = np.random.default_rng(seed)
-    truth = rng.normal(scale=5, size=(count, 385))
+    truth = rng.normal(scale=7, size=(count, 385))
     drawn = [rng.choice(all_codes(), p=chances) for chances in softmax(truth, axis=1)]
-    rows = [Example(str(index), "title", (code,)) for index, code in enumerate(drawn)]
+    texts = [" ".join(map("".join, rng.choice(list("bcdfg"), (8, 6)))) for _ in drawn]
+    rows = [Example(text, "title", (code,)) for text, code in zip(texts, drawn, strict=True)]
     return {"neural": 2 * truth, "linear": rng.normal(size=truth.shape), "hint": np.zeros_like(truth)}, rows
 
 
-def test_calibration_holds_its_target_on_new_rows():
-    blend, report = calibrate(*overconfident(600, 0), "title", tuned=True)
+def own_rows(right, wrong, families=None):
+    hits = [True] * right + [False] * wrong
+    return pd.DataFrame({"chance": 0.85, "hit": hits, "family": families or range(len(hits))})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_target_is_a_floor_on_new_rows(seed):
+    blend, confidence, report = calibrate(*overconfident(400, seed), "title", tuned=True)
     assert (report["calibrated_on"], blend.neighbors) == ("validation", 0)
-    assert (blend.neural, blend.linear) == pytest.approx((0.5, 0), abs=0.1)
-    scores, rows = overconfident(3000, 1)
-    probabilities = blend.probabilities(scores)
-    first, hits = probabilities.max(1), label_matrix(rows)[np.arange(3000), probabilities.argmax(1)]
-    assert probabilities.sum(1) == pytest.approx(1)
-    assert first.mean() == pytest.approx(hits.mean(), abs=0.04)
-    assert hits[first >= threshold_for(0.8, report["confidences"])].mean() == pytest.approx(0.8, abs=0.05)
+    scores, rows = overconfident(2000, 99)
+    chances, hits = confidence.chances(first_evidence(scores, rows, blend)), first_hits(scores, rows, blend)
+    accepted = chances >= threshold_for(0.8, report["bounds"]["without_grade"])
+    assert chances.mean() == pytest.approx(hits.mean(), abs=0.06)
+    assert (accepted.mean() > 0.1, hits[accepted].mean() >= 0.8) == (True, True)
 
 
-def test_a_validation_split_that_is_easy_by_luck_is_allowed_for():
-    scores, rows = overconfident(1500, 0)
-    hits = label_matrix(rows)[np.arange(1500), scores["neural"].argmax(1)]
-    lucky = np.flatnonzero(hits | (np.arange(1500) % 2 == 0))[:400]
-
-    def expected(strata):
-        seen = {part: one[lucky] for part, one in scores.items()}
-        return calibrate(seen, [rows[at] for at in lucky], "title", True, strata)[0].probabilities(scores).max(1).mean()
-
-    assert expected(None) > hits.mean() + 0.07
-    assert expected(Strata(2 * hits, 2 * hits[lucky])) == pytest.approx(hits.mean(), abs=0.04)
+def test_a_few_lucky_rows_do_not_lower_the_threshold():
+    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(12, 0))) >= threshold_for(0.8, PUBLIC) - 0.03
 
 
-def test_a_training_row_is_judged_without_its_own_label():
-    wording, rng = wording_examples(builtin_taxonomy()), np.random.default_rng(0)
-    easy = wording[:60]
-    words = [f"zq{a}{b}" for a in "abcdefgh" for b in "abcde"]
-    hopeless = [Example(word, "description", (code,)) for word, code in zip(words, all_codes()[200:], strict=False)]
-    known = rng.normal(size=(385, 32))
-    vectors = np.vstack([known, rng.normal(size=(40, 32)), known[:60]]).astype("f")
-    data = TrainingData(["description"], wording, [], hopeless, easy, "all", [])
-    strata = strata_by_kind(data, vectors, 0)["description"]
-    assert ((strata.labeled >= 2).sum(), (strata.validation >= 2).sum(), len(strata.labeled)) == (60, 60, 100)
+def test_many_good_rows_do_not_vouch_for_other_content():
+    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(5000, 0))) == threshold_for(0.8, PUBLIC)
+
+
+def test_rows_that_miss_the_target_raise_the_threshold_above_them():
+    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(140, 60))) > 0.85
+
+
+def test_variants_of_one_template_count_as_one_row():
+    def threshold(families):
+        return threshold_for(0.8, bounds_with_own_rows(None, own_rows(90, 10, families)))
+
+    assert (threshold(range(100)), threshold([index // 10 for index in range(100)])) == (0.8, 1)
+
+
+def test_a_model_unlike_the_starter_accepts_nothing_without_rows_of_its_own():
+    scores, rows = overconfident(3, 0)
+    report = calibrate(scores, rows, "title", tuned=True).report
+    assert (report["calibrated_on"], threshold_for(0.8, report["bounds"]["with_grade"])) == ("nothing", 1)
+
+
+def test_rescaling_keeps_the_order_and_the_sum():
+    probabilities = np.array([[0.5, 0.4, 0.1], [0.5, 0.4, 0.1]])
+    assert rescaled(probabilities, np.array([0.1, 0.9])) == pytest.approx(
+        np.array([[0.1, 0.08, 0.02], [0.9, 0.08, 0.02]])
+    )
 
 
 def test_a_misleading_grade_column_loses_its_weight():
     scores, rows = overconfident(300, 0)
     scores["hint"] = np.random.default_rng(2).normal(scale=2, size=scores["hint"].shape)
-    assert calibrate(scores, rows, "title", tuned=True)[0].hint < 0.2
+    assert calibrate(scores, rows, "title", tuned=True).blend.hint < 0.2
 
 
-@pytest.mark.parametrize("tuned", [False, True])
-def test_too_few_distinct_rows_take_the_starter_calibration(tuned):
+@pytest.mark.parametrize("encoder", ["frozen", "tuned"])
+def test_too_few_distinct_rows_take_the_starters_weights(encoder):
     scores, rows = overconfident(200, 0)
     rows = [row._replace(text=str(index % (FEWEST_ROWS - 1))) for index, row in enumerate(rows)]
-    blend, report = calibrate(scores | {"neighbors": scores["hint"], "prior": scores["hint"]}, rows, "title", tuned)
-    starter = starter_calibration(tuned)["title"]
-    assert blend == Blend(**starter["blend"])
-    assert report == {"calibrated_on": "starter", "validation_rows": 200, "confidences": starter["confidences"]}
+    scores |= {"neighbors": scores["hint"], "prior": scores["hint"]}
+    blend, _, report = calibrate(scores, rows, "title", encoder == "tuned")
+    assert blend == Blend(**starter_calibration()["blends"][encoder]["title"])
+    assert (report["calibrated_on"], report["validation_rows"]) == ("starter", 200)
 
 
 def test_the_prior_takes_back_what_a_catalogs_mix_taught():

@@ -11,6 +11,7 @@ from mathtag.core.records import KINDS
 from mathtag.core.settings import TrainSettings
 from mathtag.tasks.labeling.encoder import Encoder
 from mathtag.tasks.labeling.model import Model
+from mathtag.tasks.labeling.reading import Reading
 from mathtag.tasks.taxonomy.load import builtin_taxonomy
 from mathtag.tasks.training.data import TrainingData
 from mathtag.tasks.training.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
@@ -28,7 +29,7 @@ SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for 
 
 def load(name):
     torch.manual_seed(0)
-    return Encoder.load(str(name), "mean", 64, torch.device("cpu"))
+    return Encoder.load(str(name), Reading("mean", 64), torch.device("cpu"))
 
 
 def data_of(wording, train, validation=()):
@@ -165,7 +166,7 @@ def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path)
     settings = TrainSettings(preset="paper", encoder=str(tiny_encoder), tapt_steps=3, max_steps=3)
     train_model(folder := tmp_path / "model", recipe_for(settings), builtin_taxonomy(), None, "cpu")
     classifiers = Model(folder).classifiers
-    lengths = {kind: classifier.encoder.max_length for kind, classifier in classifiers.items()}
+    lengths = {kind: classifier.encoder.reading.max_length for kind, classifier in classifiers.items()}
     assert lengths == {"description": 128, "title": 128, "problem": 512}
     card = json.loads((folder / "card.json").read_text())
     assert [report["tapt"]["corpus"] for report in card["classifiers"].values()] == ["d", "t", "p"]

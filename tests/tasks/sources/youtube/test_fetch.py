@@ -25,8 +25,9 @@ def fetch(tmp_path, youtube):
         source = Source(name="videos", type="youtube", **settings)
         lake = Lake(project := Project(tmp_path, Settings(youtube=YouTubeSettings(**limits or {}))))
         check_source(project, source)
-        state = store_raw(lake, source)
-        lake.commit(Manifest(sources=[state]))
+        with lake.writing():
+            state = store_raw(lake, source)
+            lake.commit(Manifest(sources=[state]))
         return state, {row["item_id"]: row for name in state.raw for row in pq.read_table(lake.path(name)).to_pylist()}
 
     return run

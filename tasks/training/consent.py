@@ -1,0 +1,27 @@
+"""A model is not used once it has learned from a source that is dropped, or that has `train = false`."""
+
+from typing import Any
+
+from mathtag.core.project import Project
+from mathtag.warehouse.manifest import Manifest
+
+
+def with_training_settings(project: Project, manifest: Manifest) -> Manifest:
+    """With each `train = false` of the settings, which counts before a run has seen it."""
+    barred = {source.name for source in project.settings.sources if not source.train}
+    return manifest.but(sources=[one.but(train=False) if one.name in barred else one for one in manifest.sources])
+
+
+def why_barred(project: Project, manifest: Manifest, card: dict[str, Any]) -> str | None:
+    """The end of a sentence that begins "It learned from", or None for a model that may be used."""
+    sources = with_training_settings(project, manifest).sources
+    present = {name: source for source in sources for name in (source.name, *source.former_names)}
+    # Every source that has ever been published has a gap in its history.
+    barred = {gap.source: "which was dropped" for gap in manifest.gaps if gap.source not in present}
+    barred |= {name: "which now has train = false" for name, source in present.items() if not source.train}
+    # A student that read some of the project's texts and does not say whose may have read any.
+    unknown = set(barred) - {archive.name for archive in manifest.archives} if card.get("own_texts") else set()
+    for name in sorted(card.get("sources", unknown)):
+        if name in barred:
+            return f'"{name}", {barred[name]}'
+    return None

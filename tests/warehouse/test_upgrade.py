@@ -1,0 +1,105 @@
+"""`cases/format-5.tar.xz` is the demo with a tiny encoder, as the release of format 5 stored it.
+
+It has two models, an archive, a review, a removed item, and `sheet.csv`, which was exported for review.
+"""
+
+import csv
+import json
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from mathtag.core.files import digest
+from mathtag.tasks.taxonomy.places import read_standards
+
+KEPT = (
+    "select source, item_id, text, code, label_origin, predicted_code, model_id from labeled_items",
+    "select source, item_id, split from items",
+    "select source, item_id, codes::text, status, note from reviews",
+    "select model_id, standing from models",
+    "select backfill_id, model_id from backfills",
+    "from label_history",
+)
+
+
+def kept(workspace):
+    return [workspace.rows(f"{query} order by all") for query in KEPT]
+
+
+def test_a_run_keeps_every_label_review_and_model(unpack, run):
+    old = unpack(5)
+    before, status = repr(kept(old)), run(old, "status").json
+    assert old.rows("select code, note from reviews join labeled_items using (source, item_id)") == [
+        ("7.G.B.4", "checked")
+    ]
+    for words in (["report"], ["evaluate"], ["query", "trust"], ["export", "--out", old.root / "all.csv"]):
+        assert run(old, *words).code == 0, words
+
+    night = run(old).json
+    assert (night["model_id"], night["last_run"]["labels_changed"], repr(kept(old))) == (status["model_id"], 0, before)
+    assert old.rows("select format_version from warehouse_info") == [(6,)]
+    assert [path.name for path in old.root.glob("*.duckdb")] == ["warehouse.duckdb"]
+    # Format 5 did not send every change, so the first changes after it have every item.
+    assert run(old, "export", "--since", status["run_id"], "--out", old.root / "changes.csv").json["changed"] == 393
+    assert run(old).json["last_run"]["texts_labeled"] == 0
+    assert run(old, "backfill", old.root / "old.csv", "--source", "old", "--kind", "title", "--dry-run").code == 0
+    assert run(old, "models", "rollback").code == 0
+
+
+def test_its_sheets_and_reviews_outlast_an_edit_of_white_space(unpack, run):
+    old = unpack(5)
+    with (old.root / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"decision": "1"} for row in csv.DictReader(file)]
+    old.write_csv("sheet.csv", [list(rows[0]), *(row.values() for row in rows)])
+    done = run(old, "review", "import", old.root / "sheet.csv").json
+    assert (done["imported"], done["not_counting"]) == (3, 0)
+    old.edit("Recursive vs Explicit", "Recursive  vs Explicit", "content/titles.csv")
+    assert run(old).code == 0
+    assert old.rows("select status, count(*) from reviews group by all") == [("current", 4)]
+
+
+def test_it_gains_checksums_and_todays_guard(unpack, run):
+    old = unpack(5)
+    assert old.project.settings.guards.shrunk_to == 0.9
+    assert run(old, "rebuild").code == 0
+    for path in old.root.glob("lake/predictions/*.parquet"):
+        path.write_bytes(path.read_bytes().replace(b"parquet-cpp", b"parquet-cpq"))
+    assert "is damaged" in run(old, "rebuild").err
+
+
+def test_a_warehouse_that_may_have_been_changed_in_place_is_kept(unpack, run):
+    old = unpack(5)
+    with duckdb.connect(old.root / "warehouse.duckdb") as connection:
+        connection.execute("update items set text = 'mine' where item_id = 'v001'")
+    changed = old.published()[0]
+    assert "a copy is kept" in run(old, "rebuild").err
+    assert [path.read_bytes() for path in old.root.glob("before-*.duckdb")] == [changed]
+
+
+def test_stored_secrets_go_and_stored_pages_stay(unpack, run, site):
+    old, url = unpack(5), site.url.replace("://", "://me:hunter2@") + "/wording.csv?token=sesame"
+    target = f"{site.url}/signed.csv?token=sesame"
+    (old.root / "lake/web").mkdir()
+    for address, status, headers, content in [
+        (url, 302, {"location": target}, ""),
+        (target, 200, {}, "code,description\n3.G.A.1,Sort shapes\n"),
+    ]:
+        (old.root / "lake/web" / digest(address)).write_text(f"{json.dumps([address, status, headers])}\n{content}")
+    first_run = min(old.root.glob("lake/runs/*.parquet"))
+    row = pq.ParquetFile(first_run).read()
+    pq.write_table(pa.Table.from_pylist([row.to_pylist()[0] | {"error": f"{url} failed"}], row.schema), first_run)
+
+    assert run(old, "rebuild").code == 0
+    stored = [path.read_text() for path in old.root.glob("lake/web/*")] + [str(old.rows("select error from runs"))]
+    assert not [text for text in stored if "hunter2" in text or "sesame" in text]
+    old.edit('"content/standards"', f'"{url}"')
+    assert read_standards(old.project)[1]["3.G.A.1"].statement == "Sort shapes"
+
+
+@pytest.mark.parametrize("version", [1, 4])
+def test_a_format_that_was_never_released_is_refused(empty, run, version):
+    (empty.root / "lake/manifest.json").write_text(json.dumps({"format_version": version}))
+    outcome = run(empty, "status")
+    assert (outcome.code, "never released" in outcome.err) == (2, True)

@@ -1,0 +1,100 @@
+"""What a project of an earlier format needs to become one of today's. From format 5 to 6, that is all here."""
+
+import json
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mathtag.core.calibration import starter_calibration
+from mathtag.core.checksums import record_checksum, record_checksums
+from mathtag.core.files import atomic, digest, file_digest, remove
+from mathtag.core.project import FORMAT_VERSION, Project
+from mathtag.core.urls import hide_secrets, public_name
+from mathtag.warehouse.database import Connection
+from mathtag.warehouse.manifest import Manifest
+
+
+def upgraded_manifest(manifest: Manifest) -> Manifest:
+    """Format 5 may hold a file's hash with fewer rows than the file has, so each source is parsed once more."""
+    if manifest.format_version == FORMAT_VERSION:
+        return manifest
+    return manifest.but(sources=[source.but(fingerprint=None) for source in manifest.sources])
+
+
+def upgrade_files(project: Project, manifest: Manifest) -> None:
+    """Under the writer's lock. Doing it twice does no harm."""
+    if manifest.format_version == FORMAT_VERSION:
+        return
+    for name in manifest.names():
+        _add_checksum(project.lake / name)
+    for folder in project.models.glob("[!.]*/"):
+        record_checksums(folder)
+    for path in project.lake.glob("runs/*.parquet"):
+        _hide_secrets_of_run(path)
+    _upgrade_web_copies(project.lake / "web")
+
+
+def _add_checksum(path: Path) -> None:
+    """A file is taken as it is, unless its name is the hash of its content and shows that it has changed."""
+    if path.is_dir():
+        record_checksums(path)
+    elif path.exists():
+        is_named_by_content = path.parent.name in ("raw", "reviews", "ratings", "findings", "evaluations")
+        is_damaged = is_named_by_content and not path.stem.endswith(file_digest(path))
+        # The checksum of any other file marks it as damaged.
+        record_checksum(path, content=Path(__file__) if is_damaged else path)
+
+
+def _hide_secrets_of_run(path: Path) -> None:
+    with suppress(OSError, pa.ArrowException):
+        run = pq.ParquetFile(path).read()
+        [error] = run["error"].to_pylist()
+        if error and hide_secrets(error) != error:
+            run = run.set_column(run.column_names.index("error"), "error", pa.array([hide_secrets(error)]))
+            with atomic(path) as temporary:
+                pq.write_table(run, temporary)
+
+
+def _upgrade_web_copies(folder: Path) -> None:
+    """Each copy gains a checksum and loses its URL's secrets. A redirect's becomes a copy of what it leads to."""
+    copies: dict[str, tuple[Any, ...]] = {}
+    for path in folder.glob("[!.]*"):
+        with suppress(ValueError):
+            facts, _, content = path.read_bytes().partition(b"\n")
+            url, status, headers = json.loads(facts)
+            copies[path.name] = (url, status, headers, content)
+    for name, (url, status, headers, content) in copies.items():
+        for _ in range(8):
+            if "location" in headers:
+                target = copies.get(digest(urljoin(url, headers["location"])))
+                url, status, headers, content = target or (url, status, headers, content)
+        if "location" in headers:
+            remove(folder / name)
+            continue
+        with atomic(folder / name) as temporary:
+            facts = json.dumps([public_name(url), status, headers, zlib.crc32(content)]).encode()
+            temporary.write_bytes(facts + b"\n" + content)
+
+
+def upgrade_connection(connection: Connection, format_version: int) -> None:
+    """For reading a warehouse as it is. Format 5 does not say which rows have changed, so all count as changed."""
+    if format_version < FORMAT_VERSION:
+        every_item = "select source, item_id, cast('infinity' as timestamptz) as changed_at from items"
+        connection.execute(f"create temp view item_versions as {every_item}")
+
+
+def upgraded_card(card: dict[str, Any]) -> dict[str, Any]:
+    """A model of format 5 has no bounds. It takes the starter's, unless nothing shows that its scores are alike."""
+    if card["format_version"] < FORMAT_VERSION:
+        for classifier in card["classifiers"].values():
+            for kind, calibration in classifier["calibration"].items():
+                if card["recipe"]["linear_blend"] or calibration["calibrated_on"] == "validation":
+                    calibration["bounds"] = starter_calibration()["bounds"][kind]
+                else:
+                    calibration |= {"bounds": {}, "calibrated_on": "nothing"}
+    return card

@@ -1,0 +1,37 @@
+"""When each item's exported row last changed, so that `export --since` misses no change, whatever its cause."""
+
+from datetime import UTC, datetime
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.files import digest
+from mathtag.warehouse.database import Connection
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest, prefix_after
+
+
+def expose_exported_rows(connection: Connection) -> None:
+    connection.execute(f"create or replace temp view exported_rows as {sql.read('lake/exported_rows')}")
+
+
+def record_versions(connection: Connection, lake: Lake, draft: Manifest, unchanged: list[str]) -> dict[str, str]:
+    """In a warehouse that has the draft's rows, fill `item_versions`. Returns the files for the manifest.
+
+    Where a source's last file is lost, all its items count as changed.
+    """
+    last, versions = lake.manifest(), {}
+    expose_exported_rows(connection)
+    for source in (*draft.sources, *draft.archives):
+        known = [name for name in [last.versions.get(source.name)] if name and lake.has([name])]
+        if known and source.name in unchanged:
+            [versions[source.name]] = known
+            continue
+        lake.expose(connection, "last_versions", known, records.ITEM_VERSIONS)
+        name = f"versions/{prefix_after(*source.items)}{digest(draft.run_id, source.name)}.parquet"
+        now = datetime.now(UTC) if last.any_source(source.name) else None
+        versions[source.name] = lake.store_query(
+            connection, name, sql.read("lake/versions"), source=source.name, now=now
+        )
+    lake.expose(connection, "lake_versions", versions.values(), records.ITEM_VERSIONS)
+    connection.execute(f"create or replace table item_versions as {sql.read('tables/item_versions')}")
+    return versions
