@@ -9,10 +9,12 @@ from urllib.parse import unquote
 _START = r"[a-z][a-z\d+.-]+://"
 _IS_URL = re.compile(rf"(?:\w+::)*{_START}", re.IGNORECASE)
 # A key that was pasted in may have a slash in it. A colon and digits are a port.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:@\[]*:(?!\d*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?|[^/?#]*@)")
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?|[^/?#]*@)")
 # Outside HTTP, a question mark is a wildcard unless it starts `name=`.
 _WEB_QUERY = re.compile(r"[?#].*", re.DOTALL)
 _QUERY = re.compile(r"\?[\w-]+=.*", re.DOTALL)
+# Its query is what names it.
+_YOUTUBE_PAGE = re.compile(r"https?://(?:\w+\.)?youtube\.com/(?:playlist\?list|watch\?v)=[\w-]+")
 # A URL within a sentence, less the quote or the punctuation that follows it.
 _URL_IN_TEXT = re.compile(rf"\b{_START}\S*[^\s\"'.,:;)]", re.IGNORECASE)
 
@@ -39,7 +41,9 @@ def hide_secrets(message: str, url: str = "") -> str:
     """The message with each URL by its public name. A library may quote parts of `url` alone, and those go too."""
     if url:
         message = message.replace(url, public_name(url))
-    message = _URL_IN_TEXT.sub(lambda found: public_name(found[0]), message)
+    message = _URL_IN_TEXT.sub(
+        lambda found: found[0] if _YOUTUBE_PAGE.fullmatch(found[0]) else public_name(found[0]), message
+    )
     secrets = [part for found in _CREDENTIALS.findall(url) for part in found[:-1].split(":", 1)]
     for secret in filter(None, [query_of(url)[1:], *reversed(secrets)]):
         message = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "...", message)

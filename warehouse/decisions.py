@@ -38,9 +38,10 @@ def resolved(lake: Lake, draft: Manifest) -> Manifest:
         if not lake.has([stored]):
             with lake.session() as connection:
                 expose_raw_texts(connection, lake, source)
-                lake.expose(connection, "ledger", ledger, records.REVIEW_LEDGER)
-                query = sql.read("review/decisions")
-                decisions[name] = lake.store_query(connection, stored, query, source=name, digits=DIGITS)
+                lake.expose(connection, "stored_ledger", ledger, records.REVIEW_LEDGER)
+                ids_are_of_texts = bool(source and source.columns and "id" not in source.columns)
+                facts = {"source": name, "digits": DIGITS, "ids_are_of_texts": ids_are_of_texts}
+                decisions[name] = lake.store_query(connection, stored, sql.read("review/decisions"), **facts)
     return draft.but(decisions=decisions)
 
 

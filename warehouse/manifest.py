@@ -222,6 +222,8 @@ class Manifest(Stored):
     decisions: dict[str, str] = {}
     """By source, a file that says which of those count."""
     gaps: list[Gap] = []
+    dropped_at: dict[str, datetime] = {}
+    """By a source's name, which other content may have taken since."""
     versions: dict[str, str] = {}
     """By source, a file that says when each item's exported row last changed."""
     experiments: dict[str, Experiment] = {}

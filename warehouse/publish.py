@@ -28,6 +28,7 @@ from mathtag.warehouse.versions import record_versions
 # Analysts' tools still embed DuckDB 1.x, which cannot open a newer file.
 STORAGE_VERSION = "v1.2.0"
 SMALL_BYTES = 20_000_000
+NEVER_PRUNED = "Take from it what you need, and delete it: dropped sources and old YouTube data stay in it."
 
 
 def publish(draft: Manifest, run: runs.Run) -> None:
@@ -77,8 +78,10 @@ def _keep_if_in_doubt(lake: Lake, run_id: str) -> None:
     if not path.exists() or _is_as_left(lake) or path.stat().st_mtime <= lake.path(FILE).stat().st_mtime:
         return
     if not has_comparable_hashes(lake.project):
-        aside = shutil.copyfile(path, path.with_name(f"before-{run_id}.duckdb"))
-        progress.note(f"Someone may have written to {path}, so a copy is kept as {aside}. Delete it when you like.")
+        aside = path.with_name(f"before-{run_id}.duckdb")
+        aside.touch(mode=0o600)
+        _keep_permissions(path, shutil.copyfile(path, aside))
+        progress.note(f"Someone may have written to {path}, so a copy is kept as {aside}. {NEVER_PRUNED}")
 
 
 def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> dict[str, str]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core.calibration import starter_calibration
-from mathtag.core.checksums import record_checksum, record_checksums
+from mathtag.core.checksums import checksum_path, record_checksum, record_checksums
 from mathtag.core.files import atomic, digest, file_digest, remove
 from mathtag.core.project import FORMAT_VERSION, Project
 from mathtag.core.urls import hide_secrets, public_name
@@ -40,14 +40,23 @@ def upgrade_files(project: Project, manifest: Manifest) -> None:
 
 
 def _add_checksum(path: Path) -> None:
-    """A file is taken as it is, unless its name is the hash of its content and shows that it has changed."""
+    """A file is taken as it is, unless it cannot be read, or its name is a hash that its content does not have."""
     if path.is_dir():
         record_checksums(path)
-    elif path.exists():
+    elif path.exists() and not checksum_path(path).exists():
         is_named_by_content = path.parent.name in ("raw", "reviews", "ratings", "findings", "evaluations")
-        is_damaged = is_named_by_content and not path.stem.endswith(file_digest(path))
+        is_damaged = not (path.stem.endswith(file_digest(path)) if is_named_by_content else _can_be_read(path))
         # The checksum of any other file marks it as damaged.
         record_checksum(path, content=Path(__file__) if is_damaged else path)
+
+
+def _can_be_read(path: Path) -> bool:
+    try:
+        for _ in pq.ParquetFile(path).iter_batches() if path.suffix == ".parquet" else ():
+            pass
+    except (OSError, pa.ArrowException):
+        return False
+    return True
 
 
 def _hide_secrets_of_run(path: Path) -> None:

@@ -16,6 +16,7 @@ pairs as (
 cells as (
     select
         stump.location,
+        whole.position < (select max(position) from old_raw) as had_rows_after_it,
         [stump.text, stump.standards, stump.grade, stump.split, rtrim(stump.metadata, '"}')] as now,
         [whole.text, whole.standards, whole.grade, whole.split, rtrim(whole.metadata, '"}')] as before
     from pairs
@@ -24,5 +25,11 @@ cells as (
 select location
 from cells
 where list_bool_and(list_transform(now, lambda cell, place: starts_with(before[place], cell)))
+    -- To empty a cell of the last row is an edit.
+    and (
+        had_rows_after_it
+        or now = before
+        or list_bool_or(list_transform(now, lambda cell, place: cell not in ('', before[place])))
+    )
 group by location
 having not bool_or(now = before)

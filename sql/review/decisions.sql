@@ -1,5 +1,26 @@
 -- One row per decision on a source's items, with whether it counts today.
-with reviewed_items as materialized (
+with without_item as materialized (
+    select id_hash, unnest([text_hash, left(md5(without_spacing(reviewed_text)), $digits)]) as text_hash
+    from stored_ledger
+    where $ids_are_of_texts and id_hash not in (select md5(item_id) from source_items)
+),
+
+-- Without a column of ids, an edit of white space gives an item a new id.
+new_ids as (
+    select id_hash, md5(min(source_items.item_id)) as new_id_hash
+    from source_items
+    inner join raw using (position)
+    inner join without_item on text_hash = left(md5(without_spacing(raw.text)), $digits)
+    group by id_hash
+),
+
+ledger as materialized (
+    select stored_ledger.* replace (coalesce(new_id_hash, id_hash) as id_hash)
+    from stored_ledger
+    left join new_ids using (id_hash)
+),
+
+reviewed_items as materialized (
     select item_id, md5(item_id) as id_hash, position, text
     from source_items
     where md5(item_id) in (select id_hash from ledger)

@@ -31,12 +31,14 @@ def was_retold(last: SourceState, source: SourceState) -> bool:
 
 
 def cut_off_at(lake: Lake, last: SourceState | None, source: SourceState) -> str | None:
-    """The place of a row in the middle of which a file ends, unless those rows have been accepted before."""
+    """The place of a row in the middle of which a file ends, unless that row has been accepted before."""
     if last and (last.raw, last.rejects) == (source.raw, source.rejects):
         return None
     with lake.session() as connection:
         lake.expose(connection, "rejects", source.rejects, records.REJECTS)
-        found = fetch(connection, "select location from rejects where reason = $reason", reason=CUT_OFF)
+        lake.expose(connection, "accepted", last.rejects if last and lake.has(last.rejects) else [], records.REJECTS)
+        new_stumps = "select location from rejects anti join accepted using (reason, text) where reason = $reason"
+        found = fetch(connection, new_stumps, reason=CUT_OFF)
         if not found and source.open_ended and last and not last.answers and lake.has(last.raw):
             lake.expose(connection, "old_raw", last.raw, records.RAW)
             lake.expose(connection, "new_raw", source.raw, records.RAW)

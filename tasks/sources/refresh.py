@@ -78,7 +78,7 @@ def refresh_source(
 
 def _objection(lake: Lake, last: SourceState | None, state: SourceState) -> str | None:
     if location := cut_off_at(lake, last, state):
-        return f"It looks cut off at {location}: {CUT_OFF}."
+        return f"It looks cut off at {location}: {CUT_OFF}. If that row is whole, end it with a line break."
     reason = objection(lake, last, state) if last else None
     has_new_items = state.items != (last.items if last else [])
     return reason or (echo_objection(lake, state) if has_new_items else None)

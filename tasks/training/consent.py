@@ -1,5 +1,6 @@
 """A model is not used once it has learned from a source that is dropped, or that has `train = false`."""
 
+from datetime import datetime
 from typing import Any
 
 from mathtag.core.project import Project
@@ -18,6 +19,10 @@ def why_barred(project: Project, manifest: Manifest, card: dict[str, Any]) -> st
     present = {name: source for source in sources for name in (source.name, *source.former_names)}
     # Every source that has ever been published has a gap in its history.
     barred = {gap.source: "which was dropped" for gap in manifest.gaps if gap.source not in present}
+    # A training on the same rows finds the model that they gave before.
+    trained_at = [training.at for training in manifest.trainings if training.model_id == card["model_id"]]
+    made_at = max([datetime.fromisoformat(card["created_at"]), *trained_at])
+    barred |= {name: "which was dropped" for name, dropped_at in manifest.dropped_at.items() if made_at < dropped_at}
     barred |= {name: "which now has train = false" for name, source in present.items() if not source.train}
     # A student that read some of the project's texts and does not say whose may have read any.
     unknown = set(barred) - {archive.name for archive in manifest.archives} if card.get("own_texts") else set()

@@ -1,5 +1,6 @@
 """Changes to a project that need no reading and no labeling. Each is a run of its own, and publishes."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from mathtag import sql
@@ -15,7 +16,7 @@ from mathtag.tasks.training.policy import has_usable_model
 from mathtag.tasks.upkeep.retention import prune
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
-from mathtag.warehouse.publish import publish
+from mathtag.warehouse.publish import NEVER_PRUNED, publish
 from mathtag.warehouse.published import DamagedWarehouse, check_untouched
 from mathtag.warehouse.runs import open_run
 from mathtag.warehouse.tables import content
@@ -32,7 +33,7 @@ def rebuild(project: Project, skip_damaged: bool = False) -> None:
             check_untouched(project)
         except DamagedWarehouse:
             aside = project.warehouse.rename(project.root / f"damaged-{run.run_id}.duckdb")
-            progress.note(f"The damaged file is now {aside}. Delete it when you like.")
+            progress.note(f"The damaged file is now {aside}. {NEVER_PRUNED}")
         publish((_without_damaged(lake, draft) if skip_damaged else draft).but(built=None), run)
 
 
@@ -70,7 +71,9 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
         _check_left_settings(project, name, "Remove it there first, or the next run would bring it back.")
         rows = lake.count(source.items) + source.answer_count
         unlearned = {"answer_head": None} if source.answers else {}  # the next run learns it again
-        publish(forget_expired(lake, draft.replacing(name, None).but(corpora=None, **unlearned)), run)
+        dropped_at = draft.dropped_at | dict.fromkeys([name, *source.former_names], datetime.now(UTC))
+        draft = draft.replacing(name, None).but(corpora=None, dropped_at=dropped_at, **unlearned)
+        publish(forget_expired(lake, draft), run)
         for job in unfinished_jobs(lake):
             if job.source == name:
                 remove(lake.path(job.area))

@@ -26,9 +26,13 @@ def test_a_file_that_is_cut_off_keeps_its_last_good_rows_until_it_is_accepted(sm
         assert "looks cut off at a.csv:6" in held_back(small, run), end
     assert run(small, "run", "--accept", "a").code == run(small).code == 0
     assert small.rows("select reason from rejects") == [("the file ends in the middle of this row",)]
+    small.edit("p1,", "p1,Now: ", "a.csv")
+    assert run(small).code == 0
 
     (small.root / "a.csv").write_bytes(whole.rstrip())
     assert run(small).json["sources"][0]["items"] == 62
+    (small.root / "a.csv").write_bytes(whole.rstrip().removesuffix(b"3.OA.A.2"))
+    assert run(small).code == 0
 
 
 @pytest.mark.parametrize(
@@ -36,9 +40,10 @@ def test_a_file_that_is_cut_off_keeps_its_last_good_rows_until_it_is_accepted(sm
     [
         ("new.csv", 'id,text\n1,Add\n2,"Find the area\nof the sha'),
         ("new.csv", "id,text,grade\n" + "".join(f"{n},Add {n},1\n" for n in range(30)) + "30,Ad"),
+        ("new.csv", 'id,text\n1,"Add\n2, and 3"\n2,"Find the area,\nin feet, of\n'),
         ("new.jsonl", '{"id": 1, "text": "Add"}\n{"id": 2, "text": "Hal'),
     ],
-    ids=["in quotes", "short of cells", "json lines"],
+    ids=["in quotes", "short of cells", "at a line break in a cell", "json lines"],
 )
 def test_a_new_source_or_an_archive_that_is_cut_off_is_refused(trained, run, name, content):
     (trained.root / name).write_text(content)

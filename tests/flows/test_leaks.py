@@ -61,8 +61,9 @@ def test_a_model_that_learned_from_a_dropped_source_is_not_used_again(trained, r
     archive = run(trained, "backfill", trained.root / "content/titles.csv", "--source", "old", "--kind", "title")
     assert (archive.code, '"objectives", which was dropped' in archive.err) == (2, True)
 
+    trained.add_source("objectives", [["text"], ["Other content under the same name"]])
     night = run(trained).json
-    assert (night["model"]["sources"], trained.rows(MODELS)) == (["videos", "problems"], [(night["model_id"],)])
+    assert (night["model_id"] != old, trained.rows(MODELS)) == (True, [(night["model_id"],)])
     for words in (["promote", old], ["rollback"]):
         assert "may not be used" in run(trained, "models", *words).err
 

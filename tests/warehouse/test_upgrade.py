@@ -37,6 +37,8 @@ def test_a_run_keeps_every_label_review_and_model(unpack, run):
     for words in (["report"], ["evaluate"], ["query", "trust"], ["export", "--out", old.root / "all.csv"]):
         assert run(old, *words).code == 0, words
 
+    for path in old.root.glob("lake/items/*.parquet"):
+        path.write_bytes(path.read_bytes()[:-100])  # damaged before it had a checksum
     night = run(old).json
     assert (night["model_id"], night["last_run"]["labels_changed"], repr(kept(old))) == (status["model_id"], 0, before)
     assert old.rows("select format_version from warehouse_info") == [(6,)]
@@ -73,9 +75,11 @@ def test_a_warehouse_that_may_have_been_changed_in_place_is_kept(unpack, run):
     old = unpack(5)
     with duckdb.connect(old.root / "warehouse.duckdb") as connection:
         connection.execute("update items set text = 'mine' where item_id = 'v001'")
+    (old.root / "warehouse.duckdb").chmod(0o640)
     changed = old.published()[0]
     assert "a copy is kept" in run(old, "rebuild").err
-    assert [path.read_bytes() for path in old.root.glob("before-*.duckdb")] == [changed]
+    [copy] = old.root.glob("before-*.duckdb")
+    assert (copy.read_bytes(), copy.stat().st_mode & 0o777) == (changed, 0o640)
 
 
 def test_stored_secrets_go_and_stored_pages_stay(unpack, run, site):

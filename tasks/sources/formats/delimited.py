@@ -68,15 +68,17 @@ def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
 def _parts(file: InputFile, header: Header, separator: str) -> Iterator[Block | Row]:
     """A stretch of lines is parsed in one go. Where that shows anything odd, it is parsed again record by record."""
     source, waiting, number, widths = file.lines(), deque[str](), 1, _Widths(len(header.names))
+    has_line_breaks_in_cells = False
     while _topped_up(waiting, source):
         rows, starts = _well_formed(waiting, separator, number)
+        has_line_breaks_in_cells |= starts[-1] - number > len(rows)
         if number > header.row.last_line and (columns := _columns(rows, header)):
             widths.full += len(rows)
             yield Block([f"{file.place}:{line}" for line in starts[:-1]], columns)
             waiting, number = deque(islice(waiting, starts[-1] - number, None)), starts[-1]
             continue
         records, end = [], number + len(waiting)
-        for line, cells, lines in _records(source, separator, waiting, number):
+        for line, cells, lines in _records(source, separator, waiting, number, has_line_breaks_in_cells):
             records.append((line, cells, lines))
             if (number := line + len(lines)) >= end:
                 break
@@ -139,7 +141,13 @@ def _rows(
             yield line, names, cells[: len(names)], len("".join(lines))
 
 
-def _records(lines: Iterable[str], separator: str, given_back: deque[str], number: int = 1) -> Iterator[Record]:
+def _records(
+    lines: Iterable[str],
+    separator: str,
+    given_back: deque[str],
+    number: int = 1,
+    has_line_breaks_in_cells: bool = False,
+) -> Iterator[Record]:
     """Parse CSV so that a stray quote costs its own line, rather than swallowing the rows after it.
 
     The lines in `given_back` come first, and those that were only looked at are put there.
@@ -166,8 +174,8 @@ def _records(lines: Iterable[str], separator: str, given_back: deque[str], numbe
         except StopIteration:
             return
         except csv.Error as error:
-            if "end of data" in str(error) and _ends_inside_a_cell(taken, separator):
-                yield number, None, taken.copy()
+            if "end of data" in str(error) and _ends_inside_a_cell(taken, separator, has_line_breaks_in_cells):
+                yield number, None, [*taken[:-1], taken[-1].rstrip("\r\n")]  # that line break ends no row
                 return
             deque(islice(feed(), BROKEN_CELL_WITHIN_LINES), maxlen=0)  # take lines, to look ahead
             extent = _broken_extent(taken, separator)
@@ -180,10 +188,12 @@ def _records(lines: Iterable[str], separator: str, given_back: deque[str], numbe
         taken.clear()
 
 
-def _ends_inside_a_cell(lines: list[str], separator: str) -> bool:
+def _ends_inside_a_cell(lines: list[str], separator: str, has_line_breaks_in_cells: bool) -> bool:
     """Whether a quote that is open at the end of the file shows a cut, and not a stray quote above whole rows."""
+    if len(lines) > BROKEN_CELL_WITHIN_LINES or sum(map(len, lines)) > limits.LINE_CHARACTERS:
+        return False
     looks_like_rows = len(lines) > 1 and all(separator in line for line in lines[1:])
-    return not lines[-1].endswith(("\n", "\r")) and len(lines) <= BROKEN_CELL_WITHIN_LINES and not looks_like_rows
+    return has_line_breaks_in_cells or not (looks_like_rows or lines[-1].endswith(("\n", "\r")))
 
 
 def _broken_extent(lines: list[str], separator: str) -> int:

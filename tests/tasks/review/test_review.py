@@ -185,17 +185,29 @@ def test_a_file_that_is_no_sheet_of_this_project_changes_nothing(trained, run):
 
 
 def test_an_edit_of_white_space_alone_keeps_a_decision(catalog, run):
-    texts = {"000": "Add 2 1/2 and 3 + 4", "001": "Add 2 1/2 and 5"}
+    texts = {"000": "Add 2 1/2,then 3 + 4 .", "001": "Add 1, 200 and 5"}
     catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
     assert run(catalog).code == 0
     assert decide(catalog, run, [{"source": "a", "item_id": one, "decision": ODD} for one in texts]).code == 0
-    texts = {"000": " Add\u00a0 2 1/2\r\nand 3+4\t", "001": "Add 21/2 and 5"}
+    texts = {"000": " Add\u00a0 2 1/2,\r\nthen 3+4.\t", "001": "Add 1,200 and 5"}
     catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
     assert run(catalog).code == 0
     assert catalog.rows("select item_id, status from reviews order by 1") == [
         ("000", "current"),
         ("001", "text_changed"),
     ]
+
+
+def test_a_decision_follows_its_text_where_there_are_no_ids(small, run):
+    others = [[row[1]] for row in small.catalog]
+    small.write_csv("a.csv", [["text"], ["Add 2 1/2"], ["Add 3 1/2"], *others])
+    assert run(small).code == 0
+    ids = small.rows("select item_id from items where text like 'Add _ 1/2'")
+    assert decide(small, run, [{"source": "a", "item_id": one, "decision": ODD} for (one,) in ids]).code == 0
+    small.write_csv("a.csv", [["text"], ["Add  2 1 / 2"], ["Add 31/2"], *others])
+    assert run(small).code == 0
+    decided = "select status, coalesce(text, '') from reviews left join items using (source, item_id) order by all"
+    assert small.rows(decided) == [("current", "Add 2 1 / 2"), ("item_gone", "")]
 
 
 @pytest.mark.usefixtures("few_examples")

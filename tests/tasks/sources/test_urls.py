@@ -151,6 +151,7 @@ def test_a_youtube_address_is_not_downloaded(monkeypatch):
     [
         ("exports/a@b?.csv", "exports/a@b?.csv"),
         ("https://me:p@ss@host:8080/a@b.csv?sig=x@y#z", "https://host:8080/a@b.csv"),
+        ("https://me@corp.org:pa/ss@host/a.csv", "https://host/a.csv"),
         ("https://host:8080/a@b.csv", "https://host:8080/a@b.csv"),
         ("s3://KEY:se/cret@bucket/part-?.csv", "s3://bucket/part-?.csv"),
         ("s3://bucket/a#1.csv?versionId=3", "s3://bucket/a#1.csv"),
@@ -163,6 +164,8 @@ def test_public_names(written, shown):
 
 def test_a_drivers_message_loses_the_secrets():
     assert hide_secrets('Bad bucket "KEY:secret@b"', "s3://KEY:secret@b/a") == 'Bad bucket "...:...@b"'
+    playlist = "https://www.youtube.com/playlist?list=PLabc"
+    assert hide_secrets(f"{playlist}, or {playlist}&key=k") == f"{playlist}, or https://www.youtube.com/playlist"
 
 
 def test_a_redirect_to_a_signed_url_is_followed_as_it_is_spelled(site):

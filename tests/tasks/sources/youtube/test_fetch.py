@@ -239,6 +239,7 @@ def test_requests_go_through_the_environments_proxy(fetch, youtube, site, monkey
     monkeypatch.setenv("MATHTAG_YOUTUBE_API_URL", site.url)
     monkeypatch.setenv("http_proxy", youtube.url)
     monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("all_proxy", youtube.url.replace("http:", "socks5:"))
     assert (list(fetch(channels="@sums")[1]), site.requests) == (ids, [])
 
     # For HTTPS, a proxy is asked for a tunnel.
