@@ -66,13 +66,14 @@ def _settings(name: str, file: str) -> dict[str, Any]:
 
 def _downloaded(name: str, file: str) -> Path | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache  # labeling never needs the Hub's client
-    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     try:
         return Path(hf_hub_download(name, file))
-    except RemoteEntryNotFoundError:
-        return None
     except Exception as error:  # the Hub's client and its HTTP library share no narrower base
+        # The client wraps a mirror's 404, which lacks the Hub's own headers, in an error about the connection.
+        responses = [getattr(one, "response", None) for one in (error, error.__cause__)]
+        if any(getattr(response, "status_code", None) == 404 for response in responses):
+            return None
         if isinstance(error, FileNotFoundError) and try_to_load_from_cache(name, file):
             return None  # offline, and an earlier download found that there is none
         raise not_loaded(name, error) from error

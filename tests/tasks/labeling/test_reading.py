@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from functools import partial
 
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -13,6 +15,7 @@ from mathtag.core.settings import MINILM
 from mathtag.tasks.answers.vectors import SentenceEncoder
 from mathtag.tasks.labeling import encoder as encoders
 from mathtag.tasks.labeling.model import load_model
+from mathtag.tasks.labeling.reading import own_reading
 from mathtag.tasks.labeling.texts import Texts
 
 POOLS = {"cls_token": lambda hidden: hidden[0], "max_tokens": lambda hidden: hidden.amax(0)}
@@ -54,6 +57,12 @@ def test_a_trained_model_keeps_its_encoders_pooling_and_prefix(tiny_encoder, emp
 def test_a_pooling_that_mathtag_lacks_is_refused(tiny_encoder, tmp_path):
     with pytest.raises(InputError, match="pools its tokens by lasttoken"):
         SentenceEncoder(None, str(encoder_with(tiny_encoder, tmp_path / "mine", "lasttoken"))).load()
+
+
+def test_a_mirror_that_lacks_an_encoders_settings_is_no_failed_download(loopback, tmp_path, monkeypatch):
+    download = partial(huggingface_hub.hf_hub_download, endpoint=loopback, cache_dir=tmp_path / "hub")
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert own_reading("someone/e5-small-v2", 128) == ("mean", 128, "query: ")
 
 
 def test_the_default_encoder_is_asked_for_by_its_commit():
