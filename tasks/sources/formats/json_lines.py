@@ -47,14 +47,14 @@ def _parts(file: InputFile) -> Iterator[Block | Row]:
 
 
 def _rows(file: InputFile) -> Iterator[Ordinary | Row]:
-    for number, line in enumerate(file.lines(), 1):
-        fault = "not valid JSON" if line.endswith(("\n", "\r")) or not line.startswith("{") else CUT_OFF
-        if not (line := line.strip()):
+    for number, written in enumerate(file.lines(), 1):
+        if not (line := written.strip()):
             continue
         try:
             values = DECODER.decode(line.removesuffix(","))
         except ValueError:
-            yield Row(f"{file.place}:{number}", {}, fault, line)
+            is_stump = written.startswith("{") and not written.endswith(("\n", "\r"))
+            yield Row(f"{file.place}:{number}", {}, CUT_OFF if is_stump else "not valid JSON", line)
         except RecursionError:
             yield Row(f"{file.place}:{number}", {}, limits.TOO_DEEP, line)
         else:
