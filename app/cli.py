@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from mathtag import analysis, answers, experiments, operations, options, scheduling
+from mathtag.commands import analysis, answers, experiments, operations, options, scheduling
+from mathtag.commands.options import Grade, Kind, ProjectDir
 from mathtag.core.environment import keep_pandas_out, no_garbage_collection
 from mathtag.core.version import VERSION
-from mathtag.options import Grade, Kind, ProjectDir
 from mathtag.shell import Debug, Json, prefect_ahead, run_command, show, show_run
 
 app = typer.Typer(
@@ -55,9 +55,9 @@ def _options(
 def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Run every stage on a new project of built-in samples."""
     prefect_ahead()
-    from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
+    from mathtag.views import runs as views
 
     folder = folder or project or Path("demo")
     summary = launch(Project.create_demo(folder), "run")
@@ -67,8 +67,8 @@ def demo(folder: NewDir = None, project: ProjectDir = None, as_json: Json = Fals
 @app.command()
 def init(folder: NewDir = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Make an empty project with a commented mathtag.toml."""
-    from mathtag import views
     from mathtag.core.project import Project
+    from mathtag.views import runs as views
 
     folder = folder or project or Path()
     show({"project": str(Project.create(folder).root)}, as_json, lambda _: views.init(folder))
@@ -86,10 +86,11 @@ def run(
     """Ingest, train if need be, label, score and publish."""
     if not dry_run:
         prefect_ahead()
-    from mathtag import operation_views, views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
     from mathtag.tasks.reporting.alerts import alerting
+    from mathtag.views import operations as operation_views
+    from mathtag.views import runs as views
 
     if dry_run:
         from mathtag.tasks.reporting.dry_run import plan_run
@@ -104,9 +105,9 @@ def run(
 def ingest(accept: Accept = None, project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Read and clean the sources, and build the corpora."""
     prefect_ahead()
-    from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
+    from mathtag.views import runs as views
 
     show_run(launch(Project.open(project), "ingest", accept or ()), as_json, views.ingest)
 
@@ -121,9 +122,9 @@ def train(
 ) -> None:
     """Train a new model, and publish its labels if it is no worse."""
     prefect_ahead()
-    from mathtag import views
     from mathtag.core.project import Project
     from mathtag.flows.launch import launch
+    from mathtag.views import runs as views
 
     show_run(launch(Project.open(project), "train", accept or (), promote), as_json, views.status)
 
@@ -140,9 +141,9 @@ def evaluate(
     debug: Debug = False,
 ) -> None:
     """Measure the current model against reference labels, and answers' scores against marks."""
-    from mathtag import evaluation_views
     from mathtag.core.project import Project
-    from mathtag.tasks.scoring.evaluation import evaluation_summary
+    from mathtag.tasks.evaluation.accuracy import evaluation_summary
+    from mathtag.views import evaluation as evaluation_views
 
     summary = evaluation_summary(Project.open(project), split, profile)
     show(summary, as_json, lambda found: evaluation_views.full(found, top))
@@ -170,11 +171,11 @@ def label(
 ) -> None:
     """Label a file's rows, into another file. Needs no project."""
     keep_pandas_out()
-    from mathtag import views
     from mathtag.core.project import Project
     from mathtag.core.read_settings import source_from_flags
     from mathtag.tasks.labeling.bulk import label_files
     from mathtag.tasks.labeling.direct import label_settings
+    from mathtag.views import runs as views
 
     texts, found = list(filter(None, text_column or [])), Project.find(project)
     columns = {"id": id_column, "text": texts, "kind": kind_column, "grade": grade_column}
@@ -199,9 +200,9 @@ def suggest(
     """Show the likeliest standards for one text. Needs no project."""
     with no_garbage_collection():
         keep_pandas_out()
-        from mathtag import views
         from mathtag.core.project import Project
         from mathtag.tasks.labeling import direct
+        from mathtag.views import runs as views
 
     found = Project.find(project)
     settings = direct.label_settings(found, top_k, target_precision, profile)
@@ -211,9 +212,9 @@ def suggest(
 @app.command()
 def status(project: ProjectDir = None, as_json: Json = False, debug: Debug = False) -> None:
     """Show what the warehouse holds, and how the last run ended."""
-    from mathtag import views
     from mathtag.core.project import Project
     from mathtag.tasks.reporting.summary import project_summary
+    from mathtag.views import runs as views
 
     show(project_summary(Project.open(project)), as_json, views.status)
 

@@ -22,9 +22,9 @@ from public_data import (
     write_project,
 )
 
-from mathtag.tasks.cleaning.families import family_of
-from mathtag.tasks.scoring.intervals import share_with_interval
-from mathtag.tasks.scoring.metrics import calibration_error
+from mathtag.core.families import family_of
+from mathtag.core.intervals import share_with_interval
+from mathtag.tasks.evaluation.metrics import calibration_error
 
 DAY_ONE = {"titles": (38, 58), "descriptions": (48, 70), "problems": (40, 62)}
 TRAINED = {"paper": (57, 80), "titles": (52, 74), "descriptions": (60, 82), "problems": (50, 72)}

@@ -11,8 +11,8 @@ import timeit
 from contextlib import suppress
 
 from mathtag.core.errors import UnusableText
-from mathtag.tasks.cleaning.families import family_of
-from mathtag.tasks.cleaning.text import usable_text
+from mathtag.core.families import family_of
+from mathtag.formats.markup.text import usable_text
 
 SMALL, GROWTH, MOST_RATIO = 100_000, 4, 8
 # Below this, a time is mostly noise.

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_measure
 
-from mathtag.tasks.cleaning.families import family_of
-from mathtag.tasks.cleaning.text import clean_text
+from mathtag.core.families import family_of
+from mathtag.formats.markup.text import clean_text
 
 
 def main() -> None:

@@ -13,15 +13,17 @@ import numpy as np
 from public_data import REAL_PROJECT, parser_for, timed, workspace, write_project
 from variants import Scored, score, trained, with_labels, without_labels
 
-from mathtag.core.codes import GRADES, grade_of
+from mathtag.core.grades import GRADES
 from mathtag.core.project import Project
-from mathtag.tasks.labeling.classifier import Classifier
-from mathtag.tasks.labeling.priors import hint_scores
-from mathtag.tasks.labeling.texts import Texts
-from mathtag.tasks.taxonomy.store import stored_taxonomy
-from mathtag.tasks.training.data import Corpora, TrainingData, training_data
-from mathtag.tasks.training.examples import texts_of
-from mathtag.tasks.training.presets import PRESETS
+from mathtag.core.starter import common_core
+from mathtag.model.classifier import Classifier
+from mathtag.model.examples import texts_of
+from mathtag.model.parts.priors import hint_scores
+from mathtag.model.presets import PRESETS
+from mathtag.model.texts import Texts
+from mathtag.model.training.data import TrainingData, training_data
+from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 
 STANDARD, QUICK = PRESETS["standard"], PRESETS["quick"]
@@ -37,7 +39,7 @@ def hinted(one: Scored, off_by: int) -> Scored:
     """With the grade of each row's first label as its hint, or a grade that far above or below it."""
     rng, grades = random.Random(0), []
     for row in one.rows:
-        true = GRADES.index(grade_of(row.codes[0]))
+        true = GRADES.index(common_core()[row.codes[0]].grade)
         grades.append(rng.choice([grade for index, grade in enumerate(GRADES) if abs(index - true) == off_by]))
     hint: np.ndarray = hint_scores(Texts(texts_of(one.rows)), grades, one.kind)
     return replace(one, scores=one.scores | {"hint": hint})
@@ -57,7 +59,7 @@ def real_project(folder: Path, data: Path) -> tuple[Classifier, TrainingData]:
         timed("run", "--project", folder)
     lake = Lake(Project.open(folder))
     manifest = lake.manifest()
-    rows = training_data("all", stored_taxonomy(lake, manifest.taxonomy), Corpora(lake, manifest.corpora), STANDARD)
+    rows = training_data("all", stored_framework(lake, manifest.taxonomy), Corpora(lake, manifest.corpora), STANDARD)
     return Classifier.load(lake.project.models / manifest.model_id / "all", "cpu"), rows
 
 

@@ -18,7 +18,7 @@ from public_data import LABELED, Checks, parser_for, read_rows, timed, verdict, 
 
 import mathtag
 from mathtag.core import starter
-from mathtag.tasks.labeling.model import Model
+from mathtag.model.model import Model
 
 GIGABYTES = 2
 SETTINGS = """
@@ -89,7 +89,7 @@ def labeling_seconds(folder: Path) -> float:
     """Of the model alone, once loaded, on the texts that the last run labeled."""
     [model_id] = mathtag.query("select model_id from warehouse_info", project=folder).model_id
     new = "select text from labeled_items semi join warehouse_info using (run_id)"
-    model, texts = Model(folder / "models" / model_id), mathtag.query(new, project=folder).text.tolist()
+    model, texts = Model.load(folder / "models" / model_id), mathtag.query(new, project=folder).text.tolist()
     started = time.monotonic()
     model.predict(texts, ["title"] * len(texts), 10)
     return time.monotonic() - started

@@ -14,9 +14,9 @@ from typing import Any
 
 import psutil
 
-from mathtag.core.codes import grade_of
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.grades import parse_grade
+from mathtag.core.starter import common_core
 
 set_defaults(QUIET_LIBRARIES)
 
@@ -65,7 +65,7 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 def real_grade(row: dict[str, Any]) -> str | None:
     """The row's own, or in a set without that column, the grade of its first label."""
-    return parse_grade(row["grade"]) if "grade" in row else grade_of(row["standards"])
+    return parse_grade(row["grade"]) if "grade" in row else common_core()[row["standards"]].grade
 
 
 def write_project(folder: Path, data: Path, sources: dict[str, tuple[str, str]], **train: object) -> None:

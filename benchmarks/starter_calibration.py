@@ -15,18 +15,18 @@ from public_data import ENGLISH_SETS, parser_for, read_rows, real_grade, workspa
 from sklearn.linear_model import LogisticRegression
 from variants import score, without_labels
 
-from mathtag.core.calibration import CONTEXTS, WITH_GRADE, Bounds, threshold_for
 from mathtag.core.errors import UnusableText
 from mathtag.core.records import KINDS
-from mathtag.tasks.cleaning.text import usable_text
-from mathtag.tasks.labeling.blend import Blend
-from mathtag.tasks.labeling.classifier import Classifier
-from mathtag.tasks.labeling.confidence import Confidence
-from mathtag.tasks.labeling.language import are_foreign
-from mathtag.tasks.labeling.texts import Texts
-from mathtag.tasks.training.bounds import THRESHOLDS, rising
-from mathtag.tasks.training.calibrate import first_evidence, first_hits, fit_sharpness, row_weights
-from mathtag.tasks.training.examples import Example, texts_of
+from mathtag.formats.markup.text import usable_text
+from mathtag.model.calibration import CONTEXTS, WITH_GRADE, Bounds, threshold_for
+from mathtag.model.classifier import Classifier
+from mathtag.model.examples import Example, texts_of
+from mathtag.model.parts.blend import Blend
+from mathtag.model.parts.confidence import Confidence
+from mathtag.model.parts.language import are_foreign
+from mathtag.model.texts import Texts
+from mathtag.model.training.bounds import THRESHOLDS, rising
+from mathtag.model.training.calibrate import first_evidence, first_hits, fit_sharpness, row_weights
 
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.

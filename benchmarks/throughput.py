@@ -25,9 +25,9 @@ from splices import spliced, write_csv
 
 import mathtag
 from mathtag.core.project import Project
-from mathtag.tasks.cleaning.text import usable_text
-from mathtag.tasks.labeling.model import Model
-from mathtag.tasks.labeling.runtime import REFERENCE
+from mathtag.formats.markup.text import usable_text
+from mathtag.model.encoders.runtime import REFERENCE
+from mathtag.model.model import Model
 from mathtag.tasks.training.choice import model_to_label_with
 
 # Rows for each contender, and how many times the peer's rate each profile must reach.
@@ -144,7 +144,7 @@ def accuracy(bench: Bench) -> Checks:
 
 def agreement(bench: Bench) -> Checks:
     folder, checks = model_to_label_with(Project.open(bench.project), "accurate"), {}
-    models = Model(folder, "cpu"), Model(folder, REFERENCE)
+    models = Model.load(folder, "cpu"), Model.load(folder, REFERENCE)
     for name, count in (("titles", 4000), ("problems", 400)):
         kind, raw = LABELED[name][1], spliced(bench.data, name, bench.rows(count))["text"].to_pylist()
         texts = [usable_text(text, kind) for text in raw if any(map(str.isalnum, text))]

@@ -11,16 +11,16 @@ import torch
 from public_data import LABELED, read_rows
 
 from mathtag.core.errors import UnusableText
-from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES
-from mathtag.tasks.cleaning.text import usable_text
-from mathtag.tasks.labeling.blend import Scores
-from mathtag.tasks.labeling.classifier import Classifier
-from mathtag.tasks.labeling.texts import Texts
-from mathtag.tasks.taxonomy.load import builtin_taxonomy
-from mathtag.tasks.training.data import TrainingData, training_data
-from mathtag.tasks.training.examples import Example, best_ranks, label_matrix, texts_of
-from mathtag.tasks.training.presets import PRESETS, Recipe
-from mathtag.tasks.training.train import train_classifier
+from mathtag.core.starter import common_core
+from mathtag.formats.markup.boilerplate import DEFAULT_RULES
+from mathtag.formats.markup.text import usable_text
+from mathtag.model.classifier import Classifier
+from mathtag.model.examples import Example, best_ranks, label_matrix, texts_of
+from mathtag.model.parts.blend import Scores
+from mathtag.model.presets import PRESETS, Recipe
+from mathtag.model.texts import Texts
+from mathtag.model.training.data import TrainingData, training_data
+from mathtag.model.training.train import train_classifier
 
 CPU = torch.device("cpu")
 
@@ -35,7 +35,7 @@ class Scored:
     rejected: int
 
     def accuracy(self, probabilities: np.ndarray) -> str:
-        ranks = best_ranks(probabilities, label_matrix(self.rows))
+        ranks = best_ranks(probabilities, label_matrix(self.rows, common_core()))
         return " / ".join(f"{100 * (ranks <= k).sum() / (len(ranks) + self.rejected):.1f}" for k in (1, 3))
 
 
@@ -66,7 +66,7 @@ def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
 
 def without_labels(work: Path, preset: str) -> Classifier:
     recipe = PRESETS[preset]
-    return trained(work / f"{preset}-0", training_data("all", builtin_taxonomy(), None, recipe), recipe)
+    return trained(work / f"{preset}-0", training_data("all", common_core(), None, recipe), recipe)
 
 
 def with_labels(data: TrainingData, count: int) -> TrainingData:

@@ -59,3 +59,10 @@ def did_you_mean(written: str, choices: Iterable[str]) -> str:
 def first_line(error: BaseException) -> str:
     """The gist of a library's error."""
     return hide_secrets((str(error).strip() or type(error).__name__).splitlines()[0])
+
+
+def cause_of(error: BaseException) -> str:
+    """Any error on one line. Only mathtag's own messages make sense without the error's type."""
+    if isinstance(error, MathtagError):
+        return " ".join(str(error).split())
+    return f"{type(error).__name__}: {first_line(error)}"

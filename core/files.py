@@ -8,15 +8,16 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from mathtag.core import progress
 from mathtag.core.checksums import checksum_path
-from mathtag.core.errors import FileInUse
+from mathtag.core.errors import BusyError, FileInUse
 
 TEMPORARY_PREFIX = ".tmp-"
 OPEN_FILE_SECONDS = 60
@@ -112,8 +113,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
 
 
-def locked(path: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock  # with the model at hand, `suggest` need not wait for it
-
+@contextmanager
+def locked(path: Path, if_busy: str | None = None) -> Iterator[None]:
+    """Hold a lock file. If another process holds it, wait; or with `if_busy`, raise that message at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path)
+    try:
+        lock = FileLock(path).acquire(timeout=0 if if_busy else None)
+    except Timeout:
+        raise BusyError(str(if_busy)) from None
+    with lock:
+        yield

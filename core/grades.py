@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+GRADES = ("K", "1", "2", "3", "4", "5", "6", "7", "8", "HS")
 GRADE_EXAMPLES = "K, 1 to 12, HS, or a course such as Algebra 1"
 
 _YEAR = re.compile(r"(?:grade|gr\.?|g)? ?0?(\d{1,2})(?:st|nd|rd|th|\.0)?(?:[ -]grade)?")
@@ -20,7 +21,7 @@ _RANGE = re.compile(rf"\bgrade (?:k|\d\d?)(?:[-–/]| (?:and|to|or|&) )\d\d?\b|\
 
 @lru_cache(maxsize=256)
 def parse_grade(written: str) -> str | None:
-    """One of `codes.GRADES`, or None for what names no single grade."""
+    """One of `GRADES`, or None for what names no single grade."""
     text = " ".join(written.lower().split())
     if (word := re.sub(r"[ -]grade$", "", text)) in _ORDINALS:
         text = str(_ORDINALS.index(word) + 1)

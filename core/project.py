@@ -8,11 +8,10 @@ from typing import Self
 
 from mathtag.core.environment import YOUTUBE_KEY
 from mathtag.core.errors import InputError
+from mathtag.core.framework import Framework
 from mathtag.core.read_settings import load_settings
 from mathtag.core.settings import FILE_NAME, Settings
-
-FORMAT_VERSION = 6
-OLDEST_FORMAT = 5
+from mathtag.core.starter import common_core
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 SAMPLES = Path(__file__).with_name("samples")
@@ -24,19 +23,6 @@ type = "youtube"
 searches = ["adding fractions with unlike denominators"]
 train = false
 """
-
-
-def check_format(version: object, place: Path) -> None:
-    """Refuse what a later release stored, or no release."""
-    if not isinstance(version, int):
-        raise InputError(f"{place} has no format version, so mathtag did not write it. Restore it from a backup.")
-    if version < OLDEST_FORMAT:
-        raise InputError(f"{place} has format version {version}, which was never released. Start a new project.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{place} has format version {version}, and this mathtag reads up to {FORMAT_VERSION}. "
-            "Upgrade mathtag; nothing was changed."
-        )
 
 
 @dataclass(frozen=True)
@@ -79,6 +65,11 @@ class Project:
             shutil.copytree(SAMPLES, folder / "content", ignore=not_content, copy_function=shutil.copyfile)
         settings.write_bytes(sample + (_DEMO_SEARCH.encode() if os.environ.get(YOUTUBE_KEY) else b""))
         return cls.open(folder)
+
+    @property
+    def framework(self) -> Framework:
+        """The standards that its items are labeled with. `tasks.taxonomy` adds the wording that the settings name."""
+        return common_core()
 
     @property
     def lake(self) -> Path:

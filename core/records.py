@@ -228,3 +228,14 @@ ANSWER_SCORES = pa.schema(
     | _SCORES
     | dict.fromkeys(["learned_score", "mark"], pa.float64())
 )
+
+# The paper's seven corpora, and the kinds of text in each.
+CORPORA = {
+    "d": ["description"],
+    "t": ["title"],
+    "p": ["problem"],
+    "d+t": ["description", "title"],
+    "d+p": ["description", "problem"],
+    "t+p": ["title", "problem"],
+    "all": ["description", "title", "problem"],
+}

@@ -11,9 +11,9 @@ from mathtag.flows import steps
 from mathtag.flows.artifacts import post_backfill
 from mathtag.flows.workers import Workers, workers_for
 from mathtag.tasks.backfill import merging, planning
-from mathtag.tasks.backfill.jobs import Job, holding_archive, unfinished_jobs
-from mathtag.tasks.cleaning.shards import cleaner_key
-from mathtag.tasks.sources.inputs import Inputs
+from mathtag.tasks.ingest.cleaning import cleaner_key
+from mathtag.tasks.ingest.inputs import Inputs
+from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.runs import Run, recorded
 

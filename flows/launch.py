@@ -8,13 +8,13 @@ from pydantic import Secret
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Source
-from mathtag.tasks.backfill.jobs import holding_archive
 from mathtag.tasks.backfill.planning import check_name, find_archive
 from mathtag.tasks.experiment.request import Request
-from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.refresh import check_has_sources, check_sources
-from mathtag.tasks.sources.youtube.expiry import expiring_after
+from mathtag.tasks.ingest.inputs import named_inputs
+from mathtag.tasks.ingest.refresh import check_has_sources, check_sources
+from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.training.promotion import switched
+from mathtag.warehouse.backfill_jobs import holding_archive
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.publish import check_before_replacing

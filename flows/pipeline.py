@@ -10,10 +10,10 @@ from mathtag.core.project import Project
 from mathtag.flows import stages, steps
 from mathtag.flows.artifacts import post_summary
 from mathtag.flows.workers import Workers, workers_for
+from mathtag.tasks.ingest.refresh import check_sources
+from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.reporting import alerts
 from mathtag.tasks.reporting.summary import ingest_summary, project_summary
-from mathtag.tasks.sources.refresh import check_sources
-from mathtag.tasks.sources.youtube.expiry import expiring_after
 from mathtag.tasks.training import promotion
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.lake import Lake

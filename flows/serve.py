@@ -26,7 +26,7 @@ from mathtag.flows.login import PASSWORD_FILE, stored_password
 from mathtag.flows.own_server import check_address, own_server
 from mathtag.flows.runner import Runner
 from mathtag.flows.schedule import Schedule
-from mathtag.tasks.sources.refresh import check_has_sources
+from mathtag.tasks.ingest.refresh import check_has_sources
 from mathtag.warehouse.lake import Lake
 
 TIMES_SHOWN = 3

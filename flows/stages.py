@@ -8,14 +8,14 @@ from mathtag.core import progress
 from mathtag.core.errors import MathtagError
 from mathtag.flows import steps
 from mathtag.flows.workers import Workers
-from mathtag.tasks.labeling.shards import without_outdated_predictions
-from mathtag.tasks.sources.refresh import check_not_renamed, last_good, retired_sources
+from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
+from mathtag.tasks.labeling.shards import is_labeled, without_outdated_predictions
 from mathtag.tasks.training.policy import has_usable_model
 from mathtag.tasks.training.promotion import with_failure
-from mathtag.tasks.upkeep.retention import without_old_records
 from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.retention import without_old_records
 from mathtag.warehouse.runs import Run
 
 
@@ -76,21 +76,16 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
     """Label the texts that each source's model has not seen, and score it against the reference labels."""
     lake, draft = run.lake, without_outdated_predictions(draft)
     run.enter(model_id=draft.model_id, texts_labeled=0)
-    draft = draft.with_student(steps.find_model(lake.project, draft, "fast") if "fast" in draft.profiles else None)
+    draft = draft.with_distilled(steps.find_model(lake.project, draft, "fast") if "fast" in draft.profiles else None)
     for profile in draft.profiles or ["accurate"]:
-        view = _labeled(run, draft.of_profile(profile), lake.manifest().of_profile(profile), workers)
-        draft = draft.with_profile(profile, steps.evaluate(lake, view))
+        if not is_labeled(lake, draft, profile):
+            model_id, known = str(draft.model_of(profile)), draft.predictions_of(profile)
+            labeled, count = workers.label(lake, draft.items_of(profile), model_id, known, run.run_id)
+            run.enter(texts_labeled=run.facts["texts_labeled"] + count)
+            draft = steps.add_predictions(lake, draft, profile, labeled)
+        draft = steps.evaluate(lake, draft, profile)
     progress.note(f"Labeled {run.facts['texts_labeled']:,} new texts.")
     return draft
-
-
-def _labeled(run: Run, view: Manifest, last: Manifest, workers: Workers) -> Manifest:
-    assert view.model_id
-    if (view.items, view.model_id, view.predictions) == (last.items, last.model_id, last.predictions):
-        return view
-    labeled, count = workers.label(run.lake, view.items, view.model_id, view.predictions, run.run_id)
-    run.enter(texts_labeled=run.facts["texts_labeled"] + count)
-    return steps.compact(run.lake, view.but(predictions=view.predictions + labeled))
 
 
 def publish(run: Run, draft: Manifest, accepted: Collection[str] = ()) -> None:

@@ -13,19 +13,16 @@ from prefect.cache_policies import NO_CACHE
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.urls import hide_secrets
 from mathtag.tasks.backfill import merging, planning
-from mathtag.tasks.cleaning import shards as cleaning
 from mathtag.tasks.corpora import build, splits
+from mathtag.tasks.evaluation import accuracy as evaluation
+from mathtag.tasks.ingest import cleaning, refresh
+from mathtag.tasks.ingest.repair import repaired
 from mathtag.tasks.labeling import history
 from mathtag.tasks.labeling import shards as labeling
-from mathtag.tasks.scoring import evaluation
-from mathtag.tasks.sources import refresh
-from mathtag.tasks.taxonomy.load import load_taxonomy
-from mathtag.tasks.taxonomy.store import store_taxonomy
+from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.tasks.training import choice, models, promotion
-from mathtag.tasks.upkeep import retention
-from mathtag.tasks.upkeep.repair import repaired
 from mathtag.warehouse import publish as publishing
-from mathtag.warehouse.lake import Lake
+from mathtag.warehouse import retention
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,11 +57,7 @@ def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
     return as_step(wait, step.name)
 
 
-def _taxonomy(lake: Lake) -> str:
-    return store_taxonomy(lake, load_taxonomy(lake.project))
-
-
-taxonomy = as_step(_taxonomy, "load taxonomy")
+taxonomy = as_step(update_taxonomy, "load taxonomy")
 repair = as_step(repaired, "check the lake")
 refresh_source = as_step(refresh.refresh_source, "read source", "read {source.name}")
 clean_shard = as_step(cleaning.clean_shard, "clean shard")
@@ -75,7 +68,7 @@ judge_model = as_step(promotion.judge, "compare models")
 find_model = as_step(choice.project_model, "find or make student")
 plan_labeling = as_step(labeling.plan_labeling, "find unlabeled texts")
 label_shard = as_step(labeling.label_shard, "label shard")
-compact = as_step(labeling.compact_predictions, "compact predictions")
+add_predictions = as_step(labeling.add_predictions, "add predictions")
 evaluate = as_step(evaluation.store_evaluation, "evaluate")
 record_changes = as_step(history.record_changes, "record changes")
 publish = as_step(publishing.publish, "publish")

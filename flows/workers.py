@@ -12,8 +12,8 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from mathtag.core import progress
 from mathtag.core.parallel import processes, worker_count
 from mathtag.flows import steps
+from mathtag.model.card import teacher_of
 from mathtag.tasks.labeling.shards import unload_model
-from mathtag.warehouse.cards import teacher_of
 from mathtag.warehouse.lake import Lake
 
 # Enough to keep a large cluster busy. More would only fill the scheduler's memory.

@@ -22,6 +22,7 @@ from mathtag.cli import main
 from mathtag.core import starter
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import SAMPLES, Project
+from mathtag.core.starter import common_core
 
 pytest_plugins = ["answering", "killing", "servers"]
 
@@ -135,7 +136,9 @@ def _save_tiny_encoder(folder):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    text = " ".join([*starter.summaries().values(), *(example.text for example in starter.examples())])
+    text = " ".join(
+        [*[one.summary for one in common_core().standards], *(example.text for example in starter.examples())]
+    )
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"[a-z]+|\S", text.lower())))]
     BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(0)
@@ -214,7 +217,8 @@ class Workspace:
 @pytest.fixture
 def few_examples(monkeypatch):
     """For a test that trains, and does not look at how well."""
-    from mathtag.tasks.training import data, examples, transfer
+    from mathtag.model import examples
+    from mathtag.model.training import data, transfer
 
     monkeypatch.setattr(data, "starter_examples", lambda: examples.starter_examples()[::30])
     monkeypatch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::30])
@@ -223,8 +227,8 @@ def few_examples(monkeypatch):
 @pytest.fixture(scope="session")
 def trained_root(tmp_path_factory, tiny_encoder):
     from mathtag.flows.launch import launch
-    from mathtag.tasks.training import data
-    from mathtag.tasks.training.examples import starter_examples
+    from mathtag.model.examples import starter_examples
+    from mathtag.model.training import data
 
     def make(root):
         Project.create_demo(root)
@@ -247,7 +251,9 @@ def trained(trained_root, tmp_path):
 @pytest.fixture(scope="session")
 def student(trained_root, tmp_path_factory):
     """The folder of the trained model's student, beside a copy of that model."""
-    from mathtag.tasks.training import choice, examples, transfer
+    from mathtag.model import examples
+    from mathtag.model.training import transfer
+    from mathtag.tasks.training import choice
 
     def make(root):
         with pytest.MonkeyPatch.context() as patch:
@@ -259,12 +265,11 @@ def student(trained_root, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def builtin_lake(tmp_path_factory):
-    from mathtag.tasks.taxonomy.load import builtin_taxonomy
-    from mathtag.tasks.taxonomy.store import store_taxonomy
+    from mathtag.tasks.taxonomy.store import update_taxonomy
     from mathtag.warehouse.lake import Lake
 
     def make(root):
-        store_taxonomy(Lake(Project.create(root)), builtin_taxonomy())
+        update_taxonomy(Lake(Project.create(root)))
 
     return made_once(tmp_path_factory, "builtin", make) / "lake"
 

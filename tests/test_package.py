@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from packaging.specifiers import SpecifierSet
 
-LAYERS = ["app", "flows", "tasks", "warehouse", "sql", "core"]
+LAYERS = ["app", "flows", "tasks", "warehouse", "sql", "model", "formats", "core"]
 
 
 def source_files(repository):

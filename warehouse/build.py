@@ -30,8 +30,11 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     label, texstr = project.settings.label, project.settings.texstr
 
     def by_table(source: SourceState) -> dict[str, object]:
-        parts = source.parts if isinstance(source, Archive) else [manifest.of_source(source)]
-        labels = [source.items, *((part.model_id, part.labeler_version) for part in parts)]
+        if isinstance(source, Archive):
+            labelers: list[object] = [(part.model_id, part.labeler_version) for part in source.parts]
+        else:
+            labelers = [(manifest.model_of(source.profile), manifest.labeler_version)]
+        labels = [source.items, *labelers]
         judged = (labels, label.target_precision, label.review_below)
         counted = (judged, manifest.decisions.get(source.name))
         return {
@@ -63,7 +66,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     for table in FIRST_TABLES:
         if not kept.get(table):
             _create(connection, table)
-    _expose_rows(connection, lake, Manifest())
+    _expose_rows(connection, lake, [], [], [])
     for table in SOURCE_TABLES:
         if kept[table]:
             _keep_only(connection, table, kept[table])
@@ -73,7 +76,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in tables:
             connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
     _create(connection, "sources")
-    connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.student_id]))
+    connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.distilled_id]))
     _create(connection, "models")
     run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
@@ -111,14 +114,15 @@ def _stale_rows(
     def stale(source: SourceState) -> tuple[str, ...]:
         return tuple(table for table in SOURCE_TABLES if source.name not in kept[table])
 
-    for group in map(draft.of_profile, draft.profiles):
-        for tables in filter(None, dict.fromkeys(map(stale, group.sources))):
-            _expose_rows(connection, lake, group.but(sources=[one for one in group.sources if stale(one) == tables]))
+    for profile in draft.profiles:
+        for tables in filter(None, dict.fromkeys(map(stale, draft.sources_of(profile)))):
+            sources = [source for source in draft.sources_of(profile) if stale(source) == tables]
+            _expose_rows(connection, lake, sources, draft.splits, draft.predictions_of(profile))
             yield tables
     for archive in filter(stale, draft.archives):
         for part in archive.parts:  # each has its own model
             once = archive if part is archive.parts[0] else archive.but(history=[])
-            _expose_rows(connection, lake, Manifest(sources=[once], predictions=part.predictions))
+            _expose_rows(connection, lake, [once], [], part.predictions)
             within = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
             for view, names in (("items", archive.items), ("rejects", archive.rejects)):
                 lake.expose(connection, f"archive_{view}", names)
@@ -126,22 +130,24 @@ def _stale_rows(
             yield stale(archive)
 
 
-def _expose_rows(connection: Connection, lake: Lake, manifest: Manifest) -> None:
-    expose_content(connection, lake, manifest)
+def _expose_rows(
+    connection: Connection, lake: Lake, sources: list[SourceState], splits: list[str], predictions: list[str]
+) -> None:
+    expose_content(connection, lake, sources, splits, predictions)
     expose_labels(connection)
-    history = [changes.name for source in manifest.sources for changes in source.history]
+    history = [changes.name for source in sources for changes in source.history]
     lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)
-    _expose_answers(connection, lake, manifest)
+    _expose_answers(connection, lake, sources)
 
 
-def _expose_answers(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+def _expose_answers(connection: Connection, lake: Lake, sources: list[SourceState]) -> None:
     def named(number: int, files: list[str], **names: str | None) -> duckdb.DuckDBPyRelation:
         lake.expose(connection, view := f"stored_answers_{number}", files, records.ANSWER_SCORES)
         constants = (duckdb.ConstantExpression(name).cast(VARCHAR).alias(column) for column, name in names.items())
         return connection.sql(f"from {view}").select(duckdb.StarExpression(), *constants)
 
     rows = named(0, [], source=None, question_source=None)
-    for number, one in enumerate(manifest.sources, 1):
+    for number, one in enumerate(sources, 1):
         if one.answers and one.answers.scores:
             rows = rows.union(
                 named(number, [one.answers.scores], source=one.name, question_source=one.answers.questions)

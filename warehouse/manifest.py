@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from mathtag.core.project import FORMAT_VERSION
 from mathtag.core.records import PROFILES, Profile
+from mathtag.core.version import FORMAT_VERSION
 
 # Starts the name of each file or folder that holds data from an API whose terms limit how long it is kept.
 EXPIRING = "api-"
@@ -81,7 +81,7 @@ class SourceState(Stored):
     rejects: list[str] = []
     fingerprint: str | None = None
     """Of its files, and of the settings that they were read with."""
-    told: str | None = None
+    column_settings: str | None = None
     """Of the settings that say what its columns mean."""
     columns: dict[str, list[str]] = {}
     file_count: int = Field(default=0, exclude=True)
@@ -203,20 +203,16 @@ class Manifest(Stored):
     held: bool = False
     """After a rollback: no model is trained or promoted unasked."""
     trainings: list[Training] = []
-    predictions: list[str] = []
-    """The current model's."""
-    earlier_predictions: dict[str, list[str]] = {}
-    """Those of the model that was current before, by its id, for a quick way back."""
-    student_id: str | None = None
-    """The current model's student, while a source has the fast profile."""
-    student_predictions: list[str] = []
+    distilled_id: str | None = None
+    """The model distilled from the current one, while a source has the fast profile."""
+    predictions: dict[str, list[str]] = {}
+    """By model: the current one's, the distilled one's, and for a quick way back, those of the one before."""
     labeler_version: int | None = None
     """Of the code that made those predictions."""
     evaluations: dict[str, str] = {}
     """Each model's latest, by its id."""
-    evaluated: list[str] = []
-    """Digests of what the current model's evaluation was made from."""
-    student_evaluated: list[str] = []
+    evaluated: dict[str, list[str]] = {}
+    """By model, digests of what its evaluation was made from."""
     reviews: dict[str, list[str]] = {}
     """By source, the files of its ledger of decisions. They stay when the source goes."""
     decisions: dict[str, str] = {}
@@ -249,30 +245,32 @@ class Manifest(Stored):
     @property
     def labeling_models(self) -> set[str]:
         """Those whose labels are in the tables."""
-        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id, self.student_id])}
+        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id, self.distilled_id])}
 
     @property
     def profiles(self) -> list[Profile]:
         """Those that its sources have."""
         return [profile for profile in PROFILES if any(source.profile == profile for source in self.sources)]
 
-    def of_profile(self, profile: Profile) -> Self:
-        """A view, never stored: only that profile's sources, with its model in the place of the current one."""
-        view = self.but(sources=[source for source in self.sources if source.profile == profile])
-        if profile == "accurate":
-            return view
-        return view.but(
-            model_id=self.student_id, predictions=self.student_predictions, evaluated=self.student_evaluated
-        )
+    def sources_of(self, profile: Profile) -> list[SourceState]:
+        return [source for source in self.sources if source.profile == profile]
 
-    def with_profile(self, profile: Profile, view: Self) -> Self:
-        """With the labels and the evaluation of a view from `of_profile`."""
-        names = ("predictions", "evaluated")
-        changes = {name if profile == "accurate" else f"student_{name}": getattr(view, name) for name in names}
-        return self.but(evaluations=view.evaluations, **changes)
+    def items_of(self, profile: Profile) -> list[str]:
+        return [name for source in self.sources_of(profile) for name in source.items]
 
-    def of_source(self, source: SourceState) -> Self:
-        return self.but(sources=[source]).of_profile(source.profile)
+    def model_of(self, profile: Profile) -> str | None:
+        return self.model_id if profile == "accurate" else self.distilled_id
+
+    def predictions_of(self, profile: Profile) -> list[str]:
+        return self.predictions.get(self.model_of(profile) or "", [])
+
+    @property
+    def current_predictions(self) -> list[str]:
+        """Those that label its sources, under either profile."""
+        return [name for profile in PROFILES for name in self.predictions_of(profile)]
+
+    def with_predictions(self, model_id: str, files: list[str]) -> Self:
+        return self.but(predictions=self.predictions | {model_id: files})
 
     def source(self, name: str) -> SourceState | None:
         return next((source for source in self.sources if source.name == name), None)
@@ -298,9 +296,9 @@ class Manifest(Stored):
 
     def names(self) -> set[str]:
         """Every file and folder that it refers to."""
-        return {*self.splits, *self.predictions, *self.student_predictions, *self.evaluations.values()}.union(
+        return {*self.splits, *self.evaluations.values()}.union(
             filter(None, [self.taxonomy, self.corpora]),
-            *self.earlier_predictions.values(),
+            *self.predictions.values(),
             *self.reviews.values(),
             self.decisions.values(),
             self.versions.values(),
@@ -336,19 +334,18 @@ class Manifest(Stored):
         """With that model as the current one."""
         if model_id == self.model_id:
             return self
-        return (
-            self.with_student(None)
-            .knowing(model_id)
-            .but(
-                model_id=model_id,
-                replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
-                predictions=self.earlier_predictions.get(model_id, []),
-                earlier_predictions={self.model_id: self.predictions} if self.model_id else {},
-            )
+        return self.knowing(model_id).but(
+            model_id=model_id,
+            distilled_id=None,
+            replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
+            predictions={one: files for one, files in self.predictions.items() if one in (model_id, self.model_id)},
+            evaluated={},
         )
 
-    def with_student(self, student_id: str | None) -> Self:
-        if student_id == self.student_id:
+    def with_distilled(self, distilled_id: str | None) -> Self:
+        """With that model, or none, for the fast profile."""
+        if distilled_id == self.distilled_id:
             return self
-        known = self.knowing(student_id) if student_id else self
-        return known.but(student_id=student_id, student_predictions=[], student_evaluated=[])
+        predictions = {one: files for one, files in self.predictions.items() if one != self.distilled_id}
+        known = self.knowing(distilled_id) if distilled_id else self
+        return known.but(distilled_id=distilled_id, predictions=predictions)

@@ -6,7 +6,8 @@ from typing import Any
 
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import digest, write_json
-from mathtag.core.project import Project, check_format
+from mathtag.core.project import Project
+from mathtag.core.version import check_format
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.upgrade import upgraded_manifest
 
@@ -62,7 +63,7 @@ def _read(path: Path) -> Manifest:
     checksum = stored.pop("checksum", None)
     if checksum and checksum != _checksum(stored):
         raise ValueError("it does not match its checksum")
-    return upgraded_manifest(Manifest.model_validate(stored))
+    return Manifest.model_validate(upgraded_manifest(stored))
 
 
 def _checksum(stored: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """Reading the published warehouse, and noticing when someone has written to it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from mathtag import sql
-from mathtag.core.errors import AuditError, InputError, MathtagError, first_line
+from mathtag.core.errors import AuditError, InputError, MathtagError, did_you_mean, first_line
 from mathtag.core.files import digest
-from mathtag.core.project import Project, check_format
+from mathtag.core.project import Project
+from mathtag.core.version import check_format
 from mathtag.warehouse.database import Connection, connect_read_only, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -126,3 +127,13 @@ def check_untouched(project: Project) -> None:
         raise AuditError(
             f"Someone has written to {path} ({', '.join(changed)}), and a publish would erase that.\n{_KEEP_YOUR_WORK}"
         )
+
+
+def chosen_sources(connection: Connection, wanted: Sequence[str], also_known: Sequence[str] = ()) -> list[str]:
+    """Those that --source names, or else all."""
+    names = [name for (name,) in connection.execute("select source from sources").fetchall()]
+    names = sorted({*names, *also_known})
+    for name in wanted:
+        if name not in names:
+            raise InputError(f'The tables have no source "{name}". {did_you_mean(name, names)}')
+    return list(wanted) or names

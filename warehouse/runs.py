@@ -15,8 +15,7 @@ from filelock import FileLock, Timeout
 from mathtag.core import records
 from mathtag.core.errors import AuditError, BusyError, MathtagError, first_line
 from mathtag.core.files import atomic
-from mathtag.core.project import FORMAT_VERSION
-from mathtag.core.version import VERSION
+from mathtag.core.version import FORMAT_VERSION, VERSION
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.manifest_file import FILE

@@ -1,19 +1,20 @@
 """The warehouse's tables, as SQL over a manifest's files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
 
 from mathtag import sql
 from mathtag.core import records
-from mathtag.core.calibration import Threshold, calibrations_of, thresholds
+from mathtag.core.records import Profile
 from mathtag.core.version import VERSION
+from mathtag.model.calibration import Threshold, calibrations_of, thresholds
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState
 
 # In the order that they are built. A publish makes those that are small anew.
 FIRST_TABLES = (
@@ -61,12 +62,14 @@ _PREVIEWED = ("standards", "prerequisites", "standard_similarity", "calibration"
 _PREVIEWED_CONTENT = ("items", "rejects", "unusable_labels", "sources")
 
 
-def expose_content(connection: Connection, lake: Lake, manifest: Manifest) -> None:
-    """Give a connection the `lake_*` views of the sources' rows. Archives have no part in them."""
-    lake.expose(connection, "lake_items", manifest.items, records.ITEMS)
-    lake.expose(connection, "lake_rejects", manifest.rejects, records.REJECTS)
-    lake.expose(connection, "lake_splits", manifest.splits, records.SPLIT_LEDGER)
-    lake.expose(connection, "lake_predictions", manifest.predictions, records.PREDICTIONS)
+def expose_content(
+    connection: Connection, lake: Lake, sources: Sequence[SourceState], splits: list[str], predictions: list[str]
+) -> None:
+    """Give a connection the `lake_*` views of some sources' rows, and of one model's predictions."""
+    lake.expose(connection, "lake_items", [name for one in sources for name in one.items], records.ITEMS)
+    lake.expose(connection, "lake_rejects", [name for one in sources for name in one.rejects], records.REJECTS)
+    lake.expose(connection, "lake_splits", splits, records.SPLIT_LEDGER)
+    lake.expose(connection, "lake_predictions", predictions, records.PREDICTIONS)
     connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
 
 
@@ -75,11 +78,16 @@ def expose_labels(connection: Connection) -> None:
     connection.execute(f"create or replace temp view lake_labels as {sql.read('lake/labels')}")
 
 
-def _expose_as_learned(connection: Connection, lake: Lake, manifest: Manifest) -> None:
-    """Lay the reviewers' decisions over `lake_items` and `lake_sides`."""
-    if manifest.source_decisions:
-        lake.expose(connection, "lake_decisions", manifest.source_decisions)
-        lake.expose(connection, "stored_items", manifest.items, records.ITEMS)
+def _expose_sources_rows(
+    connection: Connection, lake: Lake, manifest: Manifest, profile: Profile | None, as_learned: bool
+) -> None:
+    """One profile's sources with their predictions, or every source without any."""
+    sources = manifest.sources_of(profile) if profile else manifest.sources
+    expose_content(connection, lake, sources, manifest.splits, manifest.predictions_of(profile) if profile else [])
+    decisions = [manifest.decisions[source.name] for source in sources if source.name in manifest.decisions]
+    if as_learned and decisions:
+        lake.expose(connection, "lake_decisions", decisions)
+        lake.expose(connection, "stored_items", [name for one in sources for name in one.items], records.ITEMS)
         connection.execute(f"create temp view stored_sides as {sql.read('lake/sides')}")
         for view in ("sides", "items"):
             connection.execute(f"create or replace temp view lake_{view} as {sql.read(f'review/learned_{view}')}")
@@ -149,27 +157,27 @@ def thresholds_of(lake: Lake, model_id: str | None) -> list[Threshold]:
 
 
 @contextmanager
-def content(lake: Lake, manifest: Manifest, as_learned: bool = False, **config: str) -> Iterator[Connection]:
+def content(
+    lake: Lake, manifest: Manifest, profile: Profile | None = None, as_learned: bool = False, **config: str
+) -> Iterator[Connection]:
     """A connection with the lake's views of the sources and their rows."""
     with lake.session(**config) as connection:
         expose_sources(connection, manifest)
-        expose_content(connection, lake, manifest)
-        if as_learned:
-            _expose_as_learned(connection, lake, manifest)
+        _expose_sources_rows(connection, lake, manifest, profile, as_learned)
         yield connection
 
 
 @contextmanager
-def preview(lake: Lake, manifest: Manifest, as_learned: bool = True) -> Iterator[Connection]:
+def preview(
+    lake: Lake, manifest: Manifest, profile: Profile | None = None, as_learned: bool = True
+) -> Iterator[Connection]:
     """A connection on which the main tables that a manifest would publish are views, without the archives.
 
     `as_learned`: reviewers' decisions stand as reference labels, and random samples as test rows.
     """
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))
-        expose_content(connection, lake, manifest)
-        if as_learned:
-            _expose_as_learned(connection, lake, manifest)
+        _expose_sources_rows(connection, lake, manifest, profile, as_learned)
         expose_labels(connection)
         for table in (*_PREVIEWED, *_PREVIEWED_CONTENT):
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")

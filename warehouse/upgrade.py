@@ -10,20 +10,30 @@ from urllib.parse import urljoin
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mathtag.core.calibration import starter_calibration
 from mathtag.core.checksums import checksum_path, record_checksum, record_checksums
 from mathtag.core.files import atomic, digest, file_digest, remove
-from mathtag.core.project import FORMAT_VERSION, Project
+from mathtag.core.project import Project
 from mathtag.core.urls import hide_secrets, public_name
+from mathtag.core.version import FORMAT_VERSION
+from mathtag.model.calibration import starter_calibration
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.manifest import Manifest
 
 
-def upgraded_manifest(manifest: Manifest) -> Manifest:
-    """Format 5 may hold a file's hash with fewer rows than the file has, so each source is parsed once more."""
-    if manifest.format_version == FORMAT_VERSION:
-        return manifest
-    return manifest.but(sources=[source.but(fingerprint=None) for source in manifest.sources])
+def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 5 has a list of predictions for each role that a model may have, and today's has one for each model."""
+    if "earlier_predictions" not in stored:
+        return stored
+    current = {stored["model_id"]: stored["predictions"], stored["student_id"]: stored["student_predictions"]}
+    predictions = stored["earlier_predictions"] | {model_id: files for model_id, files in current.items() if model_id}
+    # Format 5 may hold a file's hash with fewer rows than the file has, so each source is parsed once more.
+    sources = [source | {"column_settings": source["told"], "fingerprint": None} for source in stored["sources"]]
+    return stored | {
+        "distilled_id": stored["student_id"],
+        "predictions": predictions,
+        "evaluated": {},
+        "sources": sources,
+    }
 
 
 def upgrade_files(project: Project, manifest: Manifest) -> None:

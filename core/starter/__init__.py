@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mathtag.core.files import digest, file_digest
+from mathtag.core.framework import Framework, Link, Standard
+from mathtag.core.settings import BUILTIN
 
 FOLDER = Path(__file__).parent
 FILES = ("K", "1", "2", "3", "4", "5", "6", "7", "8", "HSN", "HSA", "HSF", "HSG", "HSS")
@@ -30,9 +32,37 @@ def fingerprint() -> str:
     return digest(*(file_digest(path) for path in sorted(FOLDER.rglob("*")) if path.suffix in (".tsv", ".json")))
 
 
-def summaries() -> dict[str, str]:
-    """Each standard's summary, by code, from kindergarten to high school."""
-    return {entry.code: entry.text for entry in _entries() if entry.kind == "summary"}
+@cache
+def common_core() -> Framework:
+    """The 385 Common Core math standards, from kindergarten to high school, each worded by its summary."""
+    domain_names = {row[0]: row[1] for row in _rows(FOLDER / "domains.tsv")}
+    breadth = {code: (int(parts), advanced == "1") for code, parts, advanced in _rows(FOLDER / "breadth.tsv")}
+    standards = []
+    for code, kind, summary in _entries():
+        if kind != "summary":
+            continue
+        level, domain, cluster, _ = code.split(".")
+        in_high_school = level.startswith("HS")
+        # In high school the category stays (HSS.MD), since MD alone is another domain.
+        full_domain = f"{level}.{domain}" if in_high_school else domain
+        parts, advanced = breadth.get(code, (1, False))
+        standards.append(
+            Standard(
+                code,
+                description=summary,
+                statement=summary,
+                summary=summary,
+                origin=BUILTIN,
+                grade="HS" if in_high_school else level,
+                domain=full_domain,
+                domain_name=domain_names[full_domain],
+                cluster=f"{level}.{domain}.{cluster}",
+                parts=parts,
+                advanced=advanced,
+            )
+        )
+    links = [Link(earlier, later, BUILTIN) for earlier, later in _rows(FOLDER / "prerequisites.tsv")]
+    return Framework("Common Core", tuple(standards), tuple(links), spelling="common-core")
 
 
 def examples() -> list[StarterExample]:
@@ -42,19 +72,6 @@ def examples() -> list[StarterExample]:
 def not_math() -> list[str]:
     """Other subjects' content, and text that is no lesson at all."""
     return [text for _, text in _rows(FOLDER / "not-math.tsv")]
-
-
-def breadth() -> dict[str, tuple[int, bool]]:
-    """Each standard's lettered parts and whether it is marked (+), unless that is one part and no mark."""
-    return {code: (int(parts), advanced == "1") for code, parts, advanced in _rows(FOLDER / "breadth.tsv")}
-
-
-def prerequisites() -> list[tuple[str, str]]:
-    return [(earlier, later) for earlier, later in _rows(FOLDER / "prerequisites.tsv")]
-
-
-def domain_names() -> dict[str, str]:
-    return {row[0]: row[1] for row in _rows(FOLDER / "domains.tsv")}
 
 
 @cache

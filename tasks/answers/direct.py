@@ -18,15 +18,15 @@ from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.formats.readers.registry import rows_of
+from mathtag.formats.readers.table import Finder, Layout, Row
+from mathtag.formats.writers.files import writer_for
 from mathtag.tasks.answers.head import FEWEST_MARKS, fit_head, learned_scores
 from mathtag.tasks.answers.measures import measure_table
-from mathtag.tasks.answers.reading import SHARD_ROWS, AnswerFinder, ReferenceFinder, read_answers, read_references
 from mathtag.tasks.answers.vectors import SentenceEncoder, Vectors, vectors_by
-from mathtag.tasks.reporting.outputs import check_output
-from mathtag.tasks.reporting.writers import writer_for
-from mathtag.tasks.sources.formats.table import Finder, Layout, Row
-from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.records import rows_of
+from mathtag.tasks.ingest.answer_rows import SHARD_ROWS, AnswerFinder, ReferenceFinder, read_answers, read_references
+from mathtag.tasks.ingest.inputs import named_inputs
+from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.consent import with_training_settings
 from mathtag.warehouse.manifest import AnswerHead
 from mathtag.warehouse.manifest_file import read_manifest

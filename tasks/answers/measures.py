@@ -13,8 +13,6 @@ from mathtag.tasks.answers.numbers import numbers_equal
 from mathtag.tasks.answers.overlap import exact_match, shares, tokens
 from mathtag.tasks.answers.vectors import Vectors
 
-# Raise it when the same texts would be cleaned or measured otherwise.
-ANSWERS_VERSION = 1
 FEATURES = 15
 STEM, RUN = 5, 3
 # Words that say nothing of an answer's content. Those that negate do.

@@ -15,11 +15,11 @@ from mathtag.core.errors import MathtagError
 from mathtag.core.files import atomic, cache_folder, digest, locked, model_digest, remove, write_json
 from mathtag.core.project import Project
 from mathtag.core.settings import MINILM, AnswerSettings
-from mathtag.tasks.labeling.arithmetic import normalize
-from mathtag.tasks.labeling.devices import choose_device
-from mathtag.tasks.labeling.reading import Reading, own_reading
-from mathtag.tasks.labeling.runtime import Embedder, ensure_exported, load_encoder
-from mathtag.tasks.labeling.texts import Texts
+from mathtag.model.arithmetic import normalize
+from mathtag.model.encoders.devices import choose_device
+from mathtag.model.encoders.reading import Reading, own_reading
+from mathtag.model.encoders.runtime import Embedder, ensure_exported, load_encoder
+from mathtag.model.texts import Texts
 
 # What MiniLM's makers read of a text.
 MOST_TOKENS = 256
@@ -54,7 +54,7 @@ class SentenceEncoder:
         progress.note(f"Preparing the encoder {self.name}, once. It is kept in {folder.parent}.")
         import torch
 
-        from mathtag.tasks.labeling.encoder import Encoder
+        from mathtag.model.encoders.torch_encoder import Encoder
 
         try:
             encoder = Encoder.load(self.name, own_reading(self.name, MOST_TOKENS), torch.device("cpu"))

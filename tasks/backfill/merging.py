@@ -6,17 +6,16 @@ from mathtag import sql
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import remove
 from mathtag.core.project import Project
-from mathtag.tasks.backfill.jobs import Job, holding_archive, unfinished_jobs
 from mathtag.tasks.backfill.planning import check_name
-from mathtag.tasks.cleaning.shards import sort_out
-from mathtag.tasks.taxonomy.load import load_taxonomy
-from mathtag.tasks.taxonomy.store import store_taxonomy
-from mathtag.tasks.upkeep.retention import prune
+from mathtag.tasks.ingest.cleaning import sort_out
+from mathtag.tasks.taxonomy.store import update_taxonomy
+from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
 from mathtag.warehouse.build import PART_SPAN
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, Part
 from mathtag.warehouse.publish import publish
+from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import Run, drafting, open_run
 
 
@@ -46,7 +45,7 @@ def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
     with drafting(run) as draft:
         check_name(lake, draft, archive.name)
         if not draft.taxonomy:
-            draft = draft.but(taxonomy=store_taxonomy(lake, load_taxonomy(lake.project)))
+            draft = draft.but(taxonomy=update_taxonomy(lake))
         publish(_with_archive(draft, archive.name, archive).knowing(*(job.part.model_id for job in jobs)), run)
         for job in jobs:
             job.finish(lake)

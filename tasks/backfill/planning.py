@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,18 +13,19 @@ from mathtag.core import progress, records
 from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import digest, remove, settle
-from mathtag.core.records import PROFILES, Profile
+from mathtag.core.records import Profile
 from mathtag.core.settings import FILE_NAME
-from mathtag.tasks.backfill.jobs import Job, unfinished_jobs
-from mathtag.tasks.cleaning.shards import cleaner_key
+from mathtag.formats.readers.table import CUT_OFF, cut_off_error
+from mathtag.model.card import teacher_of
+from mathtag.tasks.ingest.cleaning import cleaner_key
+from mathtag.tasks.ingest.inputs import Inputs
+from mathtag.tasks.ingest.storing import store_tables
 from mathtag.tasks.labeling.shards import LABELER_VERSION
-from mathtag.tasks.sources.formats.table import CUT_OFF, cut_off_error
-from mathtag.tasks.sources.inputs import Inputs
-from mathtag.tasks.sources.storing import store_tables
-from mathtag.tasks.training.choice import project_model, starter_model, usable_student
+from mathtag.tasks.training.choice import project_model, starter_model, usable_distilled
 from mathtag.tasks.training.consent import why_barred
+from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
 from mathtag.warehouse.build import PART_SPAN
-from mathtag.warehouse.cards import read_card, readable_card, teacher_of
+from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, Part
 
@@ -127,7 +129,7 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
 def existing_model(lake: Lake, manifest: Manifest, profile: Profile) -> str | None:
     """For a dry run, which makes none."""
     if manifest.model_id and profile == "fast":
-        student = usable_student(
+        student = usable_distilled(
             lake.project.models / manifest.model_id, lake.project.settings, (lake.project, manifest)
         )
         return student.name if student else None
@@ -153,9 +155,9 @@ def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job
 
 def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str]:
     """All that the model has made in this project."""
-    holders: list[Manifest | Part] = [*map(manifest.of_profile, PROFILES), *manifest.parts]
-    current = [one for one in holders if (one.model_id, one.labeler_version) == (model_id, LABELER_VERSION)]
-    return [name for holder in current for name in holder.predictions if lake.has([name])]
+    files = manifest.predictions.get(model_id, []) if manifest.labeler_version == LABELER_VERSION else []
+    parts = [part for part in manifest.parts if (part.model_id, part.labeler_version) == (model_id, LABELER_VERSION)]
+    return [name for name in chain(files, *(part.predictions for part in parts)) if lake.has([name])]
 
 
 def with_known_predictions(lake: Lake, job: Job) -> Job:

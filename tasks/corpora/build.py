@@ -1,13 +1,12 @@
 """The paper's seven corpora, as Parquet."""
 
-from typing import Any
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import digest
+from mathtag.core.records import CORPORA
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, prefix_after
@@ -15,16 +14,6 @@ from mathtag.warehouse.tables import preview
 
 # Raise it when `sql/lake/corpus.sql` gives other rows or columns.
 CORPUS_VERSION = 2
-
-CORPORA = {
-    "d": ["description"],
-    "t": ["title"],
-    "p": ["problem"],
-    "d+t": ["description", "title"],
-    "d+p": ["description", "problem"],
-    "t+p": ["title", "problem"],
-    "all": ["description", "title", "problem"],
-}
 
 
 def corpora_name(draft: Manifest) -> str:
@@ -46,10 +35,3 @@ def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
         with lake.creating(statistics) as temporary:
             pq.write_table(pa.Table.from_pylist(rows, records.CORPUS_STATISTICS), temporary)
     return draft.but(corpora=lake.new(folder))
-
-
-def sample(lake: Lake, folder: str, corpus: str, query: str, **parameters: Any) -> list[dict[str, Any]]:
-    """Rows of one corpus, by a query in `sql/lake`."""
-    with lake.session() as connection:
-        lake.expose(connection, "corpus", [f"{folder}/{corpus}.parquet"])
-        return fetch(connection, sql.read(f"lake/{query}"), **parameters)

@@ -13,9 +13,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import LinearSVC
 
+from mathtag.core.framework import Framework
 from mathtag.core.parallel import threads
-from mathtag.tasks.labeling.linear import stems
-from mathtag.tasks.training.examples import Example, label_matrix
+from mathtag.model.examples import Example, label_matrix
+from mathtag.model.parts.linear import stems
 
 MOST_TERMS = {"svm": 100_000, "dense": 5000}
 # A tree keeps a share of every standard in each of its nodes, so a whole forest would take gigabytes.
@@ -26,10 +27,15 @@ MLP_RATE = 0.01
 
 
 def baseline_scores(
-    method: str, examples: Sequence[Example], texts: Sequence[str], seed: int, settings: dict[str, Any]
+    method: str,
+    framework: Framework,
+    examples: Sequence[Example],
+    texts: Sequence[str],
+    seed: int,
+    settings: dict[str, Any],
 ) -> np.ndarray:
     """An example with several labels is shown once with each. Each standard must have one, as its wording ensures."""
-    rows, labels = label_matrix(examples).nonzero()
+    rows, labels = label_matrix(examples, framework).nonzero()
     most = (settings := dict(settings)).pop("characters")
     learned, asked = [stems(examples[row].text[:most]) for row in rows.tolist()], [stems(text[:most]) for text in texts]
     with warnings.catch_warnings():

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mathtag.tasks.corpora.build import CORPORA
-from mathtag.tasks.training.presets import PRESETS, Recipe
+from mathtag.core.records import CORPORA
+from mathtag.model.presets import PRESETS, Recipe
 
 Grid = Mapping[str, Sequence[Any]]
 """The values to try of each setting. Of settings that do equally well, the first are chosen."""

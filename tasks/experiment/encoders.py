@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from mathtag.model.encoders.devices import choose_device
+from mathtag.model.encoders.torch_encoder import Encoder
+from mathtag.model.examples import texts_of, wording_examples
+from mathtag.model.presets import Recipe
+from mathtag.model.texts import Texts
+from mathtag.model.training.checkpoints import Checkpoints
+from mathtag.model.training.data import TrainingData, training_data
+from mathtag.model.training.finetune import finetune
+from mathtag.model.training.tapt import TaptReport, adapt
+from mathtag.model.training.train import reading_for, train_classifier
 from mathtag.tasks.experiment.budgets import cut_for, with_settings
 from mathtag.tasks.experiment.plan import adaptation
 from mathtag.tasks.experiment.study import Job, Study
-from mathtag.tasks.labeling.devices import choose_device
-from mathtag.tasks.labeling.encoder import Encoder
-from mathtag.tasks.labeling.texts import Texts
-from mathtag.tasks.training.checkpoints import Checkpoints
-from mathtag.tasks.training.data import TrainingData, training_data
-from mathtag.tasks.training.examples import wording_examples
-from mathtag.tasks.training.finetune import finetune
-from mathtag.tasks.training.presets import Recipe
-from mathtag.tasks.training.tapt import TaptReport, adapt
-from mathtag.tasks.training.train import reading_for, train_classifier
 
 Scorer = Callable[[str, Sequence[str]], np.ndarray]
 """Scores every standard for texts of a kind."""
@@ -31,7 +31,9 @@ def adapted(study: Study, job: Job) -> Facts:
     assert job.corpus
     recipe = study.budget.adapting(job.corpus, job.seed)
     encoder, checkpoints = _loaded(study, recipe), _checkpoints(study, job)
-    return _tapt_facts(adapt(encoder, study.corpora.texts(job.corpus, recipe), (), (), recipe, checkpoints))
+    return _tapt_facts(
+        adapt(encoder, texts_of(study.corpora.texts(job.corpus, recipe)), study.framework(), (), recipe, checkpoints)
+    )
 
 
 def finetuned(study: Study, job: Job) -> tuple[Scorer, Facts]:
@@ -41,12 +43,16 @@ def finetuned(study: Study, job: Job) -> tuple[Scorer, Facts]:
     if job.corpus:
         # Other cells read these at the same time, so they are not tidied as a resumed job's are.
         shared = Checkpoints(study.checkpoints(stage := adaptation(job.corpus, job.seed))).of(stage.method)
-        facts = _tapt_facts(adapt(encoder, study.corpora.texts(job.corpus, recipe), (), (), recipe, shared))
+        facts = _tapt_facts(
+            adapt(encoder, texts_of(study.corpora.texts(job.corpus, recipe)), study.framework(), (), recipe, shared)
+        )
     torch.manual_seed(job.seed)
     train, validation = study.rows(job.kind, "train"), study.rows(job.kind, "validation")
     # As in the paper, the standards' own wording is among the descriptions alone.
     repeats = int(job.kind == "description")
-    data = TrainingData([job.kind], wording_examples(study.taxonomy()), [], train, validation, "", [], (), repeats)
+    data = TrainingData(
+        study.framework(), [job.kind], wording_examples(study.framework()), [], train, validation, "", [], (), repeats
+    )
     tuned = finetune(encoder, data, recipe, _checkpoints(study, job))
     head = tuned.head.finished()
     facts |= {"encoder": recipe.encoder, "steps": tuned.report.steps}
@@ -55,7 +61,7 @@ def finetuned(study: Study, job: Job) -> tuple[Scorer, Facts]:
 
 def default(study: Study, job: Job) -> tuple[Scorer, Facts]:
     recipe = replace(study.budget.default, seed=job.seed)
-    data = training_data("all", study.taxonomy(), study.corpora, recipe)
+    data = training_data("all", study.framework(), study.corpora.own_rows(recipe), recipe)
     classifier, card = train_classifier(data, recipe, _device(study), _checkpoints(study, job))
 
     def scores(kind: str, written: Sequence[str]) -> np.ndarray:

@@ -11,14 +11,14 @@ from typing import Any
 
 from mathtag.core import progress
 from mathtag.core.project import Project
+from mathtag.model.encoders.reading import Reading
+from mathtag.model.examples import texts_of, wording_examples
+from mathtag.model.presets import Recipe
+from mathtag.model.training.data import training_data
 from mathtag.tasks.experiment.budgets import cut_for, with_settings
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.request import METHODS, Request
 from mathtag.tasks.experiment.study import Job, Study, open_study
-from mathtag.tasks.labeling.reading import Reading
-from mathtag.tasks.training.data import training_data
-from mathtag.tasks.training.examples import texts_of, wording_examples
-from mathtag.tasks.training.presets import Recipe
 from mathtag.warehouse.lake import Lake
 
 # Seconds for a million characters, times each of the named settings.
@@ -39,18 +39,18 @@ class Estimates:
     def __init__(self, study: Study) -> None:
         self.study = study
         self._texts = cache(lambda kind, split: texts_of(study.rows(kind, split)))
-        self._corpus = cache(lambda name: study.corpora.texts(name, study.budget.encoding))
+        self._corpus = cache(lambda name: texts_of(study.corpora.texts(name, study.budget.encoding)))
         self._timed = cache(self._time)
         self.seconds = cache(lambda job: JOB_SECONDS + self._work(job))
 
     @cached_property
     def _wording(self) -> list[str]:
-        return texts_of(wording_examples(self.study.taxonomy()))
+        return texts_of(wording_examples(self.study.framework()))
 
     @cached_property
     def _default(self) -> float:
         recipe = self.study.budget.default
-        data = training_data("all", self.study.taxonomy(), self.study.corpora, recipe)
+        data = training_data("all", self.study.framework(), self.study.corpora.own_rows(recipe), recipe)
         examples, repeats = texts_of(data.examples), data.repeats(recipe.own_repeats)
         shown = [text for text, times in zip(examples, repeats, strict=True) for _ in range(times)]
         tuning = self._tuning(recipe, examples + texts_of(data.validation), shown)
@@ -92,8 +92,8 @@ class Estimates:
         """An encoder without its network, and its seconds a token."""
         import torch
 
-        from mathtag.tasks.labeling.devices import choose_device
-        from mathtag.tasks.labeling.encoder import Encoder
+        from mathtag.model.encoders.devices import choose_device
+        from mathtag.model.encoders.torch_encoder import Encoder
 
         with progress.bar(f"Timing {name}", None):
             device = torch.device(choose_device(self.study.lake.project.settings.train.device))

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from mathtag.core import records
-from mathtag.tasks.cleaning.families import family_of
+from mathtag.core.families import family_of
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.ratings import pairs_to_rate
 from mathtag.tasks.experiment.recovery import Miss, Similarities, recoveries
@@ -37,7 +37,7 @@ def publish_findings(run: Run, plan: Plan) -> None:
     tables = {
         "results": list(map(found.result, found.outcomes)),
         "comparisons": list(found.comparisons()),
-        **found.of_misses(Similarities(lake.checked(f"{study.taxonomy_folder}/similarity.parquet"))),
+        **found.of_misses(Similarities(lake.checked(f"{study.taxonomy_folder}/similarity.parquet"), study.framework())),
     }
     with drafting(run) as draft:
         files = {name: _stored(lake, name, study.experiment_id, rows) for name, rows in tables.items()}

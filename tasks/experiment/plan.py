@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from mathtag.core import progress
 from mathtag.core.errors import InputError
-from mathtag.core.records import KINDS
-from mathtag.tasks.corpora.build import CORPORA
+from mathtag.core.records import CORPORA, KINDS
 from mathtag.tasks.experiment.request import ENCODED, METHODS, OWN, Request
 from mathtag.tasks.experiment.study import OWN_CORPUS, Cell, Job, Study
 

@@ -15,18 +15,19 @@ from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.files import atomic, digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.formats.readers.cells import cell
+from mathtag.formats.readers.names import present
+from mathtag.formats.readers.registry import rows_of
+from mathtag.formats.readers.stream import InputFile
+from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, Row, listed
 from mathtag.tasks.experiment.recovery import Miss, Similarities
 from mathtag.tasks.experiment.study import Cell
 from mathtag.tasks.experiment.tables import chosen_experiment, method_shown, ratings_table
-from mathtag.tasks.reporting.outputs import check_output
+from mathtag.tasks.ingest.inputs import named_inputs
+from mathtag.tasks.outputs import check_output
 from mathtag.tasks.review.keys import hashed
 from mathtag.tasks.review.reading import Unusable
 from mathtag.tasks.review.sheets import ASIDES, Form, sheet_writer
-from mathtag.tasks.sources.columns import present
-from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import ColumnError, KnownAside, Layout, Row, listed
-from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.records import cell, rows_of
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from scipy.special import comb
 
-from mathtag.core.codes import all_codes
+from mathtag.core.framework import Framework
 
 ALPHAS, THRESHOLDS = (0.0, 0.5, 1.0), (0.5, 0.75, 0.9)
 
@@ -23,8 +23,8 @@ class Miss(NamedTuple):
 
 
 class Similarities:
-    def __init__(self, path: Path) -> None:
-        self.index = {code: index for index, code in enumerate(all_codes())}
+    def __init__(self, path: Path, framework: Framework) -> None:
+        self.index = framework.positions
         table = pq.ParquetFile(path).read()
         pair = tuple([self.index[code] for code in table[name].to_pylist()] for name in ("reference_code", "code"))
         self._semantic, self._structural, self._subsequent = np.zeros((3, len(self.index), len(self.index)))

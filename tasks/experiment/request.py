@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.project import Project
-from mathtag.core.records import KINDS
-from mathtag.tasks.corpora.build import CORPORA
+from mathtag.core.records import CORPORA, KINDS
 from mathtag.tasks.experiment.budgets import BUDGETS, Budget
 
 METHODS = {

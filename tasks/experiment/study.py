@@ -20,13 +20,14 @@ from filelock import FileLock, Timeout
 from mathtag.core import progress, starter
 from mathtag.core.errors import BusyError, InputError
 from mathtag.core.files import atomic, digest, model_digest, remove, write_json
-from mathtag.core.project import FORMAT_VERSION, check_format
-from mathtag.tasks.corpora.build import CORPORA, build_corpora, corpora_name
+from mathtag.core.framework import Framework
+from mathtag.core.records import CORPORA
+from mathtag.core.version import FORMAT_VERSION, check_format
+from mathtag.model.examples import Example
+from mathtag.tasks.corpora.build import build_corpora, corpora_name
 from mathtag.tasks.experiment.budgets import Budget
-from mathtag.tasks.taxonomy.load import Taxonomy
-from mathtag.tasks.taxonomy.store import stored_taxonomy
-from mathtag.tasks.training.data import Corpora
-from mathtag.tasks.training.examples import Example
+from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, is_expiring
 
@@ -90,8 +91,8 @@ class Study:
     def taxonomy_folder(self) -> str:
         return self.lake.new("rows/taxonomy")
 
-    def taxonomy(self) -> Taxonomy:
-        return stored_taxonomy(self.lake, self.taxonomy_folder)
+    def framework(self) -> Framework:
+        return stored_framework(self.lake, self.taxonomy_folder)
 
     def rows(self, kind: str, split: str) -> list[Example]:
         """The same for every method and seed."""
@@ -116,7 +117,7 @@ class Study:
     def begin(self) -> None:
         """From here on, the same command goes on with these rows. A damaged stage of TAPT is done again."""
         for shared in self.work.glob("checkpoints/*/mlm/adapted.*"):
-            from mathtag.tasks.training.checkpoints import is_whole  # it brings torch
+            from mathtag.model.training.checkpoints import is_whole  # it brings torch
 
             if not is_whole(shared):
                 remove(shared)

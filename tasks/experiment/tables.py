@@ -8,8 +8,7 @@ import numpy as np
 
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.project import Project
-from mathtag.core.records import KINDS
-from mathtag.tasks.corpora.build import CORPORA
+from mathtag.core.records import CORPORA, KINDS
 from mathtag.tasks.experiment.recovery import ALPHAS, THRESHOLDS
 from mathtag.tasks.experiment.request import ENCODED, METHODS
 from mathtag.tasks.experiment.statistics import fleiss_kappa

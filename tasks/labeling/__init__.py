@@ -1,1 +1,1 @@
-"""Loading a model and labeling text with it."""
+"""Labeling a project's items, a file or one text."""

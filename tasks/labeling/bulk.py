@@ -12,18 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mathtag.core import progress
-from mathtag.core.calibration import review_rule
 from mathtag.core.files import atomic
 from mathtag.core.parallel import in_order, processes, worker_count
 from mathtag.core.project import Project
 from mathtag.core.records import FLAGS
 from mathtag.core.settings import LabelSettings, Source
+from mathtag.formats.writers.files import writer_for
+from mathtag.model.calibration import review_rule
+from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.labeling.clashes import watching_ids
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
-from mathtag.tasks.reporting.outputs import check_output
-from mathtag.tasks.reporting.writers import writer_for
-from mathtag.tasks.sources.inputs import named_inputs
+from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
 

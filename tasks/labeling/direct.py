@@ -6,17 +6,18 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from mathtag.core import starter
-from mathtag.core.calibration import calibrations_of, review_rule, thresholds
 from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.project import Project
 from mathtag.core.records import KINDS, PROFILES, STORED_RANKS
 from mathtag.core.settings import LabelSettings
-from mathtag.tasks.cleaning.boilerplate import DEFAULT_RULES, Rules, rules_for
-from mathtag.tasks.cleaning.text import usable_text
-from mathtag.tasks.labeling.model import load_model
+from mathtag.formats.markup.boilerplate import DEFAULT_RULES, Rules, rules_for
+from mathtag.formats.markup.text import usable_text
+from mathtag.model.calibration import calibrations_of, review_rule, thresholds
+from mathtag.model.model import load_model
 from mathtag.tasks.training.choice import model_to_label_with
+from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.manifest_file import read_manifest
 
 
@@ -53,7 +54,10 @@ def suggest(
     except UnusableText as error:
         raise InputError(f"Nothing to label: {error}. Give a title, a description or a problem.") from None
     # One text takes less time on the processor than a GPU takes to start.
-    model, wording = load_model(model_to_label_with(project, settings.profile), "cpu"), starter.summaries()
+    model, wording = (
+        load_model(model_to_label_with(project, settings.profile), "cpu"),
+        {one.code: one.description for one in starter.common_core().standards},
+    )
     if project and (taxonomy := read_manifest(project).taxonomy):
         path = project.lake / taxonomy / "standards.parquet"
         if not is_intact(path):
@@ -61,7 +65,7 @@ def suggest(
         stored = pq.ParquetFile(path).read().to_pydict()
         wording = dict(zip(stored["code"], stored["description"], strict=True))
     [(codes, probabilities, flag)] = model.predict([cleaned], [kind], settings.top_k, [hint])
-    threshold = thresholds(calibrations_of(model.card), settings)[kind]
+    threshold = thresholds(calibrations_of(read_card(model.folder)), settings)[kind]
     reason = flag or ("unsure" if threshold.is_unsure(np.array(probabilities[0]), np.array(bool(hint))) else None)
     return {
         "text": cleaned,
@@ -71,7 +75,7 @@ def suggest(
         "grade": hint,
         "needs_review": reason is not None,
         "review_reason": reason,
-        **review_rule(model.card, settings, [kind]),
+        **review_rule(read_card(model.folder), settings, [kind]),
         "suggestions": [
             {"rank": rank, "code": code, "probability": probability, "description": wording[code]}
             for rank, (code, probability) in enumerate(zip(codes, probabilities, strict=True), 1)

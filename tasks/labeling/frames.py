@@ -8,11 +8,11 @@ import pyarrow as pa
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.settings import LabelSettings, Source
+from mathtag.formats.readers.table import Block, ColumnError
+from mathtag.tasks.ingest.batches import Batch, in_tables, to_batch
+from mathtag.tasks.ingest.columns import ColumnFinder
+from mathtag.tasks.ingest.raw import batches_with_grade
 from mathtag.tasks.labeling.bulk import SHARD_ROWS, label_tables
-from mathtag.tasks.sources.batches import Batch, in_tables, to_batch
-from mathtag.tasks.sources.columns import ColumnFinder
-from mathtag.tasks.sources.formats.table import Block, ColumnError
-from mathtag.tasks.sources.raw import batches_with_grade
 
 
 def label_frame(frame: pd.DataFrame, source: Source, project: Project | None, settings: LabelSettings) -> pd.DataFrame:

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.errors import AuditError
 from mathtag.core.files import digest
-from mathtag.tasks.sources.guards import was_retold
+from mathtag.tasks.ingest.guards import columns_were_reconfigured
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Changes, Manifest, SourceState, prefix_after
@@ -20,25 +20,45 @@ FEWEST_FOR_A_JUMP = 20
 _COUNTS = ("items_added", "items_removed", "labels_changed")
 
 
+class _Labels(NamedTuple):
+    """All that decides one source's labels."""
+
+    items: list[str]
+    predictions: list[str]
+    decisions: list[str]
+    model_id: str | None
+    labeler_version: int | None
+
+
+def _labels_of(manifest: Manifest, source: SourceState) -> _Labels:
+    decisions = [manifest.decisions[source.name]] if source.name in manifest.decisions else []
+    predictions, model_id = manifest.predictions_of(source.profile), manifest.model_of(source.profile)
+    return _Labels(source.items, predictions, decisions, model_id, manifest.labeler_version)
+
+
 def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Manifest:
     """Add to each source's history. In the `accepted` sources, any number of labels may change."""
     lake, last = run.lake, run.lake.manifest()
     sources, jumps, totals = [], [], Counter(dict.fromkeys(_COUNTS, 0))
     for source in draft.sources:
         old = last.source(source.name)
-        before, after = last.of_source(old or source), draft.of_source(source)
+        before, after = _labels_of(last, old or source), _labels_of(draft, source)
         relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
-        is_same = old and (source.items, after.source_decisions) == (old.items, before.source_decisions)
+        is_same = old and (source.items, after.decisions) == (old.items, before.decisions)
         if not (old and before.model_id):
             totals["items_added"] += lake.count(source.items)
         elif is_same and not relabeled:
             pass
-        elif not lake.has([*old.items, *before.predictions, *before.source_decisions]):
+        elif not lake.has([*old.items, *before.predictions, *before.decisions]):
             draft = draft.with_gap(source.name, items_left=True)  # the files to compare with are damaged
         else:
-            name, counts = _store_changes(lake, before, after, relabeled)
+            name, counts = _store_changes(run, source.name, before, after, relabeled)
             totals.update({count: counts[count] for count in _COUNTS})
-            if source.name not in accepted and old.cleaner == source.cleaner and not was_retold(old, source):
+            if (
+                source.name not in accepted
+                and old.cleaner == source.cleaner
+                and not columns_were_reconfigured(old, source)
+            ):
                 jumps.append(_jump(lake, source, counts))
             source = with_changes(source, name, lake.count([name]) > 0)
         sources.append(source)
@@ -52,15 +72,15 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
     return draft.but(sources=sources)
 
 
-def _store_changes(lake: Lake, last: Manifest, draft: Manifest, relabeled: bool) -> tuple[str, dict[str, Any]]:
-    [source], prefix = draft.sources, prefix_after(*last.items, *draft.items)
+def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabeled: bool) -> tuple[str, dict[str, Any]]:
+    lake, prefix = run.lake, prefix_after(*last.items, *draft.items)
     with lake.session(preserve_insertion_order="false") as connection:
         for age, manifest in (("old", last), ("new", draft)):
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
             lake.expose(connection, f"{age}_predictions", manifest.predictions, records.PREDICTIONS)
-            lake.expose(connection, f"{age}_decisions", manifest.source_decisions, records.DECISIONS)
-        name = f"history/{prefix}{digest(draft.run_id, source.name)}.parquet"
-        facts = {"source": source.name, "run_id": draft.run_id, "relabeled": relabeled, "with_removed": not prefix}
+            lake.expose(connection, f"{age}_decisions", manifest.decisions, records.DECISIONS)
+        name = f"history/{prefix}{digest(run.run_id, source)}.parquet"
+        facts = {"source": source, "run_id": run.run_id, "relabeled": relabeled, "with_removed": not prefix}
         lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])
         return name, fetch(connection, sql.read("lake/change_counts"))[0]
 

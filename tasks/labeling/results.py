@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mathtag.core.calibration import calibrations_of, thresholds
 from mathtag.core.progress import Advance
 from mathtag.core.settings import LabelSettings
-from mathtag.tasks.cleaning.boilerplate import Rules
-from mathtag.tasks.cleaning.table import clean_content
-from mathtag.tasks.labeling.model import load_model
+from mathtag.formats.markup.boilerplate import Rules
+from mathtag.model.calibration import calibrations_of, thresholds
+from mathtag.model.model import load_model
+from mathtag.tasks.ingest.clean_rows import clean_content
+from mathtag.warehouse.cards import read_card
 
 
 class Labeled(NamedTuple):
@@ -33,7 +34,7 @@ def label_records(
     if advance:
         advance(len(raw) - len(usable))
     have_grade, unsure = usable["grade"].is_valid().to_numpy(), np.zeros(len(usable), dtype=bool)
-    for kind, threshold in thresholds(calibrations_of(model.card), settings).items():
+    for kind, threshold in thresholds(calibrations_of(read_card(folder)), settings).items():
         unsure |= pc.equal(usable["kind"], kind).to_numpy() & threshold.is_unsure(found.probabilities[:, 0], have_grade)
     doubts = pc.coalesce(found.flags, pc.if_else(unsure, "unsure", None))
     spread = pa.array(np.cumsum(is_usable) - 1, mask=~is_usable)

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.files import digest, remove
-from mathtag.warehouse.cards import teacher_of
+from mathtag.core.records import Profile
+from mathtag.model.card import teacher_of
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -39,9 +40,9 @@ class Plan(NamedTuple):
 def without_outdated_predictions(draft: Manifest) -> Manifest:
     if draft.labeler_version == LABELER_VERSION:
         return draft
-    if draft.predictions or draft.student_predictions:
+    if draft.current_predictions:
         progress.note("This release labels differently, so every text is labeled once more.")
-    return draft.but(predictions=[], student_predictions=[], earlier_predictions={}, labeler_version=LABELER_VERSION)
+    return draft.but(predictions={}, labeler_version=LABELER_VERSION)
 
 
 def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[str]]:
@@ -80,7 +81,7 @@ def _overlapping(lake: Lake, files: list[str]) -> list[str]:
 def label_shard(
     lake: Lake, shard: str, model_id: str, run_id: str, batch: str, advance: progress.Advance | None = None
 ) -> str:
-    from mathtag.tasks.labeling.model import load_model  # a run with nothing to label never needs it
+    from mathtag.model.model import load_model  # a run with nothing to label never needs it
 
     lake.check_release()
     name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
@@ -107,16 +108,27 @@ def label_shard(
 
 def unload_model() -> None:
     """Publishing needs the memory."""
-    if module := sys.modules.get("mathtag.tasks.labeling.model"):
+    if module := sys.modules.get("mathtag.model.model"):
         module.load_model.cache_clear()
 
 
-def compact_predictions(lake: Lake, draft: Manifest) -> Manifest:
-    """Once the files are many, or mostly of texts that have gone, write one with the current items' predictions."""
-    rows = lake.count(draft.predictions)
-    if len(draft.predictions) <= MOST_PREDICTION_FILES and rows <= 2 * lake.count(draft.items) + 1000:
+def add_predictions(lake: Lake, draft: Manifest, profile: Profile, new: list[str]) -> Manifest:
+    """Once the files are many, or mostly of texts that have gone, they become one with the current items' rows."""
+    model_id, items = str(draft.model_of(profile)), draft.items_of(profile)
+    files = draft.predictions_of(profile) + new
+    draft = draft.with_predictions(model_id, files)
+    if len(files) <= MOST_PREDICTION_FILES and lake.count(files) <= 2 * lake.count(items) + 1000:
         return draft
-    name = f"predictions/{digest(*draft.predictions, *draft.items)}.parquet"
-    with content(lake, draft, preserve_insertion_order="false") as connection:
+    with content(lake, draft, profile, preserve_insertion_order="false") as connection:
         in_use = "from lake_predictions semi join lake_items using (content_key)"
-        return draft.but(predictions=[lake.store_query(connection, name, in_use)])
+        compacted = lake.store_query(connection, f"predictions/{digest(*files, *items)}.parquet", in_use)
+    return draft.with_predictions(model_id, [compacted])
+
+
+def is_labeled(lake: Lake, draft: Manifest, profile: Profile) -> bool:
+    """Whether the last publish had the same items and the same predictions, so that no text can lack one."""
+    last = lake.manifest()
+    return all(
+        read(draft, profile) == read(last, profile)
+        for read in (Manifest.items_of, Manifest.model_of, Manifest.predictions_of)
+    )

@@ -8,8 +8,7 @@ from typing import Any
 from mathtag.core import progress, records
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
-from mathtag.tasks.answers.source import answer_overlap, unmeasured
-from mathtag.tasks.backfill.jobs import unfinished_jobs
+from mathtag.tasks.answers.source import unmeasured
 from mathtag.tasks.backfill.planning import (
     backfill_id_of,
     check_name,
@@ -19,21 +18,23 @@ from mathtag.tasks.backfill.planning import (
     known_predictions,
     uncut_tables,
 )
-from mathtag.tasks.cleaning.shards import clean_shard
 from mathtag.tasks.corpora.splits import assign_splits
-from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
-from mathtag.tasks.sources.guards import overlap
-from mathtag.tasks.sources.inputs import Inputs
-from mathtag.tasks.sources.refresh import (
+from mathtag.tasks.ingest.answers import answer_overlap
+from mathtag.tasks.ingest.cleaning import clean_shard
+from mathtag.tasks.ingest.guards import overlap
+from mathtag.tasks.ingest.inputs import Inputs
+from mathtag.tasks.ingest.refresh import (
     check_has_sources,
     check_not_renamed,
     check_sources,
     refresh_source,
     retired_sources,
 )
-from mathtag.tasks.sources.storing import api_listings, store_tables
+from mathtag.tasks.ingest.storing import api_listings, store_tables
+from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
 from mathtag.tasks.taxonomy.places import check_taxonomy_files
 from mathtag.tasks.training.policy import reason_to_train
+from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.decisions import resolved
 from mathtag.warehouse.lake import Lake
@@ -72,7 +73,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
         sources, unasked = [], []
         for source in project.settings.sources:
             old = last.source(source.name)
-            if api_listings(source):
+            if api_listings(project, source):
                 unasked.append(source.name)
                 sources += [old.but(status="complete", message=None)] if old else []
             else:
@@ -89,18 +90,18 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "reason_to_train": reason,
             "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
             "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
-            "texts_if_promoted": sum(_texts(lake, draft.of_profile(one).items, []) for one in draft.profiles)
+            "texts_if_promoted": sum(_texts(lake, draft.items_of(one), []) for one in draft.profiles)
             if reason and last.model_id
             else None,
         }
 
 
 def _unlabeled(lake: Lake, draft: Manifest, profile: Profile) -> int:
-    view, model_id = draft.of_profile(profile), existing_model(lake, draft, profile)
-    known = view.predictions if (view.model_id, view.labeler_version) == (model_id, LABELER_VERSION) else []
+    model_id = existing_model(lake, draft, profile)
+    known = draft.predictions.get(model_id or "", []) if draft.labeler_version == LABELER_VERSION else []
     if model_id:
         known = known + unpublished(Lake(lake.project), model_id, known)[1]
-    return _texts(lake, view.items, known)
+    return _texts(lake, draft.items_of(profile), known)
 
 
 def _unscored(lake: Lake, answers: Answers) -> int:

@@ -12,12 +12,11 @@ from mathtag import sql
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
-from mathtag.tasks.reporting.outputs import check_output
-from mathtag.tasks.reporting.query import chosen_sources
-from mathtag.tasks.reporting.results import tables_of
-from mathtag.tasks.reporting.writers import writer_for
+from mathtag.formats.writers.files import writer_for
+from mathtag.formats.writers.values import tables_of
+from mathtag.tasks.outputs import check_output
 from mathtag.warehouse.database import Connection, fetch
-from mathtag.warehouse.published import open_current
+from mathtag.warehouse.published import chosen_sources, open_current
 from mathtag.warehouse.versions import expose_exported_rows
 
 _GAPS = """select source, items_left, command, run_id from history_gaps inner join runs using (run_id)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from mathtag.core.project import Project
-from mathtag.tasks.backfill.jobs import unfinished_jobs
 from mathtag.tasks.training.policy import backing_off_until
+from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.cards import models_table, read_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, Part, Training

@@ -10,15 +10,15 @@ import duckdb
 import pyarrow as pa
 
 from mathtag import sql
-from mathtag.core.codes import NotAStandard, parse_code
+from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
-from mathtag.tasks.reporting.outputs import check_output
-from mathtag.tasks.reporting.results import tables_of
-from mathtag.tasks.reporting.writers import writer_for
+from mathtag.formats.writers.files import writer_for
+from mathtag.formats.writers.values import tables_of
+from mathtag.tasks.outputs import check_output
 from mathtag.warehouse.database import Connection
-from mathtag.warehouse.published import open_current, open_warehouse
+from mathtag.warehouse.published import chosen_sources, open_current, open_warehouse
 
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -37,7 +37,7 @@ def query_result(project: Project, statement: str, parameters: Parameters = ()) 
     name = statement.strip().replace("-", "_")
     is_example = bool(re.fullmatch(r"[a-z]\w*", name)) and name not in _KEYWORDS
     if is_example:
-        statement, parameters = _example(name, parameters)
+        statement, parameters = _example(project, name, parameters)
     with open_current(project) if is_example else open_warehouse(project) as connection:
         try:
             if not connection.extract_statements(statement):
@@ -71,7 +71,7 @@ def write_result(project: Project, statement: str, parameters: Parameters, out: 
     return {"out": str(out), "rows": sum(sizes)}
 
 
-def _example(name: str, parameters: Parameters) -> tuple[str, dict[str, object]]:
+def _example(project: Project, name: str, parameters: Parameters) -> tuple[str, dict[str, object]]:
     if name not in (names := sql.names("examples")):
         raise InputError(f'"{name}" is neither SQL nor the name of an example query. {did_you_mean(name, names)}')
     wanted = list(sql.header(f"examples/{name}").entries)
@@ -82,7 +82,7 @@ def _example(name: str, parameters: Parameters) -> tuple[str, dict[str, object]]
     given = {one: str(value) for one, value in given.items()}
     try:
         return sql.read(f"examples/{name}"), given | (
-            {"code": parse_code(str(given["code"]))} if "code" in given else {}
+            {"code": project.framework.parse_code(str(given["code"]))} if "code" in given else {}
         )
     except NotAStandard as error:
         raise InputError(f'The code "{given["code"]}": {error}. Give one such as 5.NF.A.1.') from None
@@ -99,13 +99,3 @@ def _check_item(connection: Connection, parameters: Parameters) -> None:
             raise InputError(
                 '"{source}" has no item "{item_id}". Give an item_id of the items table.'.format(**parameters)
             )
-
-
-def chosen_sources(connection: Connection, wanted: Sequence[str], also_known: Sequence[str] = ()) -> list[str]:
-    """Those that --source names, or else all."""
-    names = [name for (name,) in connection.execute("select source from sources").fetchall()]
-    names = sorted({*names, *also_known})
-    for name in wanted:
-        if name not in names:
-            raise InputError(f'The tables have no source "{name}". {did_you_mean(name, names)}')
-    return list(wanted) or names

@@ -12,7 +12,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.tasks.experiment.tables import experiment_ids, summary_of
-from mathtag.tasks.reporting.outputs import check_output
+from mathtag.tasks.outputs import check_output
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import open_current

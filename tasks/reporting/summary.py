@@ -80,8 +80,8 @@ def project_summary(project: Project) -> dict[str, Any]:
             "model": card,
             "calibration": fetch(connection, in_use),
             "evaluations": fetch(connection, tested, model_id=info["model_id"]),
-            "student_id": manifest.student_id,
-            "student_evaluations": fetch(connection, tested, model_id=manifest.student_id),
+            "student_id": manifest.distilled_id,
+            "student_evaluations": fetch(connection, tested, model_id=manifest.distilled_id),
         }
 
 

@@ -9,15 +9,14 @@ from mathtag.core import records
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
-from mathtag.tasks.reporting.outputs import check_output
-from mathtag.tasks.reporting.query import chosen_sources
+from mathtag.tasks.outputs import check_output
 from mathtag.tasks.review.keys import Key, hashed, items_today
 from mathtag.tasks.review.sheets import Form, sheet_writer
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.published import open_current
+from mathtag.warehouse.published import chosen_sources, open_current
 
 QUEUE_ROWS = 100
 INSTRUCTIONS = (
@@ -79,7 +78,7 @@ def export_sheet(
 def _sheet_rows(
     connection: Connection, lake: Lake, manifest: Manifest, wording: dict[str, str]
 ) -> list[dict[str, Any]]:
-    files = [*manifest.predictions, *manifest.student_predictions]
+    files = manifest.current_predictions
     files += [name for part in manifest.parts for name in part.predictions]
     lake.expose(connection, "lake_predictions", files, records.PREDICTIONS)
     items, rows = fetch(connection, sql.read("review/sheet")), []

@@ -10,11 +10,11 @@ from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.history import with_changes
 from mathtag.tasks.review.keys import SOURCE_DIGITS, hashed, items_today
 from mathtag.tasks.review.reading import Blank, Decision, Unusable, read_sheets
 from mathtag.tasks.review.samples import earlier_decisions_in_samples
-from mathtag.tasks.sources.youtube.expiry import expiring_after
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import resolved, with_entries
@@ -29,7 +29,7 @@ _LATEST = "select distinct on (id_hash, text_hash) * from ledger order by id_has
 
 def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> dict[str, Any]:
     """Rows that cannot be used are reported, and the others taken. If none is new, the project is left alone."""
-    rows, lake = list(read_sheets(paths, reading)), Lake(project)
+    rows, lake = list(read_sheets(paths, reading, project.framework)), Lake(project)
     unusable = [row for row in rows if isinstance(row, Unusable)]
     counts = Counter(imported=0, unchanged=0, not_counting=0)
     bring_up_to_date(project)

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mathtag.core.codes import parse_labels
 from mathtag.core.errors import UnusableText
+from mathtag.core.framework import Framework
 from mathtag.core.settings import Source
+from mathtag.formats.readers.cells import bare_id, cell
+from mathtag.formats.readers.names import present
+from mathtag.formats.readers.registry import rows_of
+from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, Row, listed
+from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.review.keys import Key
 from mathtag.tasks.review.sheets import ASIDES
-from mathtag.tasks.sources.columns import present
-from mathtag.tasks.sources.formats.table import ColumnError, KnownAside, Layout, Row, listed
-from mathtag.tasks.sources.inputs import named_inputs
-from mathtag.tasks.sources.records import bare_id, cell, rows_of
 
 _CANDIDATES = ("1", "2", "3")
 _COLUMNS = ("key", "source", "item_id", "reviewer", "note", *(f"code_{rank}" for rank in _CANDIDATES))
@@ -52,16 +53,16 @@ class _Finder:
         return Layout(found | {"text": found["decision"], "id": found["key"] or found["item_id"]})
 
 
-def read_sheets(paths: Sequence[str], source: Source) -> Iterator[Decision | Unusable | Blank]:
+def read_sheets(paths: Sequence[str], source: Source, framework: Framework) -> Iterator[Decision | Unusable | Blank]:
     files = named_inputs(paths, source).files
     for row, layout in rows_of(files, _Finder()):
         try:
-            yield _decision(row, layout)
+            yield _decision(row, layout, framework)
         except UnusableText as error:
             yield Unusable(row.location, str(error))
 
 
-def _decision(row: Row, layout: Layout) -> Decision | Blank:
+def _decision(row: Row, layout: Layout, framework: Framework) -> Decision | Blank:
     if row.problem:
         raise UnusableText(row.problem)
     cells = {name: "".join(cell(row, column) for column in layout[name]).strip() for name in ("decision", *_COLUMNS)}
@@ -75,17 +76,19 @@ def _decision(row: Row, layout: Layout) -> Decision | Blank:
         key = Key.of(cells["source"], item_id)
     else:
         raise UnusableText("it has no key, nor a source and an item_id")
-    return Decision(row.location, key, _codes(cells), item_id, cells["reviewer"] or None, cells["note"] or None)
+    return Decision(
+        row.location, key, _codes(cells, framework), item_id, cells["reviewer"] or None, cells["note"] or None
+    )
 
 
-def _codes(cells: dict[str, str]) -> list[str]:
+def _codes(cells: dict[str, str], framework: Framework) -> list[str]:
     written = cells["decision"].lstrip("'")
     if written.strip('"“”. ').lower() in _NONE:
         return []
     codes: list[str] = []
     for part in filter(None, map(str.strip, _SEPARATOR.split(written))):
         number = part.removesuffix(".0")
-        labels = parse_labels((cells[f"code_{number}"] or part) if number in _CANDIDATES else part)
+        labels = framework.parse_labels((cells[f"code_{number}"] or part) if number in _CANDIDATES else part)
         for label, reason in labels.unusable:
             raise UnusableText(f'"{label[:60]}": {reason}; {_REMEDY}')
         codes += labels.codes

@@ -11,7 +11,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from mathtag.core.errors import InputError
-from mathtag.tasks.reporting.writers import text_cell, write_delimited
+from mathtag.formats.writers.files import text_cell, write_delimited
 
 Rows = list[dict[str, Any]]
 

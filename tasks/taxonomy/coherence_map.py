@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from mathtag.core.codes import NotAStandard, parse_code
+from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError
+from mathtag.core.starter import common_core
 
 ORIGIN = "coherence-map"
 
@@ -35,7 +36,7 @@ def _codes_by_id(data: dict[str, Any]) -> dict[str, str]:
         if not domain:
             continue
         try:
-            codes[key] = parse_code(f"{domain['grade']}.{domain['ordinal']}.{standard['ordinal']}")
+            codes[key] = common_core().parse_code(f"{domain['grade']}.{domain['ordinal']}.{standard['ordinal']}")
         except NotAStandard:
             continue
     return codes

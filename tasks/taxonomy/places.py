@@ -13,8 +13,8 @@ from mathtag.core.errors import InputError, MathtagError, UnusableText, first_li
 from mathtag.core.project import Project
 from mathtag.core.settings import BUILTIN, FILE_NAME
 from mathtag.core.urls import is_web, public_name
-from mathtag.tasks.sources.formats.readers import ENDINGS
-from mathtag.tasks.sources.formats.stream import InputFile, ending_of
+from mathtag.formats.readers.registry import ENDINGS
+from mathtag.formats.readers.stream import InputFile, ending_of
 from mathtag.tasks.taxonomy import case, coherence_map, official_xml, pages, tables
 from mathtag.tasks.taxonomy.crawl import Crawler, is_page
 from mathtag.tasks.taxonomy.web import Web

@@ -1,24 +1,30 @@
 """A taxonomy in the lake, with its TEXSTR similarities, which are computed once."""
 
-from typing import Any
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mathtag.core import codes, progress, starter
+from mathtag.core import progress
+from mathtag.core.families import family_of
 from mathtag.core.files import digest
-from mathtag.tasks.cleaning.families import family_of
-from mathtag.tasks.taxonomy.load import Link, Standard, Taxonomy
+from mathtag.core.framework import Framework, Link
+from mathtag.tasks.taxonomy.load import load_framework
 from mathtag.warehouse.lake import Lake
 
 # Part of the folder's name. Raise it when the same taxonomy would be stored differently, similarities included.
 STORE_VERSION = 1
 
 
-def store_taxonomy(lake: Lake, taxonomy: Taxonomy) -> str:
-    name = f"taxonomy/{digest(STORE_VERSION, *taxonomy.standards, *taxonomy.wordings(), *taxonomy.links)}"
+_WORDING = ("description", "origin", "statement", "examples", "notes")
+
+
+def update_taxonomy(lake: Lake) -> str:
+    """Store the framework as the settings name it now, unless it is stored already. Returns its folder in the lake."""
+    taxonomy = load_framework(lake.project)
+    name = f"taxonomy/{digest(STORE_VERSION, *taxonomy.standards, *taxonomy.links)}"
     if not lake.has([name]):
-        from mathtag.tasks.scoring.similarity import similarity_table  # most runs need no gensim
+        from mathtag.tasks.taxonomy.similarity import similarity_table  # most runs need no gensim
 
         with lake.creating(name) as folder, progress.bar("Computing TEXSTR similarities", None):
             folder.mkdir()
@@ -30,25 +36,19 @@ def store_taxonomy(lake: Lake, taxonomy: Taxonomy) -> str:
     return name
 
 
-def stored_taxonomy(lake: Lake, name: str) -> Taxonomy:
-    def rows(table: str, columns: tuple[str, ...]) -> list[dict[str, Any]]:
-        return lake.read(f"{name}/{table}.parquet").select(columns).to_pylist()
-
-    return Taxonomy(
-        [Standard(**row) for row in rows("standards", Standard._fields)],
-        [Link(**row) for row in rows("prerequisites", Link._fields)],
-    )
+def stored_framework(lake: Lake, name: str) -> Framework:
+    """The project's framework with the wording and links in a folder of the lake."""
+    rows = lake.read(f"{name}/standards.parquet").select(["code", *_WORDING]).to_pylist()
+    wording = {row["code"]: row | {"examples": tuple(row["examples"]), "notes": tuple(row["notes"])} for row in rows}
+    links = tuple(Link(**row) for row in lake.read(f"{name}/prerequisites.parquet").to_pylist())
+    return replace(lake.project.framework.reworded(wording), links=links)
 
 
-def _standards_table(taxonomy: Taxonomy) -> pa.Table:
-    domain_names = starter.domain_names()
+def _standards_table(taxonomy: Framework) -> pa.Table:
+    columns = ("code", *_WORDING, "grade", "domain", "domain_name", "cluster")
     rows = [
-        standard._asdict()
+        {name: getattr(standard, name) for name in columns}
         | {
-            "grade": codes.grade_of(standard.code),
-            "domain": codes.domain_of(standard.code),
-            "domain_name": domain_names[codes.domain_of(standard.code)],
-            "cluster": codes.cluster_of(standard.code),
             "position": position,
             "family": family_of(standard.description),
         }

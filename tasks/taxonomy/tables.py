@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mathtag.core import progress
-from mathtag.core.codes import NotAStandard, parse_code
+from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError
-from mathtag.tasks.sources.columns import label_columns, plain, present
-from mathtag.tasks.sources.formats.readers import rows_in
-from mathtag.tasks.sources.formats.stream import InputFile
-from mathtag.tasks.sources.formats.table import ColumnError, Layout, listed
-from mathtag.tasks.sources.records import cell
+from mathtag.core.starter import common_core
+from mathtag.formats.readers.cells import cell
+from mathtag.formats.readers.names import plain, present
+from mathtag.formats.readers.registry import rows_in
+from mathtag.formats.readers.stream import InputFile
+from mathtag.formats.readers.table import ColumnError, Layout, listed
+from mathtag.tasks.ingest.columns import label_columns
 from mathtag.tasks.taxonomy.wording import Part
 
 ORIGIN = "csv"
@@ -64,7 +66,7 @@ def read_links(file: InputFile) -> list[tuple[str, str]]:
             ends = []
             for written in (cell(row, layout[end][0]) for end in ("from", "to")):
                 try:
-                    ends.append(parse_code(written))
+                    ends.append(common_core().parse_code(written))
                 except NotAStandard as error:
                     faults.append(f'{row.location}: "{written[:40]}" is {error}')
                     break

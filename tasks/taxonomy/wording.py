@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mathtag.core.codes import NotAStandard, parse_code
+from mathtag.core.codes import NotAStandard
 from mathtag.core.settings import CleaningSettings
-from mathtag.tasks.cleaning.boilerplate import rules_for
-from mathtag.tasks.cleaning.text import clean_text
+from mathtag.core.starter import common_core
+from mathtag.formats.markup.boilerplate import rules_for
+from mathtag.formats.markup.text import clean_text
 
 # A footnote mark follows a sentence or a word. An exponent follows a symbol, a number or a function such as sin.
 FOOTNOTE_MARK = re.compile(
@@ -43,7 +44,7 @@ def join_parts(parts: Iterable[Part]) -> dict[str, Wording]:
     found: dict[str, dict[str, Wording]] = defaultdict(dict)
     for part in parts:
         try:
-            code = parse_code(part.written_code)
+            code = common_core().parse_code(part.written_code)
         except NotAStandard:
             continue
         if (wording := _wording(part)).statement:

@@ -1,1 +1,1 @@
-"""Task-adaptive pre-training, fine-tuning and the linear blend."""
+"""Training a project's model: when to, on which rows, and whether the new one replaces the current one."""

@@ -10,9 +10,10 @@ from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
 from mathtag.core.version import VERSION
-from mathtag.tasks.training.consent import why_barred
-from mathtag.tasks.training.presets import PRESETS
-from mathtag.warehouse.cards import read_card, readable_card, students_of
+from mathtag.model.card import distilled_from
+from mathtag.model.presets import PRESETS
+from mathtag.tasks.training.consent import why_barred, with_training_settings
+from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.manifest_file import read_manifest
 
@@ -47,16 +48,15 @@ def starter_model(profile: Profile, settings: Settings) -> Path:
             if not is_intact(folder):
                 remove(folder)
                 progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
-                from mathtag.tasks.taxonomy.load import builtin_taxonomy
-                from mathtag.tasks.training.train import train_model
+                from mathtag.model.training.train import train_model
 
-                train_model(folder, recipe, builtin_taxonomy(), None, "auto")
+                train_model(folder, recipe, starter.common_core())
     return folder if profile == "accurate" else _student(folder, settings)
 
 
-def usable_student(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None) -> Path | None:
+def usable_distilled(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None) -> Path | None:
     """One that is whole, and has read no source that it may no longer learn from."""
-    for folder in students_of(teacher, settings.label.ask_teacher):
+    for folder in distilled_from(teacher, settings.label.ask_teacher):
         card = readable_card(folder)
         if card and is_intact(folder) and not (content and why_barred(*content, card)):
             return folder
@@ -65,15 +65,20 @@ def usable_student(teacher: Path, settings: Settings, content: tuple[Project, Ma
 
 def _student(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None = None) -> Path:
     """It is kept beside its teacher. Making it needs no lock on the project, so `label` can do so during a run."""
-    if found := usable_student(teacher, settings, content):
+    if found := usable_distilled(teacher, settings, content):
         return found
     read_card(teacher)
     with locked(teacher.with_name(".student.lock")):
-        if found := usable_student(teacher, settings, content):
+        if found := usable_distilled(teacher, settings, content):
             return found
         progress.note(f"Making the fast profile's student of model {teacher.name}. It takes some minutes, once.")
-        from mathtag.tasks.training.student import make_student
-        from mathtag.tasks.training.transfer import built_in_material, project_material
+        from mathtag.model.model import Model
+        from mathtag.model.training.distill import distill_model
+        from mathtag.tasks.training.rows import rows_to_distill_on
 
-        material = project_material(*content) if content else built_in_material()
-        return make_student(teacher, material, settings.train.device, settings.label.ask_teacher)
+        model = Model(teacher, read_card(teacher), settings.train.device)
+        if not content:
+            return distill_model(model, settings.label.ask_teacher)
+        sources = with_training_settings(*content).sources
+        names = [source.name for source in sources if source.train and not source.answers]
+        return distill_model(model, settings.label.ask_teacher, rows_to_distill_on(*content), names)

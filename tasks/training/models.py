@@ -12,18 +12,18 @@ from mathtag.core.checksums import is_intact
 from mathtag.core.errors import MathtagError
 from mathtag.core.files import digest, remove, write_json
 from mathtag.core.version import VERSION
-from mathtag.tasks.taxonomy.store import stored_taxonomy
-from mathtag.tasks.training.data import Corpora
+from mathtag.model.presets import recipe_for
+from mathtag.tasks.taxonomy.store import stored_framework
 from mathtag.tasks.training.policy import chosen_settings, labeled_rows
-from mathtag.tasks.training.presets import recipe_for
+from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.retention import CHECKPOINTS
 from mathtag.warehouse.runs import new_id
 
 # `train_model` is imported where it is called: it brings torch, which a run with nothing to do never needs.
 
-CHECKPOINTS = "checkpoints"
 # A training that is killed this often, as for want of memory, counts as failed, so that the nights go on.
 MOST_KILLS = 3
 _JOB = "job.json"
@@ -54,13 +54,22 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name
 
-    from mathtag.tasks.training.train import train_model
+    from mathtag.model.training.train import train_model
 
-    folder, taxonomy = project.models / new_id(), stored_taxonomy(lake, draft.taxonomy)
+    folder, taxonomy = project.models / new_id(), stored_framework(lake, draft.taxonomy)
     checkpoints = lake.path(f"{CHECKPOINTS}/{digest(*method, provenance['sources'])}")
     with _resuming(lake, checkpoints, provenance, may_give_up) as provenance:
-        corpora = Corpora(lake, provenance["corpora_folder"])
-        train_model(folder, recipe, taxonomy, corpora, settings.device, checkpoints=checkpoints, **provenance)
+        own = Corpora(lake, provenance["corpora_folder"]).own_rows(recipe)
+        train_model(
+            folder,
+            recipe,
+            taxonomy,
+            own,
+            settings.device,
+            cleaning=project.settings.cleaning,
+            checkpoints=checkpoints,
+            **provenance,
+        )
     remove(checkpoints.parent)
     return folder.name
 

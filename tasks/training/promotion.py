@@ -6,10 +6,10 @@ from typing import Any
 from mathtag import sql
 from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
 from mathtag.core.records import KINDS
-from mathtag.tasks.scoring.evaluation import TRAINED_ON
+from mathtag.model.card import TRAINED_ON, teacher_of
 from mathtag.tasks.training.consent import why_barred
 from mathtag.tasks.training.policy import chosen_settings, content_digest
-from mathtag.warehouse.cards import read_card, teacher_of
+from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Comparison, Manifest, Training
@@ -49,7 +49,7 @@ def _with_training(lake: Lake, draft: Manifest, reason: str, outcome: str, messa
 
 def _why_unfit(lake: Lake, draft: Manifest) -> str | None:
     """Why the current model must go, however it scores."""
-    from mathtag.tasks.labeling.model import check_files, load_model
+    from mathtag.model.model import check_files, load_model
 
     folder = lake.project.models / str(draft.model_id)
     try:
@@ -65,7 +65,7 @@ def _why_unfit(lake: Lake, draft: Manifest) -> str | None:
 
 def compare(lake: Lake, draft: Manifest, model_id: str) -> list[Comparison]:
     """For each kind that the sources have."""
-    from mathtag.tasks.labeling.model import load_model
+    from mathtag.model.model import load_model
 
     folders = [lake.project.models / str(one) for one in (draft.model_id, model_id)]
     with preview(lake, draft) as connection:

@@ -7,17 +7,18 @@ from mathtag import sql
 from mathtag.core import progress
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import digest, remove
-from mathtag.core.project import FORMAT_VERSION, Project
+from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME
-from mathtag.tasks.backfill.jobs import holding_archive, unfinished_jobs
+from mathtag.core.version import FORMAT_VERSION
 from mathtag.tasks.corpora.splits import assign_splits, forget_expired
-from mathtag.tasks.sources.youtube.expiry import expiring_after
+from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.training.policy import has_usable_model
-from mathtag.tasks.upkeep.retention import prune
+from mathtag.warehouse.backfill_jobs import holding_archive, unfinished_jobs
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
 from mathtag.warehouse.publish import NEVER_PRUNED, publish
 from mathtag.warehouse.published import DamagedWarehouse, check_untouched
+from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import open_run
 from mathtag.warehouse.tables import content
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mathtag.core.codes import all_codes, cluster_of, domain_of, grade_of, parse_code, parse_labels
+from mathtag.core.starter import common_core
 
 with (Path(__file__).parents[1] / "cases/codes.csv").open() as file:
     CASES = list(csv.DictReader(file))
@@ -11,7 +11,7 @@ with (Path(__file__).parents[1] / "cases/codes.csv").open() as file:
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["written"])
 def test_codes_as_people_write_them(case):
-    labels = parse_labels(case["written"])
+    labels = common_core().parse_labels(case["written"])
     assert ";".join(labels.codes) == case["standards"]
     assert ";".join(reason for _, reason in labels.unusable) == case["why_none"]
 
@@ -40,18 +40,18 @@ def test_codes_as_people_write_them(case):
     ],
 )
 def test_more_spellings(written, codes):
-    assert parse_labels(written) == (tuple(codes.split()), ())
+    assert common_core().parse_labels(written) == (tuple(codes.split()), ())
 
 
 def test_a_bad_label_does_not_cost_the_good_one_beside_it():
     for written in ("6.RP.A.1; MP.2", "6.RP.A.1 MP.2"):
-        assert parse_labels(written) == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
+        assert common_core().parse_labels(written) == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
 
 
 def test_every_code_means_itself_with_or_without_its_cluster():
-    for code in all_codes():
+    for code in common_core().codes:
         first, domain, _, number = code.split(".")
-        assert parse_code(code) == parse_code(f"{first}.{domain}.{number}".lower()) == code
+        assert common_core().parse_code(code) == common_core().parse_code(f"{first}.{domain}.{number}".lower()) == code
 
 
 def test_parts_of_a_code():

@@ -3,24 +3,28 @@ from collections import Counter
 import networkx as nx
 
 from mathtag.core import starter
-from mathtag.core.codes import GRADES, all_codes, domain_of, grade_of
+from mathtag.core.grades import GRADES
 from mathtag.core.records import KINDS
+from mathtag.core.starter import common_core
 
 
 def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
-    assert len(set(starter.summaries().values())) == len(all_codes()) == 385
+    assert len(set([one.summary for one in common_core().standards])) == len(common_core().codes) == 385
     counts = Counter((example.code, example.kind) for example in starter.examples())
-    assert set(counts) == {(code, kind) for code in all_codes() for kind in KINDS}
+    assert set(counts) == {(code, kind) for code in common_core().codes for kind in KINDS}
     assert all(count >= {"description": 6, "title": 10, "problem": 8}[kind] for (_, kind), count in counts.items())
     assert len({example.text.lower() for example in starter.examples()}) == counts.total()
 
 
 def test_links_reach_every_standard_and_never_point_back():
     graph = nx.DiGraph(starter.prerequisites())
-    assert set(graph) == set(all_codes())
+    assert set(graph) == set(common_core().codes)
     assert nx.is_directed_acyclic_graph(graph)
-    assert all(GRADES.index(grade_of(earlier)) <= GRADES.index(grade_of(later)) for earlier, later in graph.edges)
+    assert all(
+        GRADES.index(common_core()[earlier].grade) <= GRADES.index(common_core()[later].grade)
+        for earlier, later in graph.edges
+    )
 
 
 def test_every_domain_has_a_name():
-    assert set(starter.domain_names()) == set(map(domain_of, all_codes()))
+    assert set(starter.domain_names()) == set(map(domain_of, common_core().codes))

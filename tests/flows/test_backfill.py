@@ -11,9 +11,9 @@ import pytest
 from mathtag.core import starter
 from mathtag.core.errors import InputError
 from mathtag.tasks.backfill import planning
-from mathtag.tasks.backfill.jobs import holding_archive
-from mathtag.tasks.cleaning.shards import clean_shard
+from mathtag.tasks.ingest.cleaning import clean_shard
 from mathtag.tasks.labeling.shards import plan_labeling, unpublished
+from mathtag.warehouse.backfill_jobs import holding_archive
 from mathtag.warehouse.lake import Lake
 
 OLD = (
@@ -175,7 +175,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
         assert (
             run(trained, "experiment", "--methods", "svm", "--kind", "title", "--dask", address).json["jobs_run"] == 2
         )
-        loads = client.run(lambda: sys.modules["mathtag.tasks.labeling.model"].load_model.cache_info().misses)
+        loads = client.run(lambda: sys.modules["mathtag.model.model"].load_model.cache_info().misses)
     assert (finished_at_the_kill[0] < 20, list(loads.values())) == (True, [1])
     assert trained.rows(OLD) == alone.rows(OLD)
 
@@ -192,6 +192,6 @@ def test_labels_that_two_killed_runs_both_made_count_once(trained):
     manifest = lake.manifest()
     batch, _ = unpublished(lake, "model", [])
     for copy in "ab":
-        shutil.copyfile(lake.path(manifest.predictions[0]), lake.path(f"predictions/{batch}-{copy}.parquet"))
+        shutil.copyfile(lake.path(manifest.current_predictions[0]), lake.path(f"predictions/{batch}-{copy}.parquet"))
     plan = plan_labeling(lake, manifest.items, "model", [])
     assert (plan.done, plan.shards) == ([f"predictions/{batch}-a.parquet"], [])

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from mathtag.tasks.cleaning import shards as cleaning
+from mathtag.tasks.ingest import cleaning
 from mathtag.tasks.labeling import shards as labeling
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -95,7 +95,7 @@ def test_latest_follows_dated_dumps_and_many_files_of_predictions_become_one(sma
     small.append("[run]\nshard_rows = 20")
     small.write_csv("a-2026-01-09.csv", [HEADER, *small.catalog])
     assert run(small).code == 0
-    assert len(Lake(small.project).manifest().predictions) == 1
+    assert len(Lake(small.project).manifest().current_predictions) == 1
     small.write_csv("a-2026-01-10.csv", [HEADER, *small.catalog[1:]])
     assert run(small).json["last_run"]["texts_labeled"] == 0
     assert small.rows("select count(*), min(location) from labeled_items join items using (item_id)") == [

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mathtag.tasks.sources.inputs import Inputs
+from mathtag.tasks.ingest.inputs import Inputs
 
 HEADER = ["id", "text", "standards"]
 ITEMS = "select source, item_id, text from items order by all"

@@ -5,9 +5,9 @@ import pytest
 from mathtag.core import starter
 from mathtag.core.checksums import record_checksum
 from mathtag.flows import workers
-from mathtag.tasks.training import transfer
-from mathtag.tasks.upkeep.retention import prune, without_old_records
+from mathtag.model.training import transfer
 from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.retention import prune, without_old_records
 
 MODELS = "select distinct source, model_id from predictions order by all"
 
@@ -62,7 +62,7 @@ def test_a_backfill_takes_a_profile_in_worker_processes_and_can_change_it(both, 
     )
     with monkeypatch.context() as patch:
         patch.setattr(workers, "FEWEST_ROWS_FOR_PROCESSES", 0)
-        patch.setattr("mathtag.tasks.labeling.model.Model.rank", None)  # only other processes can label
+        patch.setattr("mathtag.model.model.Model.rank", None)  # only other processes can label
         assert run(both, *backfill, "--profile", "fast").json["texts_labeled"] == len(titles)
     assert both.rows(old) == [("old", both.student)]
     assert run(both, *backfill, "--profile", "accurate").json["other_profile"]
@@ -79,7 +79,7 @@ def test_a_new_teacher_gets_a_new_student_and_the_old_one_goes(both, run):
     both.edit(both.teacher, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
     record_checksum(both.root / "models/20990101-000000-aaaaaa/card.json")
     both.append('[label]\nprofile = "fast"\nask_teacher = false')
-    lake.commit(lake.manifest().with_student(both.student).with_model("20990101-000000-aaaaaa"))
+    lake.commit(lake.manifest().with_distilled(both.student).with_model("20990101-000000-aaaaaa"))
     made = run(both).json["student_id"]
     assert (made.startswith("20990101-000000-aaaaaa-fast-alone-"), both.rows(MODELS)) == (True, [("a", made)])
     assert (both.root / "models" / both.student).exists()  # a rollback would need it

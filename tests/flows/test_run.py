@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mathtag.tasks.sources import storing
+from mathtag.tasks.ingest import storing
 from mathtag.warehouse.lake import Lake
 
 

@@ -12,14 +12,15 @@ import pytest
 _HEAVY = [
     "mathtag.flows.pipeline",
     "mathtag.flows.archives",
-    "mathtag.tasks.training.train",
+    "mathtag.model.training.train",
     "transformers.models.bert.modeling_bert",
 ]
 
 
 def _command(words, pattern, skip):
     from mathtag.cli import main
-    from mathtag.tasks.training import data, examples
+    from mathtag.model import examples
+    from mathtag.model.training import data
 
     replace, seen = Path.replace, []
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from mathtag.core import retries
-from mathtag.tasks.sources.youtube import store
+from mathtag.tasks.ingest.youtube import store
 
 
 class Server:

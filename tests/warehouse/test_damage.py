@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from mathtag.core import files
-from mathtag.tasks.labeling.model import load_model
+from mathtag.model.model import load_model
 
 REVIEWS = "select source, item_id, codes[1], status from reviews"
 

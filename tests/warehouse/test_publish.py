@@ -11,7 +11,7 @@ import pytest
 
 from mathtag import sql
 from mathtag.core.errors import AuditError
-from mathtag.core.project import FORMAT_VERSION
+from mathtag.core.version import FORMAT_VERSION
 from mathtag.warehouse.dictionary import as_markdown
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.publish import audit
@@ -77,7 +77,7 @@ def test_each_audit_catches_its_damage(trained, name):
 
 def test_a_failed_audit_stops_the_publish(trained, cli):
     manifest = (lake := Lake(trained.project)).manifest()
-    lake.commit(manifest.but(predictions=manifest.predictions * 2, built=None))
+    lake.commit(manifest.with_predictions(manifest.model_id, manifest.current_predictions * 2).but(built=None))
     before = trained.published()
     outcome = cli("run", "--project", trained.root)
     assert (outcome.code, "The audit unique_keys found" in outcome.err) == (3, True)

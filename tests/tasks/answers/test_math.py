@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mathtag.formats.markup.text import clean_text
 from mathtag.tasks.answers.numbers import numbers_equal
 from mathtag.tasks.answers.overlap import exact_match, shares, tokens
-from mathtag.tasks.answers.reading import parse_mark
-from mathtag.tasks.cleaning.text import clean_text
+from mathtag.tasks.ingest.answer_rows import parse_mark
 
 EQUAL = [
     [

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import mathtag
-from mathtag.tasks.answers import reading
-from mathtag.tasks.labeling.onnx_encoder import OnnxEncoder
+from mathtag.model.encoders.onnx_encoder import OnnxEncoder
+from mathtag.tasks.ingest import answer_rows as reading
 
 pytestmark = pytest.mark.usefixtures("sentence_encoder")
 

@@ -5,13 +5,14 @@ from string import ascii_lowercase
 import pandas as pd
 import pytest
 
+from mathtag.core.records import CORPORA
 from mathtag.core.settings import TrainSettings
-from mathtag.tasks.corpora.build import CORPORA
-from mathtag.tasks.taxonomy.load import builtin_taxonomy
-from mathtag.tasks.taxonomy.store import stored_taxonomy
-from mathtag.tasks.training.data import Corpora, training_data
-from mathtag.tasks.training.examples import starter_examples
-from mathtag.tasks.training.presets import recipe_for
+from mathtag.core.starter import common_core
+from mathtag.model.examples import starter_examples
+from mathtag.model.presets import recipe_for
+from mathtag.model.training.data import training_data
+from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 
 WORDS = ["q" + "".join(letters) + "q" for letters in product(ascii_lowercase, repeat=3)][:3000]
@@ -92,7 +93,7 @@ def test_a_family_is_capped_in_training_for_each_of_its_labels(empty, cli):
     rows = [[f"What is {n}% of 80?", "6.RP.A.3" if n < 30 else "7.RP.A.3", "train"] for n in range(33)]
     empty.add_source("a", [["text", "standards", "split"], *rows, ["Halve 8", "3.OA.A.2", "train"]])
     assert cli("ingest", "--project", empty.root).code == 0
-    data = training_data("all", builtin_taxonomy(), corpora(empty), recipe_for(TrainSettings(family_cap=5)))
+    data = training_data("all", common_core(), corpora(empty), recipe_for(TrainSettings(family_cap=5)))
     assert Counter(example.codes[0] for example in data.train) == {"6.RP.A.3": 5, "7.RP.A.3": 3, "3.OA.A.2": 1}
     assert sum(text in {row[0] for row in rows} for text in data.tapt_texts) == 5
     assert empty.rows("select count(*), count(distinct family) from items") == [(34, 2)]
@@ -102,7 +103,7 @@ def test_ingested_wording_is_in_the_description_corpus_and_learned_once(trained)
     [(wording,)] = trained.rows("select description from standards where code = '8.EE.A.1'")
     recipe, stored = recipe_for(TrainSettings()), corpora(trained)
     assert [wording in stored.texts(corpus, recipe) for corpus in ("d", "t+p")] == [True, False]
-    data = training_data("all", stored_taxonomy(stored.lake, stored.lake.manifest().taxonomy), stored, recipe)
+    data = training_data("all", stored_framework(stored.lake, stored.lake.manifest().taxonomy), stored, recipe)
     assert [example.codes for example in data.examples if example.text == wording] == [("8.EE.A.1",)]
 
 
@@ -110,5 +111,5 @@ def test_a_built_in_example_that_is_a_users_test_row_is_not_learned(empty, cli):
     first, second = starter_examples()[:2]
     empty.add_source("a", [["text", "split"], [first.text.upper(), "test"], [second.text, "train"]])
     assert cli("ingest", "--project", empty.root).code == 0
-    data = training_data("all", builtin_taxonomy(), corpora(empty), recipe_for(TrainSettings()))
+    data = training_data("all", common_core(), corpora(empty), recipe_for(TrainSettings()))
     assert (first in data.examples, first.text in data.tapt_texts, second in data.examples) == (False, False, True)

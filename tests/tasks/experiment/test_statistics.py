@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
-from mathtag.core.codes import all_codes
+from mathtag.core.starter import common_core
 from mathtag.tasks.experiment.recovery import Miss, Similarities, recoveries
 from mathtag.tasks.experiment.statistics import fleiss_kappa, paired_p_value
 
@@ -59,5 +59,5 @@ def test_recovery_and_its_chance_against_counting(builtin_lake):
     assert (len(rows), rows[0.5, 0.5]["misses"], rows[0.5, 0.5]["recovered"]) == (9, 4, 0.25)
 
     two = next(row for row in recoveries([Miss("", [reference], far[:2])], Similarities(path)) if row["alpha"] == 0.5)
-    assert len(counts) == len(all_codes()) - 1
+    assert len(counts) == len(common_core().codes) - 1
     assert two["recovered_by_chance"] == pytest.approx(np.mean([any(drawn) for drawn in combinations(counts, 2)]))

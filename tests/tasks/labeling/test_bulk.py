@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from mathtag.core import starter
 from mathtag.core.errors import MathtagError
 from mathtag.core.parallel import processes
+from mathtag.formats.writers import files as writers
 from mathtag.tasks.labeling import bulk
-from mathtag.tasks.reporting import writers
 
 
 @given(st.lists(st.tuples(st.none() | st.text(' \t\r\n\x1f\xa0,"=+-@1.é'), st.integers(0, 10_000)), max_size=5))

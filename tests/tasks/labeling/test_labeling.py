@@ -10,10 +10,10 @@ import torch
 from safetensors.torch import load_file
 
 from mathtag.core.errors import MathtagError
-from mathtag.tasks.labeling.encoder import Encoder
-from mathtag.tasks.labeling.reading import Reading
-from mathtag.tasks.reporting import writers
-from mathtag.tasks.training.examples import starter_examples
+from mathtag.formats.writers import files as writers
+from mathtag.model.encoders.reading import Reading
+from mathtag.model.encoders.torch_encoder import Encoder
+from mathtag.model.examples import starter_examples
 
 
 def read_csv(path):
@@ -125,7 +125,7 @@ def test_label_refuses_before_it_writes(cli, tmp_path, monkeypatch, file, out, m
 @pytest.mark.long
 def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("mathtag.tasks.training.data.starter_examples", lambda: starter_examples()[::6])
+    monkeypatch.setattr("mathtag.model.training.data.starter_examples", lambda: starter_examples()[::6])
     first = cli("suggest", "Use the Pythagorean theorem to find the missing side of a right triangle", "--json")
     assert "8.G.B.7" in [row["code"] for row in first.json["suggestions"]]
     second = cli("suggest", "Telling time to the half hour", "--kind", "title", "--json")

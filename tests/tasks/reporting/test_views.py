@@ -8,7 +8,7 @@ import pytest
 
 import mathtag
 from mathtag import sql
-from mathtag.tasks.scoring.intervals import share_with_interval
+from mathtag.core.intervals import share_with_interval
 
 
 @pytest.fixture

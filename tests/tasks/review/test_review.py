@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from mathtag.tasks.corpora.build import build_corpora
-from mathtag.tasks.training.data import Corpora
+from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 
 HEADER = ["id", "text", "standards", "split"]

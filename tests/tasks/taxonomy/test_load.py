@@ -5,11 +5,11 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from mathtag.core import starter
 from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.project import SAMPLES, Project
 from mathtag.core.settings import Settings, TaxonomySettings
-from mathtag.tasks.taxonomy.load import load_taxonomy
+from mathtag.core.starter import common_core
+from mathtag.tasks.taxonomy.load import load_framework
 
 STATEMENTS = {
     "CCSS.Math.Content.8.EE.A.1": "Use powers like 3<sup>2</sup> well.<sup>1</sup>",
@@ -38,7 +38,7 @@ MAP = {
 
 
 def load(folder, **places):
-    return load_taxonomy(Project(folder, Settings(taxonomy=TaxonomySettings(pause_seconds=0, **places))))
+    return load_framework(Project(folder, Settings(taxonomy=TaxonomySettings(pause_seconds=0, **places))))
 
 
 def ingested(folder, place):
@@ -51,7 +51,7 @@ def test_official_wording_replaces_the_summaries_that_it_covers(tmp_path):
     assert len(standards) == 385
     assert standards["8.EE.A.1"] == ["Use powers like 3^2 well.", "official-xml"]
     assert standards["HSF.IF.C.7"] == ["Draw graphs. First lines. Then curves.", "official-xml"]
-    assert standards["K.CC.A.1"] == [starter.summaries()["K.CC.A.1"], "builtin"]
+    assert standards["K.CC.A.1"] == [{one.code: one.summary for one in common_core().standards}["K.CC.A.1"], "builtin"]
 
 
 def test_the_map_from_a_url_gives_directed_links_between_whole_standards(tmp_path, loopback):

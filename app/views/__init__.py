@@ -1,0 +1,1 @@
+"""The views, which put text out."""

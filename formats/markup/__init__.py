@@ -1,0 +1,1 @@
+"""HTML, MathML and LaTeX to plain text and plain math."""

@@ -1,0 +1,67 @@
+"""Finding HTML in a text, where a `<` may just as well mean "less than"."""
+
+import html
+import re
+
+IMAGE = "[image]"
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+BLOCKS = _names(
+    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr html legend li main nav ol option p pre section summary table tbody tfoot "
+    "thead ul button select mtable"
+)
+HIDDEN = _names("annotation annotation-xml head iframe link meta mphantom noscript style template title xml")
+BLANKS = _names("ast-r input textarea")
+_KNOWN = BLOCKS | HIDDEN | BLANKS | _names("col em font img math script span strong sub sup td th tr wbr")
+
+# A tag's attributes have values, but for a few flags. That tells `<b class=x>` from the `<b and c>` of `a<b and c>d`.
+_FLAG = r"(?:allowfullscreen|async|checked|controls|defer|disabled|hidden|nowrap|readonly|required|selected|alt)\b"
+_VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s"'<>=]++)"""
+_TAG = re.compile(
+    rf"<(?P<end>/)?(?P<name>[a-z][\w:-]*+)(?P<attributes>(?:\s*+(?:[\w:.-]++\s*+=\s*+{_VALUE}|{_FLAG}))*+)"
+    r"\s*+(?P<empty>/)?>"
+    r"|<!--(?:(?!<!--).)*?-->|<!(?:doctype|\[if|\[endif)[^<>]*+>|<\?xml[^<>]*+>"
+    r"""|(?P<loose><(?P<loose_name>[a-z]\w*+)\s[^<>="]*+="[^<>]*+>)|(?P<bare><)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_UNCLOSED_STYLE = re.compile(r"(?<![\w)])<[biu]>[A-Za-z]{2}")
+_MISTYPED_END_TAG = re.compile(r"<\\(p|div|span|li|b|i)>")
+_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_ESCAPE_LEVELS = 3
+
+
+def strip_markup(text: str) -> str:
+    """The text that a reader would see, with a line for each block. Exporters' layers of escaping are undone."""
+    for _ in range(_ESCAPE_LEVELS):
+        guarded = _guard_inequalities(text) if "<" in text else ""
+        if "<" in guarded:
+            from mathtag.formats.markup.rendering import render  # plain text need not wait for the parser's import
+
+            text = render(guarded)
+        elif _ENTITY.search(text):
+            text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+        else:
+            break
+    return text
+
+
+def _guard_inequalities(text: str) -> str:
+    """Escape each `<` that opens no tag, which a parser would swallow with all that follows it."""
+    text = _MISTYPED_END_TAG.sub(r"</\1>", text)
+    closed = {name.lower() for name in _END_TAG.findall(text)}
+
+    def guard(match: re.Match[str]) -> str:
+        if match["bare"]:
+            return "&lt;"
+        name = (match["name"] or "").lower()
+        is_tag = not name or name in _KNOWN or name in closed or match["empty"] or re.search("[\"']", match[0])
+        is_tag = is_tag or _UNCLOSED_STYLE.match(match.string, match.start())
+        return match[0] if is_tag else html.escape(match[0], quote=False)
+
+    return _TAG.sub(guard, text.replace("<![CDATA[", "").replace("]]>", "") if "<![CDATA[" in text else text)

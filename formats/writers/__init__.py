@@ -1,0 +1,1 @@
+"""Writing rows to a file, in the format of its ending."""

@@ -1,0 +1,76 @@
+"""Labeled examples, and how well scores rank their labels."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mathtag.core import starter
+from mathtag.core.families import family_of
+from mathtag.core.framework import Framework
+from mathtag.formats.markup.text import clean_text
+
+
+class Example(NamedTuple):
+    text: str
+    kind: str
+    codes: tuple[str, ...]
+    grade: str | None = None
+
+
+class OwnRows(NamedTuple):
+    """A user's cleaned texts, for a model to learn from. With none, it learns from the built-in examples alone."""
+
+    train: Sequence[Example] = ()
+    validation: Sequence[Example] = ()
+    weak: Sequence[Example] = ()
+    """Videos under the standards whose searches found them."""
+    texts: Sequence[Example] = ()
+    """For TAPT and distillation, which need no labels."""
+    held_out_families: frozenset[str] = frozenset()
+    """A common title may be both a built-in example and one of the user's test rows. It must then teach nothing."""
+
+    def without_held_out(self, examples: Sequence[Example]) -> list[Example]:
+        held_out = self.held_out_families
+        return [example for example in examples if not (held_out and family_of(example.text) in held_out)]
+
+
+NO_OWN_ROWS = OwnRows()
+
+
+def wording_examples(framework: Framework) -> list[Example]:
+    return [Example(text, "description", (code,)) for code, text in framework.wordings()]
+
+
+def starter_examples() -> list[Example]:
+    return list(_cleaned_starter_examples())
+
+
+@cache
+def _cleaned_starter_examples() -> tuple[Example, ...]:
+    return tuple(Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples())
+
+
+def texts_of(examples: Sequence[Example]) -> list[str]:
+    return [example.text for example in examples]
+
+
+def label_matrix(examples: Sequence[Example], framework: Framework) -> np.ndarray:
+    """Examples by standards: true where the standard is one of the example's labels."""
+    column = framework.positions
+    matrix = np.zeros((len(examples), len(column)), dtype=bool)
+    for row, example in enumerate(examples):
+        matrix[row, [column[code] for code in example.codes]] = True
+    return matrix
+
+
+def label_shares(examples: Sequence[Example], framework: Framework) -> np.ndarray:
+    """An example with several labels shares its weight among them."""
+    labels = label_matrix(examples, framework).astype(np.float32)
+    return labels / labels.sum(1, keepdims=True)
+
+
+def best_ranks(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each row, the rank (from 1) of its best-scored label."""
+    return np.take_along_axis(labels, np.argsort(-scores, axis=1, kind="stable"), axis=1).argmax(axis=1) + 1

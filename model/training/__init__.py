@@ -1,0 +1,1 @@
+"""Task-adaptive pre-training (TAPT), fine-tuning, calibration and distillation."""

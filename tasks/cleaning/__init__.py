@@ -1,1 +1,0 @@
-"""From raw rows to items and rejects."""

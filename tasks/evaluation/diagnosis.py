@@ -1,0 +1,57 @@
+"""Where a model goes wrong, and where the reference labels may: the lists of `mathtag evaluate`."""
+
+from typing import Any
+
+import pandas as pd
+
+from mathtag.tasks.evaluation.metrics import by_standard, one_reference, reliability
+
+CUTOFFS = [step / 10 for step in range(10)]
+MOST_LISTED = 1000
+
+
+def diagnosis(outcomes: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    lists = {
+        "standards": _standards,
+        "confused_pairs": _confused_pairs,
+        "reliability": reliability,
+        "precision_by_coverage": _precision_by_coverage,
+        "suspect_labels": _suspect_labels,
+    }
+    return {name: _records(make(outcomes)) if len(outcomes) else [] for name, make in lists.items()}
+
+
+def _records(table: pd.DataFrame) -> list[Any]:
+    return table.head(MOST_LISTED).astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _standards(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Those with the most misses first."""
+    table = by_standard(outcomes).reset_index()
+    return table.iloc[(table["hits"] - table["rows"]).argsort(kind="stable")]
+
+
+def _confused_pairs(outcomes: pd.DataFrame) -> pd.DataFrame:
+    misses = outcomes.assign(reference_code=one_reference(outcomes))[~outcomes["hit_at_1"]]
+    pairs = misses.groupby(["reference_code", "code"], as_index=False).agg(
+        rows=("text", "size"), example=("text", "first")
+    )
+    return pairs.sort_values("rows", ascending=False, kind="stable")
+
+
+def _precision_by_coverage(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """What each fixed `label.review_below` would give."""
+    usable, rows = outcomes[~outcomes["flagged"]], []
+    for cutoff in CUTOFFS:
+        if len(hits := usable["hit_at_1"][usable["probability"] >= cutoff]):
+            share = len(hits) / len(outcomes)
+            rows.append({"review_below": cutoff, "rows": len(hits), "coverage": share, "precision": hits.mean()})
+    return pd.DataFrame(rows)
+
+
+def _suspect_labels(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The model is sure enough to be accepted, and no reference label is among its first three. Surest first."""
+    disputed = outcomes[outcomes["accepted"] & ~outcomes["hit_at_3"]]
+    table = disputed[["source", "item_id", "text", "reference_codes", "code", "probability"]]
+    table = table.assign(reference_codes=table["reference_codes"].map(list))
+    return table.sort_values("probability", ascending=False, kind="stable")

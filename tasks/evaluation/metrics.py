@@ -1,0 +1,89 @@
+"""The figures of the `evaluations` table, from the rows of `sql/lake/outcomes.sql`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mathtag.core.framework import Framework, Standard
+from mathtag.core.intervals import share_with_interval
+
+BINS = 10
+# A domain is one grade's, such as 4.NF, so that each level holds the one before it.
+LEVELS: dict[str, Callable[[Standard], object]] = {
+    "cluster": lambda standard: standard.cluster,
+    "domain": lambda standard: (standard.grade, standard.domain),
+    "grade": lambda standard: standard.grade,
+}
+
+
+def metrics(outcomes: pd.DataFrame, framework: Framework) -> Iterator[tuple[str, dict[str, Any]]]:
+    unseen, misses = outcomes[~outcomes["overlap"]], outcomes[~outcomes["hit_at_1"]]
+    shares = {
+        "acc_at_1": outcomes["hit_at_1"],
+        "acc_at_3": outcomes["hit_at_3"],
+        **{f"acc_{level}": _hits_at_level(outcomes, framework, group_of) for level, group_of in LEVELS.items()},
+        "overlap": outcomes["overlap"],
+        "acc_at_1_without_overlap": unseen["hit_at_1"],
+        "acc_at_3_without_overlap": unseen["hit_at_3"],
+        "accepted": outcomes["accepted"],
+        "accepted_precision": outcomes["hit_at_1"][outcomes["accepted"]],
+        "misses_recovered": misses["recovered"],
+    }
+    for metric, hits in shares.items():
+        if len(hits):
+            yield metric, share_with_interval(hits, outcomes["family"][hits.index])._asdict()
+    standards = by_standard(outcomes)
+    yield "macro_f1", _plain(standards["f1"][standards["rows"] > 0].mean(), len(outcomes))
+    yield "ece", _plain(calibration_error(outcomes), len(outcomes))
+    if len(misses):
+        yield "misses_recovered_by_chance", _plain(misses["chance"].mean(), len(misses))
+
+
+def _plain(value: float, n: int) -> dict[str, Any]:
+    return {"value": float(value), "low": None, "high": None, "n": n}
+
+
+def _hits_at_level(
+    outcomes: pd.DataFrame, framework: Framework, group_of: Callable[[Standard], object]
+) -> "pd.Series[bool]":
+    groups = {standard.code: group_of(standard) for standard in framework.standards}
+    pairs = zip(outcomes["code"], outcomes["reference_codes"], strict=True)
+    return pd.Series([groups[code] in map(groups.get, references) for code, references in pairs], outcomes.index)
+
+
+def one_reference(outcomes: pd.DataFrame) -> "pd.Series[str]":
+    """For figures that need one right answer a row: the label that was hit, else the first."""
+    return outcomes["code"].where(outcomes["hit_at_1"], outcomes["reference_codes"].map(lambda codes: codes[0]))
+
+
+def by_standard(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """A row for each standard that is a reference or a first label. A share of no rows is NaN."""
+    groups = outcomes.groupby(one_reference(outcomes))
+    counts = {
+        "rows": groups.size(),
+        "predicted": outcomes["code"].value_counts(),
+        "hits": groups["hit_at_1"].sum(),
+    }
+    table = pd.DataFrame(counts).fillna(0).astype(int).rename_axis("code")
+    return table.assign(
+        precision=table["hits"] / table["predicted"],
+        recall=table["hits"] / table["rows"],
+        recall_at_3=groups["hit_at_3"].mean(),
+        f1=2 * table["hits"] / (table["rows"] + table["predicted"]),
+    )
+
+
+def reliability(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Rows in bins of equal width by their first probability: its mean, and how often the label is right."""
+    bins = np.minimum((outcomes["probability"] * BINS).astype(int), BINS - 1)
+    table = outcomes.groupby(bins).agg(
+        rows=("hit_at_1", "size"), probability=("probability", "mean"), accuracy=("hit_at_1", "mean")
+    )
+    return table.assign(low=table.index / BINS, high=(table.index + 1) / BINS).reset_index(drop=True)
+
+
+def calibration_error(outcomes: pd.DataFrame) -> float:
+    table = reliability(outcomes)
+    return float(np.average((table["probability"] - table["accuracy"]).abs(), weights=table["rows"]))

@@ -1,0 +1,1 @@
+"""Reading a project's sources into the lake, and cleaning their rows."""

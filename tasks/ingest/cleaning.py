@@ -1,0 +1,90 @@
+"""From a source's raw shards to its items and rejects."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mathtag import sql
+from mathtag.core import progress, records
+from mathtag.core.errors import InputError
+from mathtag.core.files import digest
+from mathtag.formats.markup.boilerplate import rules_for
+from mathtag.formats.markup.text import CLEANER_VERSION
+from mathtag.tasks.ingest.clean_rows import clean_table
+from mathtag.tasks.ingest.records import SHARD_ROWS
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import SourceState, prefix_after
+
+# Runs `clean_shard` on each raw shard, here or on a cluster.
+CleanAll = Callable[[Lake, list[str]], list[str]]
+State = TypeVar("State", bound=SourceState)
+
+
+def cleaner_key(lake: Lake) -> str:
+    return digest(CLEANER_VERSION, rules_for(lake.project.settings.cleaning).key)
+
+
+def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None) -> str:
+    """Clean a raw shard, unless these rules have cleaned it before."""
+    lake.check_release()
+    rules = rules_for(lake.project.settings.cleaning)
+    name = lake.new(f"cleaned/{prefix_after(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
+    if not lake.has([name]):
+        rows = clean_table(lake.read(shard), rules, lake.project.framework)
+        with lake.creating(name) as temporary:
+            pq.write_table(rows, temporary, compression="zstd")
+    if advance:
+        advance(lake.count([name]))
+    return name
+
+
+def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clean_all: CleanAll) -> SourceState:
+    """Clean the rows that differ from the source's last ones, wherever in the files they stand."""
+    source = source.but(cleaner=cleaner_key(lake))
+    if not (source.raw and last and last.raw and last.cleaner == source.cleaner and lake.has(last.names())):
+        cleaned = clean_all(lake, source.raw)
+    elif source.raw == last.raw:
+        return source.but(cleaned=last.cleaned, items=last.items, rejects=last.rejects)
+    else:
+        carried, changed = _carry_over(lake, source, last)
+        cleaned = [carried, *clean_all(lake, changed)]
+    return sort_out(lake, source, cleaned).but(cleaned=cleaned)
+
+
+def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str, list[str]]:
+    """A file of the cleaned rows that are known, and raw shards of the others."""
+    prefix = prefix_after(*source.raw, *last.raw)
+    with lake.session(preserve_insertion_order="false") as connection:
+        lake.expose(connection, "new_raw", source.raw, records.RAW)
+        lake.expose(connection, "old_raw", last.raw, records.RAW)
+        lake.expose(connection, "old_cleaned", last.cleaned, records.CLEANED)
+        connection.execute(f"create temp table same_rows as {sql.read('lake/same_rows')}")
+        name = f"cleaned/{prefix}{digest(*source.raw, *last.cleaned)}.parquet"
+        carried = lake.store_query(connection, name, sql.read("lake/carried_rows"))
+        others = connection.sql("from new_raw anti join same_rows using (position) order by position")
+        batches = filter(len, others.to_arrow_reader(SHARD_ROWS))
+        return carried, [lake.store("raw", pa.Table.from_batches([batch]), prefix) for batch in batches]
+
+
+def sort_out(lake: Lake, source: State, cleaned: list[str]) -> State:
+    """Merge repeats, and part items from rejects. Both need a view across shards, which DuckDB has out of core."""
+    if not cleaned:
+        return source
+    key = prefix_after(*cleaned) + digest(source.name, *cleaned)
+    with lake.session(preserve_insertion_order="false") as connection:
+        lake.expose(connection, "cleaned", cleaned)
+        connection.execute(f"create temp table shared_ids as {sql.read('lake/shared_ids')}")
+        items, rejects = (
+            lake.store_query(connection, f"{table}/{key}.parquet", sql.read(f"lake/{table}"), source=source.name)
+            for table in ("items", "rejects")
+        )
+    if not (lake.count([items]) or source.expires_at):
+        first = next(pq.ParquetFile(lake.path(rejects)).iter_batches(1)).to_pylist()[0]
+        raise InputError(
+            f'Source "{source.name}" has no usable row among {source.rows_read:,}; '
+            f"the first, {first['location']}: {first['reason']}.\n"
+            "Mend the file, or name the right columns (columns.text and columns.kind in mathtag.toml, or their flags)."
+        )
+    return source.but(items=[items], rejects=[rejects])

@@ -1,0 +1,130 @@
+"""Telling a bad export from a change."""
+
+from collections.abc import Iterable
+
+from mathtag import sql
+from mathtag.core import records
+from mathtag.core.errors import InputError
+from mathtag.core.settings import FILE_NAME
+from mathtag.formats.readers.table import CUT_OFF
+from mathtag.tasks.ingest.latest import have_different_dates
+from mathtag.warehouse.database import fetch
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import SourceState
+
+# To lose so few items is an ordinary edit, whatever their share.
+HANDFUL = 5
+# No model agrees with independent labels this often.
+FEWEST_ECHOES, ECHOED_SHARE = 20, 0.95
+
+
+def overlap(lake: Lake, last: SourceState | None, source: SourceState) -> dict[str, int]:
+    with lake.session() as connection:
+        lake.expose(connection, "old_items", last.items if last else [], records.ITEMS)
+        lake.expose(connection, "new_items", source.items, records.ITEMS)
+        return fetch(connection, sql.read("lake/overlap"))[0]
+
+
+def columns_were_reconfigured(last: SourceState, source: SourceState) -> bool:
+    """Whether the user has changed what the columns mean, which explains other ids and labels."""
+    return last.column_settings is not None and last.column_settings != source.column_settings
+
+
+def cut_off_at(lake: Lake, last: SourceState | None, source: SourceState) -> str | None:
+    """The place of a row in the middle of which a file ends, unless that row has been accepted before."""
+    if last and (last.raw, last.rejects) == (source.raw, source.rejects):
+        return None
+    with lake.session() as connection:
+        lake.expose(connection, "rejects", source.rejects, records.REJECTS)
+        lake.expose(connection, "accepted", last.rejects if last and lake.has(last.rejects) else [], records.REJECTS)
+        new_stumps = "select location from rejects anti join accepted using (reason, text) where reason = $reason"
+        found = fetch(connection, new_stumps, reason=CUT_OFF)
+        if not found and source.open_ended and last and not last.answers and lake.has(last.raw):
+            lake.expose(connection, "old_raw", last.raw, records.RAW)
+            lake.expose(connection, "new_raw", source.raw, records.RAW)
+            found = fetch(connection, sql.read("lake/stumps"), places=source.open_ended)
+    return found[0]["location"] if found else None
+
+
+def check_not_dumps(lake: Lake, source: SourceState) -> None:
+    """Dumps of one catalog must not be read as its parts: the oldest text would win, and no item would ever leave."""
+    with lake.session() as connection:
+        lake.expose(connection, "raw", source.raw)
+        columns = "concat_ws(' ', topic, answer_id) as id, answer as text" if source.answers else "item_id as id, text"
+        usable = "answer_id is not null" if source.answers else "problem is null and trim(text) != ''"
+        rows = f"select {columns}, location, position from raw where {usable}"
+        connection.execute(f"create temp view identified_rows as {rows}")
+        pairs = fetch(connection, sql.read("lake/shared_between_files"))
+    for pair in pairs:
+        are_mostly_same = 2 * (pair["shared"] - pair["edited"]) >= pair["ids_of_smaller"]
+        if have_different_dates(pair["first_file"], pair["file"]):
+            are_dumps = are_mostly_same or pair["edited"]
+        else:
+            are_dumps = are_mostly_same and pair["edited"] and pair["shared"] > HANDFUL
+        if are_dumps:
+            raise InputError(
+                f'Source "{source.name}": {pair["first_file"]} and {pair["file"]} share {pair["shared"]:,} id(s), so '
+                "they look like dumps of one catalog.\n"
+                f'In {FILE_NAME}, set mode = "latest" to read only the newest. If they are its parts, set mode = "all".'
+            )
+
+
+def echo_objection(lake: Lake, source: SourceState) -> str | None:
+    """Predictions that are fed back as reference labels would inflate accuracy, and teach nothing."""
+    published = lake.manifest()
+    with lake.session() as connection:
+        lake.expose(connection, "new_items", source.items, records.ITEMS)
+        for view, names, schema in (
+            ("published_items", published.items, records.ITEMS),
+            ("predictions", published.current_predictions, records.PREDICTIONS),
+        ):
+            lake.expose(connection, view, [name for name in names if lake.has([name])], schema)
+        [counts] = fetch(connection, sql.read("lake/echoes"))
+    if counts["gained"] < FEWEST_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:
+        return None
+    return (
+        f"{counts['echoed']:,} of its {counts['gained']:,} new reference labels repeat mathtag's own predictions. "
+        "They count only if someone has checked them."
+    )
+
+
+def _has_lost_too_many(lake: Lake, had: int, kept: int) -> bool:
+    share = lake.project.settings.guards.shrunk_to
+    return bool(had) and (kept <= had * min(share, 0.5) or (kept < had * share and had - kept > HANDFUL))
+
+
+def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
+    """Why the source's new rows should not replace its last ones unasked."""
+    if last.answers and source.answers:
+        had, has = last.answer_count, source.answer_count
+        if _has_lost_too_many(lake, had, has):
+            return f"It has shrunk from {had:,} answers to {has:,}."
+        return (
+            None if columns_were_reconfigured(last, source) else _other_columns(last, source, last.columns)
+        )  # it may gain marks
+    if (source.items, source.columns) == (last.items, last.columns) or not lake.has(last.items):
+        return None
+    counts = overlap(lake, last, source)
+    had, has = counts["old_items"], counts["new_items"]
+    if _has_lost_too_many(lake, had, has):
+        return f"It has shrunk from {had:,} items to {has:,}."
+    if columns_were_reconfigured(last, source):
+        return None
+    if last.columns and (reason := _other_columns(last, source, last.columns | source.columns)):
+        return reason
+    # Without a column of ids, an edited item has a new id too.
+    if 2 * counts["same_ids"] < had or ("id" in source.columns and _has_lost_too_many(lake, had, counts["same_ids"])):
+        return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
+    if 2 * counts["new_labeled"] < counts["old_labeled"]:
+        return (
+            f"Its items with reference labels have fallen from {counts['old_labeled']:,} to {counts['new_labeled']:,}."
+        )
+    return None
+
+
+def _other_columns(last: SourceState, source: SourceState, jobs: Iterable[str]) -> str | None:
+    for job in jobs:
+        before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
+        if before != now:
+            return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."
+    return None

@@ -1,0 +1,97 @@
+import pandas as pd
+import pytest
+
+import mathtag
+from mathtag.core.starter import common_core
+from mathtag.model.parts.language import are_foreign
+from mathtag.model.parts.priors import hint_scores
+from mathtag.model.texts import Texts
+
+TEXT = "Adding and subtracting word problems"
+SPANISH = "Suma de fracciones con distinto denominador"
+
+
+def test_a_grade_moves_a_vague_text_but_not_a_clear_one(trained_root):
+    def first(text, grade):
+        return mathtag.suggest(text, kind="title", grade=grade, project=trained_root).code[0]
+
+    assert [first(TEXT, grade)[0] for grade in ("K", 2)] == ["K", "2"]
+    assert first("Pythagorean theorem: find the hypotenuse", "7").startswith("8.G.B")
+
+
+def test_a_text_can_name_its_grade_or_its_standard():
+    def favored(text, kind="title", grade=None):
+        [scores] = hint_scores(Texts([text]), [grade], kind)
+        return {code for code, score in zip(common_core().codes, scores, strict=True) if score == scores.max()}
+
+    assert {code[0] for code in favored("Area, 3rd grade")} == {"3"}
+    assert {code[0] for code in favored("Area, 3rd grade", grade="5")} == {"5"}
+    assert len(favored("The 3rd grade class has 24 pupils", "problem")) == 385
+    assert favored("Lesson 4 (CCSS.Math.Content.5.NF.B.4a)") == {"5.NF.B.4"}
+    assert favored("A-REI.4 review") == {"HSA.REI.B.4"}
+    assert len(favored("Section 5.ZZ.9, and 1.5.2")) == 385
+
+
+def test_a_grade_column_a_source_and_a_flag_give_the_same_hint(trained, cli):
+    rows = [["id", "text", "grade"], [1, TEXT, "K"], [2, TEXT, ""], [3, TEXT, "2nd"], [4, TEXT, "6-8"]]
+    trained.add_source("new", rows, kind="title", extra="grade = 2")
+    assert (
+        "1 row(s) get no hint from their grade, such as '6-8' at new.csv:5" in cli("run", "--project", trained.root).err
+    )
+    published = trained.rows("select code, probability from labeled_items where source = 'new' order by item_id")
+    assert published[1] == published[2]
+    assert len(set(published)) == 3
+    options = ["--kind", "title", "--grade", "2", "--project", trained.root, "--out", trained.root / "out.csv"]
+    assert cli("label", trained.root / "new.csv", *options).code == 0
+    written = pd.read_csv(trained.root / "out.csv")
+    assert list(written.code_1) == [code for code, _ in published]
+    assert list(written.probability_1) == pytest.approx([chance for _, chance in published], abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["suggest", "Add", "--grade", "13"], 'no grade "13". Use K, 1 to 12'),
+        (["label", "in.csv", "--out", "out.csv", "--grade", "13"], '--grade: there is no grade "13"'),
+        (["suggest", "Add", "--target-precision", "80"], "such as 0.9"),
+    ],
+)
+def test_a_bad_grade_or_target_is_refused(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli(*arguments)
+    assert (outcome.code, message in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "text", [SPANISH, "Löse die Gleichung 2x = 8", "Сравните дроби", "小数の計算", "Περίμετρος τριγώνου"]
+)
+def test_other_languages_are_told(text):
+    assert are_foreign(Texts(["Add", text])).tolist() == [False, True]
+
+
+def test_formulas_names_and_english_math_are_not_foreign():
+    texts = ["3 + 4 = ?", "2πr", "sin θ = cos α", r"\dfrac{1}{2}", "PEMDAS", "José and María share 12 empanadas"]
+    assert not are_foreign(Texts([*texts, *[one.summary for one in common_core().standards]])).any()
+
+
+def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
+    def accepted(target):
+        trained.edit("target_precision = 0.8", f"target_precision = {target}")
+        summary = cli("run", "--project", trained.root, "--json").json
+        trained.edit(f"target_precision = {target}", "target_precision = 0.8")
+        return summary["last_run"]["texts_labeled"], 392 - summary["needs_review"]
+
+    trained.add_source("new", [["text"], [SPANISH]])
+    trained.append("[label]\ntarget_precision = 0.8")
+    (_, strict), (labeled_again, lax) = accepted(0.9), accepted(0.01)
+    assert (labeled_again, strict < lax) == (0, True)
+    assert trained.rows("select review_reason, needs_review from labeled_items where source = 'new'") == [
+        ("not_english", True)
+    ]
+    assert trained.rows("select bool_and(needs_review = (review_reason is not null)) from labeled_items") == [(True,)]
+    assert "not look like English" in cli("suggest", SPANISH, "--project", trained.root).out
+    assert "the starter model's calibration stands in" in cli("status", "--project", trained.root).out
+
+    trained.append("review_below = 0.5")
+    refused = cli("status", "--project", trained.root)
+    assert (refused.code, "Remove one" in refused.err) == (2, True)

@@ -1,0 +1,175 @@
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel
+
+from mathtag.core.records import KINDS
+from mathtag.core.settings import TrainSettings
+from mathtag.core.starter import common_core
+from mathtag.model.encoders.reading import Reading
+from mathtag.model.encoders.torch_encoder import Encoder
+from mathtag.model.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
+from mathtag.model.model import Model
+from mathtag.model.presets import MINILM, PRESETS, recipe_for
+from mathtag.model.training.data import TrainingData
+from mathtag.model.training.finetune import finetune, head_from, planned_steps
+from mathtag.model.training.loop import epoch_batches, snapshot
+from mathtag.model.training.masking import mask_tokens
+from mathtag.model.training.tapt import adapt
+from mathtag.model.training.train import train_classifier, train_model
+from mathtag.model.training.upper_layers import tuned_part
+
+WORDING, EXAMPLES = wording_examples(common_core()), starter_examples()
+SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for example in WORDING]
+
+
+def load(name):
+    torch.manual_seed(0)
+    return Encoder.load(str(name), Reading("mean", 64), torch.device("cpu"))
+
+
+def data_of(wording, train, validation=()):
+    return TrainingData(["title"], wording, [], train, list(validation), "all", [])
+
+
+def same_weights(first, second):
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+def test_masking_follows_bert(tiny_encoder):
+    tokenizer = load(tiny_encoder).tokenizer
+    ids = torch.tensor([[tokenizer.cls_token_id, *[50] * 100, tokenizer.sep_token_id, tokenizer.pad_token_id]] * 500)
+    masked, chosen = mask_tokens(ids, tokenizer, torch.Generator().manual_seed(0))
+    assert not chosen[:, [0, -2, -1]].any()
+    assert torch.equal(masked[~chosen], ids[~chosen])
+    assert chosen.sum() / 50_000 == pytest.approx(0.15, abs=0.01)
+    shares = [float((masked[chosen] == token).float().mean()) for token in (tokenizer.mask_token_id, 50)]
+    assert shares == pytest.approx([0.8, 0.1], abs=0.02)
+
+
+@pytest.mark.long
+def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
+    before = snapshot(encoder.network)
+    corpus = texts_of(titles[::200]) * 200  # so few texts that a short run shows a gain beyond noise
+    report = adapt(encoder, corpus, SHORT_WORDING, titles[::15], replace(PRESETS["standard"], tapt_steps=25))
+    assert report.head_warm_up_steps > 0
+    assert report.mlm_accuracy_after > report.mlm_accuracy_before + 0.02
+    assert report.kept
+    assert not same_weights(before, snapshot(encoder.network))
+
+
+def test_a_tapt_that_harms_the_encoder_is_undone():
+    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::30]
+    before = snapshot(encoder.network)
+    recipe = replace(PRESETS["standard"], tapt_steps=3, tapt_learning_rate=0.02)
+    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles, recipe)
+    assert report.probe_after < report.probe_before / 2
+    assert not report.kept
+    assert same_weights(before, snapshot(encoder.network))
+
+
+@pytest.mark.parametrize("cosine", [True, False])
+def test_an_untrained_head_knows_standards_by_their_wording(cosine):
+    encoder, rows = load(MINILM), EXAMPLES[::100]
+    head = head_from(encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), SHORT_WORDING, cosine)
+    scores = head(encoder.embed(encoder.tokenize(texts_of(rows))))
+    assert (best_ranks(scores.detach().numpy(), label_matrix(rows, common_core())) <= 3).mean() > 0.4
+
+
+def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
+    encoder, validation = load(tiny_encoder), WORDING[:100]
+    misleading = [
+        example._replace(codes=other.codes) for example, other in zip(validation, WORDING[100:], strict=False)
+    ]
+    recipe = replace(PRESETS["standard"], epochs=40, learning_rate=0.01, head_learning_rate=0.01, patience=2)
+    head, report, *_ = finetune(encoder, data_of(WORDING, misleading * 5, validation), recipe)
+    assert report.epochs == report.kept_epoch + 2 < 40
+    scores = head(encoder.embed(encoder.tokenize(texts_of(validation)))).detach().numpy()
+    assert (1 / best_ranks(scores, label_matrix(validation, common_core()))).mean() == pytest.approx(
+        max(report.validation_mrr), 0.01
+    )
+    assert report.validation_mrr[-1] < max(report.validation_mrr)
+
+
+def test_the_standard_preset_caps_its_work_unless_told_otherwise():
+    rows = [[0] * 250] * 20_000
+    standard = recipe_for(TrainSettings())
+    assert planned_steps(rows, standard) * 32 * 250 == pytest.approx(standard.max_tokens, rel=0.01)
+    assert planned_steps(rows, recipe_for(TrainSettings(epochs=2))) == 1250
+    assert planned_steps(rows, recipe_for(TrainSettings(max_steps=7))) == 7
+
+
+def test_an_epoch_has_every_row_once_with_little_padding():
+    lengths = random.Random(0).choices(range(1, 200), k=3200)
+    batches = epoch_batches(lengths, 32, random.Random(0))
+    assert sorted(row for batch in batches for row in batch) == list(range(3200))
+    assert sum(max(lengths[row] for row in batch) * len(batch) for batch in batches) < 1.05 * sum(lengths)
+
+
+def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn():
+    encoder, rows = load(MINILM), EXAMPLES[::400]
+    tokens, before = encoder.tokenize(texts_of(rows)), snapshot(encoder.network)
+    upper = tuned_part(encoder, tokens, 1 / 3, frozen_embeddings=True)
+    assert torch.allclose(upper.embed(range(len(rows)), ""), encoder.embed(tokens), atol=2e-3)
+    tuned = finetune(encoder, data_of(SHORT_WORDING, rows), replace(PRESETS["standard"], max_steps=2))
+    changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
+    assert {name[: len("encoder.layer.4")] for name in changed} == {"encoder.layer.4", "encoder.layer.5"}
+    assert np.allclose(tuned.vectors[-len(rows) :], encoder.embed(tokens), atol=2e-3)
+
+
+@pytest.mark.parametrize(("architecture", "split"), [("roberta", True), ("xlm-roberta", True), ("mpnet", False)])
+def test_other_encoders_are_tuned_too_and_in_bfloat16(tiny_encoder, monkeypatch, architecture, split):
+    monkeypatch.setattr("mathtag.model.training.loop.native_bfloat16", lambda device: True)
+    encoder = load(tiny_encoder)
+    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    config = AutoConfig.for_model(architecture, vocab_size=len(encoder.tokenizer), pad_token_id=0, **shape)
+    encoder.network = AutoModel.from_config(config)
+    before = snapshot(encoder.network)
+    tuned = finetune(encoder, data_of(SHORT_WORDING, []), replace(PRESETS["standard"], max_steps=2))
+    changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
+    assert [any(f"layer.{layer}." in name for name in changed) for layer in (0, 1)] == [not split, True]
+    assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), atol=5e-3)
+
+
+def test_only_a_kind_with_enough_validation_rows_is_calibrated_on_them(tiny_encoder):
+    titles = [example for example in EXAMPLES if example.kind == "title"]
+    data = replace(data_of(WORDING, titles[::20], [*titles[1::100], EXAMPLES[0]]), kinds=KINDS)
+    recipe = replace(PRESETS["standard"], encoder=str(tiny_encoder), tapt_steps=0, max_steps=2)
+    _, report = train_classifier(data, recipe, torch.device("cpu"))
+    found = {kind: (one["calibrated_on"], one["validation_rows"]) for kind, one in report["calibration"].items()}
+    assert found == {"title": ("validation", 62), "description": ("starter", 1), "problem": ("starter", 0)}
+
+
+def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
+    encoder = load(tiny_encoder)
+    most = sum(map(len, encoder.tokenize(texts_of(WORDING + EXAMPLES[:10]))))
+    recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
+    tuned = finetune(encoder, data_of(WORDING, EXAMPLES), recipe)
+    assert tuned.report.examples == len(tuned.vectors) == len(WORDING) + 10
+
+
+@pytest.mark.usefixtures("few_examples")
+def test_a_seed_repeats_a_model_and_another_seed_does_not(tiny_encoder, tmp_path):
+    def weights(name, seed):
+        settings = TrainSettings(encoder=str(tiny_encoder), seed=seed, tapt_steps=5, max_steps=10, linear_blend=False)
+        train_model(tmp_path / name, recipe_for(settings), common_core(), device_name="cpu")
+        return [(tmp_path / name / "all" / file).read_bytes() for file in ("model.safetensors", "head.safetensors")]
+
+    assert weights("a", 1) == weights("b", 1) != weights("c", 2)
+
+
+@pytest.mark.usefixtures("few_examples")
+def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path):
+    settings = TrainSettings(preset="paper", encoder=str(tiny_encoder), tapt_steps=3, max_steps=3)
+    train_model(folder := tmp_path / "model", recipe_for(settings), common_core(), device_name="cpu")
+    classifiers = Model.load(folder).classifiers
+    lengths = {kind: classifier.encoder.reading.max_length for kind, classifier in classifiers.items()}
+    assert lengths == {"description": 128, "title": 128, "problem": 512}
+    card = json.loads((folder / "card.json").read_text())
+    assert [report["tapt"]["corpus"] for report in card["classifiers"].values()] == ["d", "t", "p"]
+    assert "TAPT read the validation and test texts too" in (folder / "README.md").read_text()

@@ -1,0 +1,73 @@
+"""A backfill under way: a folder of its own in the lake, with a file that says how far it has got."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from mathtag.core.errors import BusyError, MathtagError, first_line
+from mathtag.core.files import TEMPORARY_PREFIX, digest, remove, write_json
+from mathtag.core.version import FORMAT_VERSION, check_format
+from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Part, Stored
+
+AREAS = "backfills"
+_FILE = "job.json"
+
+
+class Job(Stored):
+    format_version: int = FORMAT_VERSION
+    job_id: str
+    """The part's own id, or another one for labeling it again."""
+    source: str
+    type: str
+    part: Part
+
+    @property
+    def area(self) -> str:
+        return f"{AREAS}/{self.job_id}"
+
+    def lake(self, lake: Lake) -> Lake:
+        return Lake(lake.project, self.area)
+
+    def saved(self, lake: Lake, **changes: object) -> "Job":
+        """With those changes to its part, which a resumed backfill need not make again."""
+        job = self.but(part=self.part.but(**changes))
+        write_json(lake.path(f"{self.area}/{_FILE}"), job.model_dump(mode="json"))
+        return job
+
+    def tidy(self, lake: Lake) -> None:
+        for left_by_a_kill in list(lake.path(self.area).rglob(f"{TEMPORARY_PREFIX}*")):
+            remove(left_by_a_kill)
+
+    def finish(self, lake: Lake) -> None:
+        lake.path(f"{self.area}/{_FILE}").unlink(missing_ok=True)
+
+
+def unfinished_jobs(lake: Lake) -> list[Job]:
+    jobs = []
+    for path in sorted(lake.path(AREAS).glob(f"*/{_FILE}")):
+        try:
+            with suppress(FileNotFoundError):  # it has just finished
+                stored = json.loads(path.read_text(encoding="utf-8"))
+                check_format(stored.get("format_version"), path)
+                jobs.append(Job.model_validate(stored))
+        except (ValueError, AttributeError) as error:
+            raise MathtagError(
+                f"{path} is damaged: {first_line(error)}.\nDelete that file, and start the backfill again."
+            ) from error
+    return jobs
+
+
+@contextmanager
+def holding_archive(lake: Lake, name: str) -> Iterator[None]:
+    """Be the one command that changes an archive. Nightly runs do not need this lock."""
+    lake.manifest()  # a newer format is refused before anything is touched
+    lake.path(AREAS).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(lake.path(f"{AREAS}/{digest(name)}.lock")).acquire(timeout=0)
+    except Timeout:
+        raise BusyError(f'Another command is working on "{name}". Try again when it has finished.') from None
+    with lock:
+        yield
