@@ -55,5 +55,13 @@ def test_every_code_means_itself_with_or_without_its_cluster():
 
 
 def test_parts_of_a_code():
-    assert [part("K.MD.A.1") for part in (grade_of, domain_of, cluster_of)] == ["K", "MD", "K.MD.A"]
-    assert [part("HSS.MD.A.1") for part in (grade_of, domain_of, cluster_of)] == ["HS", "HSS.MD", "HSS.MD.A"]
+    assert [getattr(common_core()["K.MD.A.1"], name) for name in ("grade", "domain", "cluster")] == [
+        "K",
+        "MD",
+        "K.MD.A",
+    ]
+    assert [getattr(common_core()["HSS.MD.A.1"], name) for name in ("grade", "domain", "cluster")] == [
+        "HS",
+        "HSS.MD",
+        "HSS.MD.A",
+    ]

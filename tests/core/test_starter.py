@@ -9,7 +9,7 @@ from mathtag.core.starter import common_core
 
 
 def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
-    assert len(set([one.summary for one in common_core().standards])) == len(common_core().codes) == 385
+    assert len({one.summary for one in common_core().standards}) == len(common_core().codes) == 385
     counts = Counter((example.code, example.kind) for example in starter.examples())
     assert set(counts) == {(code, kind) for code in common_core().codes for kind in KINDS}
     assert all(count >= {"description": 6, "title": 10, "problem": 8}[kind] for (_, kind), count in counts.items())
@@ -17,7 +17,7 @@ def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
 
 
 def test_links_reach_every_standard_and_never_point_back():
-    graph = nx.DiGraph(starter.prerequisites())
+    graph = nx.DiGraph([link[:2] for link in common_core().links])
     assert set(graph) == set(common_core().codes)
     assert nx.is_directed_acyclic_graph(graph)
     assert all(
@@ -27,4 +27,4 @@ def test_links_reach_every_standard_and_never_point_back():
 
 
 def test_every_domain_has_a_name():
-    assert set(starter.domain_names()) == set(map(domain_of, common_core().codes))
+    assert all(standard.domain_name for standard in common_core().standards)

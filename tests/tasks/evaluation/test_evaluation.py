@@ -1,4 +1,3 @@
-from mathtag.core.starter import common_core
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
@@ -18,12 +17,12 @@ def test_copies_of_a_row_do_not_narrow_the_interval():
     assert share_with_interval(pd.Series(hits * 9), pd.Series(families * 9))[:3] == pytest.approx(once[:3])
 
 
-def metrics(outcome, kind="all", common_core()):
+def metrics(outcome, kind="all"):
     return {row["metric"]: row for row in outcome.json["evaluations"] if row["kind"] == kind}
 
 
 def test_metrics_equal_a_count_from_the_published_tables(trained, cli):
-    found = metrics(cli("evaluate", "--split", "all", "--project", trained.root, "--json"), common_core())
+    found = metrics(cli("evaluate", "--split", "all", "--project", trained.root, "--json"))
     rows = trained.rows(
         """select any_value(reference_codes), list(code order by rank)
         from items join predictions using (source, item_id)
@@ -62,10 +61,10 @@ def test_a_users_split_wins_and_its_overlap_is_reported(trained, cli):
     [(seen,)] = trained.rows(
         "select min(text) from items where source = 'videos' and split = 'train' and len(reference_codes) > 0"
     )
-    before = metrics(cli("evaluate", "--project", trained.root, "--json"), "title", common_core())
+    before = metrics(cli("evaluate", "--project", trained.root, "--json"), "title")
     trained.add_source("mine", [["text", "standards", "split"], [seen.upper(), "K.CC.A.1", "test"]], kind="title")
     assert cli("run", "--project", trained.root).code == 0
-    after = metrics(cli("evaluate", "--project", trained.root, "--json"), "title", common_core())
+    after = metrics(cli("evaluate", "--project", trained.root, "--json"), "title")
     assert after["acc_at_1"]["n"] == before["acc_at_1"]["n"] + 1
     assert after["acc_at_1_without_overlap"] | {"run_id": 0} == before["acc_at_1_without_overlap"] | {"run_id": 0}
     assert "repeat a text that the model trained on" in cli("evaluate", "--project", trained.root).out
