@@ -1,86 +1,68 @@
-"""Notes and progress bars, on stderr."""
+"""Notes and progress bars, on stderr. Notes also go to the logger `mathtag`, where Prefect can collect them."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    RenderableColumn,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, Progress, Task, TextColumn, TimeElapsedColumn
 
 from mathtag.core.urls import hide_secrets
 
+# Without a terminal, a slow step prints a line now and then in place of a bar.
 FIRST_LOG_SECONDS, LOG_EVERY_SECONDS = 10, 60
 
 Advance = Callable[[int], None]
 
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+logger = logging.getLogger("mathtag")
+logger.addHandler(logging.NullHandler())
 
 
 def note(message: str) -> None:
-    console.print(hide_secrets(message))
+    message = hide_secrets(message)
+    console.print(message)
+    logger.info(message)
 
 
 @contextmanager
 def bar(description: str, total: int | None, unit: str = "") -> Iterator[Advance]:
-    """Yield a function that advances a bar. Without a terminal, a slow step gets a line a minute instead.
+    """Yield a function that advances a bar. With a unit, such as "rows", the bar shows the count and the rate too."""
+    progress = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=10 * LOG_EVERY_SECONDS,
+        disable=not console.is_terminal,
+    )
+    progress.add_task(description, total=total)
+    [task] = progress.tasks
+    next_log = time.monotonic() + (FIRST_LOG_SECONDS if unit and total else LOG_EVERY_SECONDS)
 
-    With a unit, it shows the count and the rate too.
-    """
-    if not console.is_terminal:
-        yield _log_lines(description, total, unit)
-        return
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
-    clock = TimeRemainingColumn() if total else TimeElapsedColumn()
-    shown = RenderableColumn()
-    with Progress(*columns, shown, clock, console=console, transient=True, redirect_stdout=False) as progress:
-        task, pace = progress.add_task(description, total=total), _Pace()
+    def advance(amount: int) -> None:
+        nonlocal next_log
+        progress.advance(task.id, amount)
+        if console.is_terminal:
+            task.description = f"{description}: {_pace(task, unit)}"
+        elif time.monotonic() >= next_log and task.speed and not task.finished:
+            next_log = time.monotonic() + LOG_EVERY_SECONDS
+            note(f"{description}: {_pace(task, unit)}")
 
-        def advance(amount: int) -> None:
-            progress.advance(task, amount)
-            pace.add(amount)
-            shown.renderable = pace.describe(unit) if unit else ""
-
+    with progress:
         yield advance
 
 
-class _Pace:
-    """The rate counts from the first step's end, since that step may have loaded a model."""
-
-    def __init__(self) -> None:
-        self.done, self.rate = 0, 0.0
-        self._start: tuple[int, float] | None = None
-
-    def add(self, amount: int) -> None:
-        self.done, now = self.done + amount, time.monotonic()
-        done, started = self._start = self._start or (self.done, now)
-        self.rate = (self.done - done) / (now - started) if now > started else 0
-
-    def describe(self, unit: str) -> str:
-        return f"{self.done:,} {unit}" + (f", {self.rate:,.0f} a second" if self.rate else "")
-
-
-def _log_lines(description: str, total: int | None, unit: str) -> Advance:
-    pace, due = _Pace(), time.monotonic() + (FIRST_LOG_SECONDS if unit and total else LOG_EVERY_SECONDS)
-
-    def advance(amount: int) -> None:
-        nonlocal due
-        pace.add(amount)
-        if time.monotonic() >= due and pace.rate and pace.done != total:
-            due = time.monotonic() + LOG_EVERY_SECONDS
-            parts = [f"{pace.done / total:.0%}"] if total else []
-            if unit:
-                parts.append(pace.describe(unit))
-            if unit and total:
-                parts.append(f"{timedelta(seconds=round((total - pace.done) / pace.rate))} left")
-            note(f"{description}: {', '.join(parts) or f'{pace.done:,}'}")
-
-    return advance
+def _pace(task: Task, unit: str) -> str:
+    parts = [f"{task.percentage:.0f}%"] if task.total else []
+    if unit or not task.total:
+        parts.append(f"{task.completed:,.0f} {unit}".strip())
+    if unit and task.speed:
+        parts.append(f"{task.speed:,.0f} a second")
+    if task.time_remaining:
+        parts.append(f"{timedelta(seconds=task.time_remaining)} left")
+    return ", ".join(parts)
