@@ -1,29 +1,42 @@
--- Columns that mean the same in every table and view. A file's own description of one comes first.
+-- Columns that mean the same wherever they appear, unless a table's own file describes them.
 --
--- source: The source's or archive's name.
+-- source: The name of the source or archive.
 -- item_id: The item's id, which is unique within its source.
--- kind: `description`, `title` or `problem`.
+-- kind: The kind of content: `description`, `title` or `problem`.
 -- text: The item's cleaned text.
--- code: A standard, spelled as `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`.
--- model_id: A model of `models`.
--- run_id: A run of `runs`.
--- rank: 1 for the likeliest candidate, 2 for the next, and so on.
--- location: Where the row was read: `file:line`; in a workbook `file[sheet]:row`; in Parquet and JSON `file:record`,
---   from 1; for YouTube the video's URL.
+-- family: A hash that the variants of one template share. It may differ in another release.
+-- depends_on_image: Whether the text refers to an image, which the model cannot see.
+-- location: Where the row was read: `file:line`, `file[sheet]:row`, `file:record` (counted from 1) or a video's URL.
+-- code: A standard's code, spelled like `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`.
+-- old_code: The label before the change. Null if the item had none.
+-- label_origin: Where the label comes from: `review`, `reference` or `prediction`.
+-- is_confident: Whether the label is a reviewer's, a reference label, or a prediction that needs no review.
 -- predicted_code: The model's first candidate.
 -- probability: The chance that the model's first candidate is one of the item's standards.
--- label_origin: `review`, `reference` or `prediction`.
--- is_confident: Whether the label is a reviewer's, a reference, or a prediction that needs no review.
+-- rank: 1 for the likeliest candidate, 2 for the next, and so on.
+-- review_below: An item without a grade needs review if its first candidate's probability is below this.
+-- review_below_with_grade: The review threshold for an item that has a grade.
+-- acc_at_1: The share of rows whose first candidate is right.
+-- acc_at_3: The share of rows with a right candidate among the first three.
+-- low: The lower end of the 95% interval of the row's `acc_at_1` or `value`, if it has one.
+-- high: The upper end of that interval.
 -- standard_grade: The standard's grade: `K`, `1` to `8`, or `HS`.
--- standard_domain: The standard's domain, such as `EE`, or in high school `HSA.REI`.
+-- standard_domain: The standard's domain, such as `EE`, or `HSA.REI` in high school.
 -- standard_description: The standard's wording.
--- semantic: TEXSTR's half for the two standards' wording, from 0 to 1.
--- structural: TEXSTR's half for their places in the prerequisite graph, from 0 to 1.
--- texstr: How near the two standards are: `alpha * semantic + (1 - alpha) * structural`.
+-- texstr: How near the row's two standards are, from 0 to 1: `alpha * semantic + (1 - alpha) * structural`.
+-- semantic: How near the two standards are in wording, from 0 to 1.
+-- structural: How near the two standards are in the prerequisite graph, from 0 to 1.
+-- alpha: The weight of `semantic` in `texstr`.
+-- threshold: The `texstr` above which a wrong prediction can count as recovered.
 -- is_subsequent: Whether a path of prerequisite links leads from `reference_code` to `code`.
--- review_below: The first probability below which an item without a grade needs review.
--- review_below_with_grade: The same for an item that has a grade.
+-- model_id: The id of a model in `models`.
+-- run_id: The id of a run in `runs`.
+-- started_at: When the row's run or backfill began.
+-- finished_at: When the row's run, training or experiment last ended.
+-- rows_read: The number of input rows, which is the sum of items, repeats and rejects.
+-- items: The number of items.
+-- repeats: The number of input rows that repeat an earlier row's id and text.
+-- rejects: The number of input rows that were not kept.
 -- mathtag_version: The release of mathtag.
--- depends_on_image: Whether the text refers to an image, which the model cannot see.
--- experiment_id: Names a study: one budget and encoder on one state of the labeled rows.
+-- experiment_id: The id of a study, which is one budget and encoder applied to one state of the labeled rows.
 -- method: `svm`, `xgboost`, `random_forest`, `skip_gram`, `mlp`, `base`, `tapt` or `default`.

@@ -1,4 +1,4 @@
--- Which standards does the model take for each other, on held-out rows?
+-- Which standards does the model confuse, on held-out rows?
 with misses as (
     select right_codes[1] as reference_code, predicted_code as code, count(*) as rows
     from held_out_items

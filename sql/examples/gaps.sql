@@ -1,4 +1,4 @@
--- Where are our gaps? The standards without a confidently labeled item, from kindergarten up.
+-- Which standards have no confidently labeled item? They are listed from kindergarten up.
 select code, cast(sum(doubtful) as bigint) as doubtful, description
 from standard_coverage
 inner join standards using (code)

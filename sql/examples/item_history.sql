@@ -1,7 +1,7 @@
--- What has become of this item's label over time?
+-- How has this item's label changed over time?
 --
 -- source: The item's source.
--- item_id: Its id.
+-- item_id: The item's id.
 select finished_at, cause, old_code, code, run_id
 from label_history
 inner join runs using (run_id)

@@ -1,4 +1,4 @@
--- What moved last night? The labels that the latest run changed, the farthest moves first.
+-- Which labels did the latest run change? The largest changes come first.
 with latest as (
     select arg_max(run_id, finished_at) as run_id
     from runs

@@ -1,4 +1,4 @@
--- Which prerequisites of this standard, however far back, have no confidently labeled item? The nearest come first.
+-- Which direct or indirect prerequisites of this standard have no confidently labeled item? The nearest come first.
 --
 -- code: A standard, such as 5.NF.A.1.
 with recursive earlier (code, steps) as (

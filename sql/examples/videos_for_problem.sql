@@ -1,7 +1,7 @@
 -- Which videos teach this problem's standards? Confident labels come first.
 --
 -- source: The problem's source.
--- item_id: Its id.
+-- item_id: The problem's id.
 with wanted as materialized (
     select code from item_standards where source = $source and item_id = $item_id
 )

@@ -1,4 +1,4 @@
--- Which labels are least often right? Of those that were given to five held-out rows or more.
+-- Which labels are least often right? Only labels predicted for at least five held-out rows count.
 select
     code,
     cast(sum(predicted) as bigint) as rows,

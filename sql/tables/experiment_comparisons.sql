@@ -1,8 +1,8 @@
--- One row per kind, metric and pair of methods in an experiment: the lead of TAPT or of the default over another.
+-- One row per experiment, kind, metric and pair of methods compared.
 --
 -- metric: `acc_at_1` or `acc_at_3`.
--- against: The other method.
--- difference: `method` less `against`, in the mean of their seeds.
--- p_value: Of a two-sided paired t-test on the test rows, with the rows of a template family taken together.
+-- against: The method that `method` is compared with.
+-- difference: The lead of `method` over `against`, averaged over the seeds.
+-- p_value: The p-value of a two-sided paired t-test, with test rows clustered by template family.
 select experiment_id, kind, metric, method, against, difference, p_value
 from lake_experiment_comparisons

@@ -1,22 +1,19 @@
--- One row per cell of a finished `mathtag experiment`: a method's accuracy on one kind's test rows, with one seed.
+-- One row per experiment, method, kind, TAPT corpus and seed, with the accuracy on the test rows.
 --
--- tapt_corpus: For the method `tapt`, the corpus that it read: `d`, `t`, `p`, `d+t`, `d+p`, `t+p` or `all`.
--- seed: From 0.
--- acc_at_1: The share of test rows whose first candidate is one of their labels.
--- acc_at_3: The same for the first three.
--- mlm_accuracy_before: The share of masked tokens guessed right before TAPT, on held-out texts.
--- mlm_accuracy: The same after it.
--- validation_mrr: The mean reciprocal rank on the validation rows, by which its settings were chosen.
--- train_rows: The kind's labeled rows that it learned from. The default draws its own, of all kinds.
--- test_rows: The rows that it was scored on.
+-- tapt_corpus: The corpus that the `tapt` method read.
+-- seed: The random seed, counted from 0.
+-- mlm_accuracy_before: The share of masked tokens in held-out texts guessed right before TAPT.
+-- mlm_accuracy: That share after TAPT.
+-- validation_mrr: The mean reciprocal rank on the validation rows, which chose the settings.
+-- train_rows: The kind's labeled training rows. The `default` method draws its own, from all kinds.
+-- test_rows: The number of rows scored.
 -- encoder: The pretrained encoder, if the method has one.
--- steps: Of fine-tuning.
--- tapt_steps: Of TAPT.
--- settings: Those that tuning or the search chose, as JSON.
--- seconds: What its job took, in its last go. Cells may share a job, and TAPT's own stage is not counted.
+-- steps: The number of fine-tuning steps.
+-- tapt_steps: The number of TAPT steps.
+-- settings: The settings that tuning or the search chose.
+-- seconds: The time of its job's last attempt, without TAPT. Several rows may share a job.
 -- budget: `smoke`, `small` or `paper`.
--- is_latest: Whether its experiment is the one that finished last.
--- finished_at: When its experiment last finished.
+-- is_latest: Whether this experiment is the one that finished last.
 select
     method,
     kind,

@@ -1,7 +1,6 @@
--- One row per source and last change of a sort that `label_history` does not list item by item.
+-- One row per source and value of `items_left`, for the last run with changes that `label_history` does not list.
 --
--- run_id: The run that made the change.
--- items_left: False for a source's first labels, and for an archive's new rows or labels. True if items may have left
---   unlisted: by a drop, a rename, an undo, a refresh from YouTube's API, before the first model, or with damaged files.
+-- items_left: False for a source's first labels and an archive's new rows or labels. True if items may have been
+--   removed: by a drop, a rename, an undo, a YouTube refresh, a run without a model, or damage.
 select source, run_id, items_left
 from lake_gaps

@@ -1,6 +1,6 @@
--- One row per item that came after its source's first rows, or has changed in any column that `mathtag export` writes.
+-- One row per item that was added after its source's first run, or has changed in a column of `mathtag export`.
 --
--- changed_at: When it last did.
+-- changed_at: When it was added or last changed.
 select source, item_id, changed_at
 from lake_versions
 where changed_at is not null

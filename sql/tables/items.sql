@@ -1,14 +1,12 @@
 -- One row per piece of content.
 --
 -- grade: The grade that was given as a hint.
--- reference_codes: The labels that came with it. Empty without any.
--- weak_codes: The standards whose YouTube searches found it, where they may train.
+-- reference_codes: The labels that came with the item. Empty if there are none.
+-- weak_codes: The standards whose YouTube searches found it, where those may be used in training.
 -- split: `train`, `validation` or `test`. Null in an archive.
--- split_is_given: Whether the source said so.
--- family: The same for variants of one template. An opaque hash, which may differ in another release.
--- metadata: The source's other columns, as JSON: `metadata ->> 'channel'`.
--- repeats: How many more rows had this id and text.
--- content_key: The same for items that share their predictions. An opaque hash, likewise.
+-- split_is_given: Whether the split came from the source's own column.
+-- metadata: The source's other columns. Read one with `metadata ->> 'channel'`.
+-- content_key: A hash that items with shared predictions have in common. It may differ in another release.
 select
     source,
     item_id,

@@ -1,7 +1,6 @@
--- One row per source and kind (in an archive, per backfill too).
+-- One row per source and kind, and in an archive per backfill too.
 --
--- items: How many items it has.
--- needs_review: How many of them need review.
+-- needs_review: The number of items that need review.
 select
     source,
     kind,

@@ -1,9 +1,9 @@
--- One row per candidate among an item's current top k.
+-- One row per item and candidate, for the current top k candidates.
 --
--- probability: The chance that it is one of the item's standards.
--- run_id: The run that first labeled this text with that model.
--- flag: `not_math` or `not_english`, else null.
--- doubt: Why the item's first candidate is not accepted: its `flag`, or `unsure`. Null if it is accepted.
+-- probability: The chance that this candidate is one of the item's standards.
+-- run_id: The run in which the model first labeled this text.
+-- flag: `not_math`, `not_english` or null.
+-- doubt: Why the item's first candidate needs review: its `flag`, or `unsure`. Null if it is accepted.
 select
     source,
     item_id,

@@ -1,19 +1,17 @@
--- One row per decision that has been imported, whether or not it still counts.
+-- One row per imported decision, whether or not it still counts.
 --
--- item_id: The item's id. Null for a video from YouTube's API that has gone, whose id may not be kept.
--- codes: The standards that were chosen, the main one first. Empty for the decision "none".
--- status: `current`, which alone counts; `superseded` by a later decision; `text_changed`, when the item's raw text is
---   not the one that was reviewed, white space aside; or `item_gone`.
--- is_sample: Whether the item has been drawn in a random sample. It then measures models, and trains no new one.
--- reviewer: From the sheet.
--- note: From the sheet.
--- reviewed_text: The cleaned text that was reviewed. Null for YouTube's API.
--- reviewed_at: When the decision was imported.
--- run_id: The import.
+-- item_id: The item's id. Null for a removed YouTube API video, whose id may not be kept.
+-- codes: The chosen standards, the main one first. Empty for the decision "none".
+-- status: `current` (the only status that counts), `superseded`, `text_changed` or `item_gone`.
+-- is_sample: Whether a random sample drew the item. It then measures models, and trains no new one.
+-- reviewer: As written in the review sheet.
+-- note: As written in the review sheet.
+-- reviewed_text: The cleaned text that was reviewed. Null for a YouTube API video.
+-- reviewed_at: When this decision was imported.
 -- first_reviewed_at: When the item's first decision was imported.
--- sampled_at: When its first decision in a random sample was.
--- first_candidates: The model's first three at the item's first decision, which it had not learned.
--- first_probability: The probability of the first of those.
+-- sampled_at: When the item's first decision in a random sample was imported.
+-- first_candidates: The model's first three candidates at the time of the item's first decision.
+-- first_probability: The probability of the first of those candidates.
 select
     source,
     item_id,

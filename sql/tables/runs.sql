@@ -1,24 +1,15 @@
--- One row per run, up to the one that published this file. It has the counts that it had reached, and a backfill's are
--- of its own rows. A run that did not publish enters with the next publish; one that stopped at unreadable settings or
--- a newer format never does.
+-- One row per run, with the counts that it reached. A backfill counts only its own rows. A run that did not publish
+-- appears after the next publish, unless it stopped at unreadable settings or a newer format.
 --
--- run_id: Its id.
--- command: Such as `run`, `train`, `backfill` or `review`.
--- started_at: When it began.
--- finished_at: When it ended.
--- outcome: `published`, `staged` (it left the warehouse alone), `failed`, `blocked` (exit 3), `refused` (another run
---   held the project), `interrupted`, `killed` or `running`.
+-- command: The command, such as `run`, `train`, `backfill` or `review`.
+-- outcome: `published`, `staged` (ended without publishing), `failed`, `blocked` (exit 3), `refused` (another run held
+--   the lock), `interrupted`, `killed` or `running`.
 -- error: The first line of its error.
--- model_id: The current model, or a backfill's.
--- rows_read: Rows of its sources.
--- items: Those that are items.
--- repeats: Those that repeat one.
--- rejects: Those that were not kept.
--- texts_labeled: Distinct texts that a model had to read.
--- items_added: Items that came.
--- items_removed: Items that went.
--- labels_changed: Items that stayed, and got another label.
--- failed_sources: Those that kept their last good rows.
+-- texts_labeled: The number of distinct texts that a model had to read.
+-- items_added: The number of new items.
+-- items_removed: The number of items that were removed.
+-- labels_changed: The number of items that stayed and got another label.
+-- failed_sources: The sources that kept their last good rows.
 select
     run_id,
     command,

@@ -1,24 +1,20 @@
--- One row per source or archive, with what became of the rows that were read from it.
+-- One row per source or archive. For a source of answers, `items` counts its rows in `answer_scores`.
 --
 -- type: `file`, `assistments`, `youtube` or `answers`.
--- path: What it reads.
+-- path: What the source reads.
 -- train: Whether models may learn from it.
--- rows_read: Always `items + repeats + rejects`.
--- items: Rows that became items; of the type `answers`, rows of `answer_scores`.
--- repeats: Rows that repeat an item's id and text.
--- rejects: Rows that were not kept.
--- labeled: Items with a reference label.
--- with_images: Items that depend on an image.
+-- labeled: The number of items with a reference label.
+-- with_images: The number of items that depend on an image.
 -- status: `complete`, `incomplete`, `failed` or `retired`.
 -- message: Why it is not complete.
--- quota_units: YouTube's quota that the last run spent.
--- search_calls: YouTube searches that it made.
--- expires_at: When its oldest row from YouTube's API must go.
+-- quota_units: The YouTube quota that the last run spent.
+-- search_calls: The YouTube searches that the last run made.
+-- expires_at: When its oldest row from the YouTube API must be removed.
 -- is_archive: Whether backfills made it.
--- read_at: When its rows were last found good.
--- changed_at: When they last differed.
--- history_from: Its history up to then has been pruned.
--- profile: `accurate` or `fast`. Of an archive, its last backfill's.
+-- read_at: When its rows were last read successfully.
+-- changed_at: When its rows last changed.
+-- history_from: Its history before this time has been pruned.
+-- profile: `accurate` or `fast`. An archive has the profile of its last backfill.
 select
     source,
     type,

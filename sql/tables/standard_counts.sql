@@ -1,7 +1,5 @@
--- One row per source, kind and standard with content (in an archive, per backfill too). `standard_coverage` is easier
--- to read.
---
--- items: How many items have the standard as one of their accepted labels.
+-- One row per source, kind, standard, origin and confidence, and in an archive per backfill too. It feeds
+-- `standard_coverage`, which is easier to read.
 with labels as (
     select
         source,

@@ -1,8 +1,7 @@
 -- One row per ordered pair of standards.
 --
--- reference_code: The first of the pair.
--- code: The second.
--- has_links: False where either has no prerequisite link. `structural` then repeats `semantic`.
+-- reference_code: The first standard of the pair. `code` is the second.
+-- has_links: False if either standard has no prerequisite link. `structural` then repeats `semantic`.
 select
     reference_code,
     code,

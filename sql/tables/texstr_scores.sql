@@ -1,8 +1,7 @@
--- One row per prediction for an item with reference labels, against the nearest of them.
+-- One row per candidate of an item that has reference labels.
 --
--- code: The prediction.
--- reference_code: The nearest reference label.
--- is_recovered: Whether it is wrong, scores over the threshold, and does not come after that label.
+-- reference_code: The reference label nearest to the candidate in `code`.
+-- is_recovered: Whether the candidate is wrong, scores over the threshold, and is not subsequent.
 with candidates as (
     select
         source,

@@ -1,13 +1,13 @@
--- One row per item with a known label that no model has learned: one of the `test` split, of a source with
--- `train = false`, of an archive, or of a random sample. A decision from the review queue counts only where it corrects a
--- reference label, since the queue holds the hard cases, unless a sample draws its item too. If the model was trained
--- between the two, that item is scored by the candidates that it had at its first decision.
+-- One row per item with a known label that the model has not learned: from the `test` split, a source with `train =
+-- false`, an archive or a random sample. The review queue holds the hard cases, so its decisions count only where they
+-- correct a reference label or a sample also drew the item. If the model had learned such an item by then, the item is
+-- scored by its earlier candidates.
 --
--- basis: `sample` for a random sample's decision, else `reference`.
--- right_codes: The item's standards. Empty where a reviewer found that none fits, which makes any prediction a miss.
+-- basis: `sample` for a decision in a random sample, else `reference`.
+-- right_codes: The item's standards. Empty if a reviewer found that none fits, which counts as a miss.
 -- is_confident: Whether the prediction would need no review.
 -- hit_at_1: Whether the first candidate is right.
--- hit_at_3: Whether one of the first three is, of those that `top_k` keeps.
+-- hit_at_3: Whether one of the first three candidates (or `top_k`, if that is fewer) is right.
 with known as (
     select
         source,

@@ -1,5 +1,4 @@
--- One row per item and accepted label: each of a reviewer's, else each of its reference labels, else the model's best
--- candidate.
+-- One row per item and label: all of the reviewer's labels, else all reference labels, else the first candidate.
 select source, item_id, unnest(codes) as code, 'review' as label_origin, true as is_confident
 from reviews
 where status = 'current'

@@ -1,10 +1,6 @@
--- One row per item whose label a run changed. `label_history` also has the items that came and went.
+-- One row per item and run that changed its label. `label_history` also lists added and removed items.
 --
--- old_code: The label before. Null if a reviewer had found that no standard fits.
--- code: The label after, likewise.
--- cause: `text` for an edit, `model` for another model or release, `review` for a decision that came or stopped counting,
---   or `reference` for another reference label.
--- texstr: How near the two labels are, from 0 to 1. Under 0.5, they are not neighbors.
+-- cause: What changed: the `text`, the `model` (or release), a `review` or a `reference` label.
 -- changed_at: When the run published.
 select
     history.source,

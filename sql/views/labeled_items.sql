@@ -1,16 +1,13 @@
--- One row per item, with its label: a reviewer's first, else its first reference label, else the model's best
--- candidate.
+-- One row per item, with its label.
 --
--- code: The label. Null where a reviewer found that no standard fits, and before there is a model.
--- probability: The chance that `predicted_code` is one of the item's standards. On a labeled item of the `train` split
---   it flatters, since the model has seen the label.
--- needs_review: Whether `predicted_code` is doubtful, even if the item has a reference label. False once it is reviewed.
--- runner_up_texstr: TEXSTR of the first and second candidates. When it is high, the model hesitates between neighbors.
---   Null with `top_k = 1`.
--- model_id: The model that made the prediction.
--- run_id: The run that first labeled this text with that model.
--- review_reason: Null unless it needs review. Then `unsure`, `not_math`, `not_english`, or without a model `unlabeled`.
--- item_metadata: The source's other columns, as JSON: `item_metadata ->> 'channel'`.
+-- code: The reviewer's label, else the first reference label, else the model's first candidate. Null if a reviewer
+--   found that no standard fits, or if there is no model yet.
+-- probability: The chance that `predicted_code` is right. It is too high where the model trained on the item.
+-- needs_review: Whether `predicted_code` is doubtful, even if there is a reference label. False once reviewed.
+-- runner_up_texstr: How near the first two candidates are (TEXSTR). Null with `top_k = 1`.
+-- run_id: The run in which the model first labeled this text.
+-- review_reason: Why it needs review: `unsure`, `not_math`, `not_english` or `unlabeled` (no model yet).
+-- item_metadata: The source's other columns. Read one with `item_metadata ->> 'channel'`.
 with labeled as (
     select
         items.source,

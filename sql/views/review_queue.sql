@@ -1,13 +1,12 @@
--- One row per template family with something to check, by its item that is most worth it, the most useful first. A family
--- with a current decision comes back only for a changed text or a disputed reference.
+-- One row per template family with something to review, the most useful first. Its most doubtful item represents it. A
+-- reviewed family returns only for a changed text or a disputed reference label.
 --
--- code: The item's label as it stands.
--- reason: `text_changed` since its review; `disputed`, when the model is sure of a standard that is none of its reference
---   labels; or, without a reference label, `unsure`, `not_math` or `not_english`.
--- family: The item's template family.
--- family_items: How many items of the family there are to check.
--- priority: The chance that the label is wrong, times 1 plus the log of `family_items`. It is a quarter of that for
---   what is not math in English, and a changed text stands above all others.
+-- code: The item's current label.
+-- reason: `text_changed` since its review; `disputed`, if the model is sure of a standard that is not a reference
+--   label; or, without a reference label, `unsure`, `not_math` or `not_english`.
+-- family_items: How many of the family's items need checking.
+-- priority: The chance that the label is wrong, times `1 + ln(family_items)`. Text that is not math or not English gets
+--   a quarter of that. A changed text outranks everything.
 with doubts as (
     select
         source,

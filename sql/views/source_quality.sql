@@ -1,14 +1,9 @@
--- One row per source and basis that has rows in `held_out_items`: how far its predictions can be trusted.
+-- One row per source and basis in `held_out_items`: how far the source's predictions can be trusted.
 --
 -- basis: `sample` for random samples, else `reference`.
--- held_out: How many rows the figures rest on.
--- acc_at_1: The share whose first candidate is right.
--- low: The lower end of Wilson's 95% interval for that. It is wider where variants of one template
---   are right or wrong together.
--- high: Its upper end.
--- acc_at_3: The share with a right candidate among the first three.
--- confident_share: The share that would need no review.
--- confident_precision: The share of those whose first candidate is right.
+-- held_out: The number of rows measured.
+-- confident_share: The share of rows that would need no review.
+-- confident_precision: The share of those rows whose first candidate is right.
 with families as (
     select
         source,

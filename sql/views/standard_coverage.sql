@@ -1,10 +1,9 @@
--- One row per standard, source and kind of item that the source has, standards with nothing included. An item counts for
--- each of its accepted labels. Before any item, each standard has one row without a source.
+-- One row per standard, source and kind, including standards without items. An item counts for each of its labels. In
+-- an empty project, each standard has one row without a source.
 --
--- items: Confident and doubtful ones together.
 -- confident: Items with a reviewer's label, a reference label, or a prediction that needs no review.
 -- doubtful: Items with a prediction that needs review.
--- verified: Those of the confident ones whose label is not the model's.
+-- verified: The confident items whose label is not a prediction.
 select
     standards.code,
     catalogs.source,

@@ -1,10 +1,10 @@
--- One row per source and standard that rows of `held_out_items` have or are given. Most rest on few rows.
+-- One row per source and standard in `held_out_items`. Most of these figures rest on few rows.
 --
--- held_out: Rows that have the standard among their right ones.
--- predicted: Rows whose first candidate it is.
--- hits: Rows that are both.
--- precision: `hits / predicted`: how often this label is right. Null without such rows.
--- recall: `hits / held_out`: how much of the standard's content is found. Null without such rows.
+-- held_out: The rows for which this standard is right.
+-- predicted: The rows for which it is the first candidate.
+-- hits: The rows for which it is both.
+-- precision: `hits / predicted`: how often this label is right. Null if `predicted` is 0.
+-- recall: `hits / held_out`: how much of the standard's content is found. Null if `held_out` is 0.
 with mentions as (
     select
         source,
