@@ -1,4 +1,4 @@
-"""Trying a request again when its failure may pass."""
+"""Trying a request again when its failure may be temporary."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Transient(MathtagError):
-    """A timeout, a server's fault or a rate limit."""
+    """A timeout, a server's fault or a rate limit. `retry_after` is the reply's Retry-After header."""
 
     def __init__(self, cause: str, retry_after: str | None = None) -> None:
         super().__init__(cause)
@@ -34,8 +34,7 @@ def with_retries(request: Callable[[], T]) -> T:
         asked = getattr(state.outcome and state.outcome.exception(), "asked_wait", 0)
         return max(asked, FIRST_WAIT_SECONDS * 2 ** (state.attempt_number - 1))
 
-    def is_transient(error: BaseException) -> bool:
-        return isinstance(error, Transient) and error.asked_wait <= LONGEST_WAIT_SECONDS
-
-    stop, retry = tenacity.stop_after_attempt(ATTEMPTS), tenacity.retry_if_exception(is_transient)
-    return tenacity.Retrying(stop=stop, wait=wait, retry=retry, reraise=True)(request)
+    retry = tenacity.retry_if_exception(
+        lambda error: isinstance(error, Transient) and error.asked_wait <= LONGEST_WAIT_SECONDS
+    )
+    return tenacity.Retrying(stop=tenacity.stop_after_attempt(ATTEMPTS), wait=wait, retry=retry, reraise=True)(request)

@@ -13,7 +13,7 @@ _CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*@(?:[^/
 # Outside HTTP, a question mark is a wildcard unless it starts `name=`.
 _WEB_QUERY = re.compile(r"[?#].*", re.DOTALL)
 _QUERY = re.compile(r"\?[\w-]+=.*", re.DOTALL)
-# Its query is what names it.
+# A YouTube page keeps its query, which is its name and no secret.
 _YOUTUBE_PAGE = re.compile(r"https?://(?:\w+\.)?youtube\.com/(?:playlist\?list|watch\?v)=[\w-]+")
 # A URL within a sentence, less the quote or the punctuation that follows it.
 _URL_IN_TEXT = re.compile(rf"\b{_START}\S*[^\s\"'.,:;)]", re.IGNORECASE)
@@ -28,8 +28,9 @@ def is_web(url: str) -> bool:
 
 
 def query_of(url: str) -> str:
-    found = (_WEB_QUERY if is_web(url) else _QUERY).search(_CREDENTIALS.sub("", url))
-    return found[0] if found else ""
+    """The URL's query with its question mark, or nothing."""
+    match = (_WEB_QUERY if is_web(url) else _QUERY).search(_CREDENTIALS.sub("", url))
+    return match[0] if match else ""
 
 
 def public_name(written: str) -> str:
@@ -38,13 +39,13 @@ def public_name(written: str) -> str:
 
 
 def hide_secrets(message: str, url: str = "") -> str:
-    """The message with each URL by its public name. A library may quote parts of `url` alone, and those go too."""
+    """Replace each URL in a message by its public name. The secrets of `url` also go where they are quoted alone."""
     if url:
         message = message.replace(url, public_name(url))
     message = _URL_IN_TEXT.sub(
-        lambda found: found[0] if _YOUTUBE_PAGE.fullmatch(found[0]) else public_name(found[0]), message
+        lambda match: match[0] if _YOUTUBE_PAGE.fullmatch(match[0]) else public_name(match[0]), message
     )
-    secrets = [part for found in _CREDENTIALS.findall(url) for part in found[:-1].split(":", 1)]
+    secrets = [part for login in _CREDENTIALS.findall(url) for part in login[:-1].split(":", 1)]
     for secret in filter(None, [query_of(url)[1:], *reversed(secrets)]):
         message = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "...", message)
     return message

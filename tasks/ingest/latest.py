@@ -10,93 +10,95 @@ from typing import Any
 from mathtag.core.errors import InputError
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import listed, note_once
-from mathtag.tasks.ingest.dates import ORDERS, moment_in, with_years_first
+from mathtag.tasks.ingest.dates import ORDERS, date_in, numbers_in
 
-# What tells a dump's parts apart, rather than dumps. Spark adds a UUID and a count of its own.
+# This numbers the parts of one dump, and not dumps. Spark adds a UUID and a count of its own.
 _PART = re.compile(
     r"(?<![a-z])(?:part|chunk|shard|page)[-_. ]?\d+(?:[-_ ]?of[-_ ]?\d+)?|\d+[-_ ]?of[-_ ]?\d+"
     r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?:[-.]c\d+)?"
 )
 _REMEDY = 'Put a date such as 2026-01-31 in each name, or set mode = "all".'
 
+# Each file's name in lower case, without the number of its part.
+Names = dict[InputFile, str]
+
 
 def newest_dump(files: Mapping[str, InputFile]) -> list[InputFile]:
-    """The files are given by their names below the folder that the path names, whose own name says nothing."""
+    """The files of the newest dump. The keys are the files' names below the folder that the source's path names."""
+    if not files:
+        return []
     names = {file: _PART.sub("*", name.lower()) for name, file in files.items()}
-    if len(set(names.values())) < 2:
-        taken, reason = list(names), "as the only one"
-    elif dated := _by_date(names):
-        taken, reason = dated, "by its date"
-    elif numbered := {file: numbers for file, name in names.items() if (numbers := _numbers(name))}:
-        # A number such as 123125 may be a count or a date.
-        as_dates = [_newest(reading) for reading in _readings(names, six_digits=True) if len(reading) == len(numbered)]
-        taken, reason = _agreed(_greatest(numbered), *as_dates), "by its number"
-    else:
-        taken, reason = _by_modification(names), "by its modification time"
-    if taken:
-        shown = ", ".join(file.place for file in taken[:3]) + (f" and {len(taken) - 3:,} more" if taken[3:] else "")
-        note_once(f"Taking the newest dump, {reason}: {shown}. {len(names) - len(taken):,} other file(s) are left out.")
-    return taken
+    newest, reason = _choose(names)
+    shown = ", ".join(file.place for file in newest[:3]) + (f" and {len(newest) - 3:,} more" if newest[3:] else "")
+    note_once(f"Taking the newest dump, {reason}: {shown}. {len(names) - len(newest):,} other file(s) are left out.")
+    return newest
 
 
 def have_different_dates(first: str, second: str) -> bool:
-    """Whether two files' names date them apart."""
+    """Whether two file names both have a date, and one is later."""
     names = {InputFile(Path(name), name): _PART.sub("*", name.lower()) for name in (first, second)}
-    return any(len(reading) == 2 and len(_newest(reading)) == 1 for reading in _readings(names))
+    return any(len(dates) == 2 and len(_latest(dates)) == 1 for dates in _readings(names))
 
 
-def _greatest(keys: Mapping[InputFile, Any]) -> list[InputFile]:
-    most = max(keys.values())
-    return [file for file, key in keys.items() if key == most]
-
-
-def _by_date(names: dict[InputFile, str]) -> list[InputFile]:
-    """Day and month may stand in any order that fits all names, as long as each such order gives the same dump."""
+def _choose(names: Names) -> tuple[list[InputFile], str]:
+    """Apply the first rule that any name meets: its date, its numbers, or else its modification time."""
+    if len(set(names.values())) == 1:
+        return list(names), "as the only one"
     readings = _readings(names)
     if not readings:
-        odd = [file for file in names if not _readings({file: names[file]})]
-        cause = "a date that no calendar has" if odd else "dates with day and month in different orders"
-        raise InputError(f"{listed([file.place[-40:] for file in odd or names])}: {cause}.\n{_REMEDY}")
-    return _agreed(*map(_newest, readings))
+        impossible = [file for file in names if not _readings({file: names[file]})]
+        cause = "a date that no calendar has" if impossible else "dates with day and month in different orders"
+        raise InputError(f"{listed([file.place[-40:] for file in impossible or names])}: {cause}.\n{_REMEDY}")
+    if readings[0]:
+        return _unanimous([_latest(dates) for dates in readings]), "by its date"
+    numbers = {file: numbers_in(name) for file, name in names.items() if numbers_in(name)}
+    if numbers:
+        # A number such as 123125 may be a count or a date.
+        as_dates = [_latest(dates) for dates in _readings(names, six_digits=True) if len(dates) == len(numbers)]
+        return _unanimous([_greatest(numbers), *as_dates]), "by its number"
+    return _last_modified(names), "by its modification time"
 
 
-def _agreed(first: list[InputFile], *others: list[InputFile]) -> list[InputFile]:
-    for other in others:
-        if other and other != first:
-            raise InputError(
-                f"The newest dump is {first[0].place} or {other[0].place}, depending on the order of day, month and "
-                f"year.\n{_REMEDY}"
-            )
-    return first
-
-
-def _readings(names: dict[InputFile, str], six_digits: bool = False) -> list[dict[InputFile, datetime]]:
+def _readings(names: Names, six_digits: bool = False) -> list[dict[InputFile, datetime]]:
+    """The dates of the files that have one, once for each order of day, month and year that fits all the names."""
     readings = []
     for order in ORDERS:
         with suppress(ValueError):
-            readings.append({file: at for file, name in names.items() if (at := moment_in(name, order, six_digits))})
+            dates = {file: date_in(name, order, six_digits) for file, name in names.items()}
+            readings.append({file: date for file, date in dates.items() if date})
     return readings
 
 
-def _newest(moments: dict[InputFile, datetime]) -> list[InputFile]:
-    if not moments:
-        return []
-    that_day = {file: moments[file] for file in _greatest({file: at.date() for file, at in moments.items()})}
+def _unanimous(choices: list[list[InputFile]]) -> list[InputFile]:
+    for choice in choices:
+        if choice != choices[0]:
+            raise InputError(
+                f"The newest dump is {choices[0][0].place} or {choice[0].place}, depending on the order of day, month "
+                f"and year.\n{_REMEDY}"
+            )
+    return choices[0]
+
+
+def _latest(dates: dict[InputFile, datetime]) -> list[InputFile]:
+    last_day = max(dates.values()).date()
+    dates = {file: date for file, date in dates.items() if date.date() == last_day}
     # The 0001 and 0002 after a date count parts, though they could be times.
-    digits = "%H%M%S" if any(at.second for at in that_day.values()) else "%H%M"
-    times = sorted({int(at.strftime(digits)) for at in that_day.values()})
-    return list(that_day) if times[0] < 2 and times[-1] - times[0] < len(times) else _greatest(that_day)
+    digits = "%H%M%S" if any(date.second for date in dates.values()) else "%H%M"
+    times = {int(date.strftime(digits)) for date in dates.values()}
+    are_parts = min(times) < 2 and max(times) - min(times) < len(times)
+    return list(dates) if are_parts else _greatest(dates)
 
 
-def _numbers(name: str) -> list[int]:
-    return list(map(int, re.findall(r"\d+", with_years_first(name))))
-
-
-def _by_modification(names: dict[InputFile, str]) -> list[InputFile]:
-    """A subfolder is one dump."""
+def _last_modified(names: Names) -> list[InputFile]:
+    """The file that was modified last, with the rest of its subfolder."""
     dumps = {file: name.partition("/")[0] for file, name in names.items()}
     newest = _greatest({file: file.modified() for file in names})
     if len({dumps[file] for file in newest}) > 1:
         places = ", ".join(file.place for file in newest)
         raise InputError(f"{places}: neither names nor modification times tell which dump is the newest.\n{_REMEDY}")
     return [file for file in names if dumps[file] == dumps[newest[0]]]
+
+
+def _greatest(keys: Mapping[InputFile, Any]) -> list[InputFile]:
+    greatest = max(keys.values())
+    return [file for file, key in keys.items() if key == greatest]

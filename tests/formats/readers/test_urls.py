@@ -1,6 +1,8 @@
+import errno
 import gc
 import gzip
 import io
+import shutil
 import socket
 import sys
 import tempfile
@@ -17,11 +19,10 @@ from mathtag.core import retries
 from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.settings import Source
 from mathtag.core.urls import hide_secrets, public_name
-from mathtag.formats.readers import download, remote
+from mathtag.formats.readers import remote
 from mathtag.tasks.ingest.inputs import named_inputs
 
 CSV = b"id,text\n1,Add\n"
-LONG = b"id,text\n" + (b"1," + b"a" * 997 + b"\n") * 3000
 
 
 def inputs_at(url, **settings):
@@ -56,9 +57,7 @@ def serve(request, tmp_path):
     return put
 
 
-def test_every_format_at_a_url(serve, monkeypatch):
-    monkeypatch.setattr(download, "START_BYTES", 10)
-    monkeypatch.setattr(remote, "CHUNK_BYTES", 100)
+def test_every_format_at_a_url(serve):
     pq.write_table(pa.table({"text": ["Add"]}), parquet := io.BytesIO())
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"] = "text", "Add"
@@ -84,24 +83,35 @@ def test_the_newest_dump_and_the_skills_beside_it(serve):
     assert inputs_at(f"{url}/Skills.csv").files[0].modified() > 0
 
 
-def test_a_check_takes_the_start_and_the_copy_is_made_once(tmp_path, loopback, monkeypatch, capsys):
-    monkeypatch.setattr(download, "START_BYTES", 1_200_000)
-    monkeypatch.setattr(remote, "CHUNK_BYTES", 100_000)
-    monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir=tmp_path))
-    (tmp_path / "a.csv").write_bytes(LONG)
-    inputs, changing = inputs_at(with_secrets(f"{loopback}/a.csv")), inputs_at(f"{loopback}/a.csv")
+def test_a_file_is_downloaded_once_and_its_copy_is_removed(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    site.pages["/a.csv"] = CSV
+    inputs = inputs_at(with_secrets(f"{site.url}/a.csv"))
     inputs.check()
-    assert [copy.stat().st_size < len(LONG) / 2 for copy in tmp_path.glob("*/*")] == [True]
-    assert inputs.fingerprint() == inputs_at(f"{loopback}/a.csv").fingerprint()
-    changing.check()
-    (tmp_path / "a.csv").write_bytes(LONG.replace(b"1", b"2"))
-    assert column(inputs, "item_id") == ["1"] * 3000
+    site.pages["/a.csv"] = b"id,text\n2,Halve\n"
+    assert (column(inputs, "text"), len(site.requests), len(list(tmp_path.iterdir()))) == (["Add"], 1, 1)
     assert "secret" not in repr(inputs.files) + column(inputs)[0]
-    with pytest.raises(MathtagError, match="changed while it was read"):
-        column(changing)
-    del inputs, changing
+    del inputs
     gc.collect()
-    assert not list(tmp_path.glob("*/*"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_temporary_folder_is_named(site, monkeypatch):
+    def copy_to_a_full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfileobj", copy_to_a_full_disk)
+    site.pages["/a.csv"] = CSV
+    with pytest.raises(MathtagError, match=r"cannot be copied to .*No space.*\n.*TMPDIR"):
+        inputs_at(f"{site.url}/a.csv").check()
+
+
+def test_a_subfolder_that_cannot_be_listed_is_an_error_if_it_may_hold_matches(site):
+    site.pages = {"/": '<a href="a/">a</a><a href="b/">b</a>', "/a/": '<a href="a.csv">a</a>', "/a/a.csv": CSV}
+    site.script["/b/"] = [(403, "", {})]
+    assert column(inputs_at(f"{site.url}/a*/*.csv"), "text") == ["Add"]
+    with pytest.raises(InputError, match="/b/ may not be read"):
+        inputs_at(f"{site.url}/")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +151,7 @@ def test_an_unknown_protocol_and_a_missing_driver(monkeypatch):
 
 
 def test_a_youtube_address_is_not_downloaded(monkeypatch):
-    monkeypatch.setattr(remote, "listing", None)
+    monkeypatch.setattr(remote, "list_matches", None)
     with pytest.raises(InputError, match='type = "youtube"'):
         inputs_at("https://www.youtube.com/@sums")
 
@@ -168,11 +178,12 @@ def test_a_drivers_message_loses_the_secrets():
     assert hide_secrets(f"{playlist}, or {playlist}&key=k") == f"{playlist}, or https://www.youtube.com/playlist"
 
 
-def test_a_redirect_to_a_signed_url_is_followed_as_it_is_spelled(site):
+def test_a_signed_url_is_sent_as_it_is_spelled_also_after_a_redirect(site):
     signed = "/bucket/a.csv?X-Amz-Credential=key%2F2026%2Fs3&X-Amz-Signature=a%2Bb%3D%7E"
     site.pages["/bucket/a.csv"] = CSV
     site.script["/a.csv"] = [(302, "", {"Location": site.url + signed})] * 9
-    assert column(inputs_at(f"{site.url}/a.csv"), "text") == ["Add"]
+    for path in ("/a.csv", signed):
+        assert column(inputs_at(site.url + path), "text") == ["Add"]
     assert {request.target for request in site.requests} == {"/a.csv", signed}
 
 
