@@ -20,7 +20,7 @@ _MESSAGE = "Its YouTube data was not refreshed for 29 days, and has been removed
 
 @contextmanager
 def expiring_after(project: Project, only_on_failure: bool = False) -> Iterator[None]:
-    """Around a run. One that fails, for whatever cause, must not keep the data past its time."""
+    """Remove expired data after a run. A run that fails, for whatever cause, must not keep it past its time either."""
     started = store.now()
     try:
         yield
@@ -31,14 +31,15 @@ def expiring_after(project: Project, only_on_failure: bool = False) -> Iterator[
         _remove_expired(project, started)
 
 
-def _remove_expired(project: Project, moment: float, told: str | None = None) -> None:
-    """What had expired when the run began. A later moment could empty a source that the run has just published."""
+def _remove_expired(project: Project, moment: float, run_error: str | None = None) -> None:
+    """Remove what had expired when the run began. A later moment could empty a source that it has just published."""
     lake = Lake(project)
     if not (store.store_path(project).exists() or any(lake.root.glob(f"*/{EXPIRING}*"))):
         return
     try:
         with lake.writing() as manifest:
-            if expired := [one for one in manifest.sources if one.raw and (one.expires_at or inf) <= moment]:
+            expired = [source for source in manifest.sources if source.raw and (source.expires_at or inf) <= moment]
+            if expired:
                 _publish_without(expired, lake, manifest)
             current = set(map(lake.path, lake.manifest().names()))
             for path in {*lake.root.glob(f"*/{EXPIRING}*"), *lake.root.glob("work/*")} - current:
@@ -46,14 +47,14 @@ def _remove_expired(project: Project, moment: float, told: str | None = None) ->
             with store.open_store(project):
                 pass  # opening it removes what has expired
     except (MathtagError, OSError) as error:
-        if told is None and not isinstance(error, BusyError):  # the run that holds the project removes it
+        if run_error is None and not isinstance(error, BusyError):  # the run that holds the project removes it
             raise
-        if first_line(error) != told:
+        if first_line(error) != run_error:
             progress.note(f"Warning: old YouTube data could not be removed: {first_line(error)}")
 
 
 def _publish_without(expired: list[SourceState], lake: Lake, manifest: Manifest) -> None:
-    """The last good state, with those sources emptied. Their unexpired videos stay in the store."""
+    """Publish the last good state with those sources emptied. Their unexpired videos stay in the store."""
     emptied = {"rows_read": 0, "raw": [], "cleaned": [], "items": [], "rejects": [], "history": [], "status": "failed"}
     sources = [source.but(**emptied, message=_MESSAGE) if source in expired else source for source in manifest.sources]
     corpora = None if is_expiring(manifest.corpora or "") else manifest.corpora

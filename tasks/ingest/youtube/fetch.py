@@ -1,130 +1,147 @@
 """Fetching what is new or due, a page at a time, so that a run may stop after any page."""
 
 import html
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mathtag.core import progress
+from mathtag.core.errors import InputError
+from mathtag.core.settings import FILE_NAME
 from mathtag.tasks.ingest.youtube import store
-from mathtag.tasks.ingest.youtube.client import PAGE_SIZE, Client, OutOfQuota, Refused
+from mathtag.tasks.ingest.youtube.client import Client, OutOfQuota, Refused
 from mathtag.tasks.ingest.youtube.listings import Listing
-from mathtag.tasks.ingest.youtube.store import Progress, Video
+from mathtag.tasks.ingest.youtube.store import Cursor, Video
 
+PAGE_SIZE = 50
 # YouTube ends a search near 500 results and a playlist near 20,000, but empty pages may go on.
-MOST_PAGES = {"search": 12, "playlist": 1000, "channel": 1000}
+MAX_PAGES = {"search": 12, "playlist": 1000, "channel": 1000}
 
 _HIDDEN_TITLES = ("Private video", "Deleted video")
 
 
-@dataclass
-class Fetcher:
-    client: Client
-    kept: store.Store
-    refresh_days: int
-    waiting: int = 0
-    """Listings that quota ran out on; the videos to refresh count as one."""
-    refusals: list[str] = field(default_factory=list)
-
-    def fetch(self, listings: list[Listing]) -> None:
-        """Listings that are under way go first, and then the longest unread, so that none starves."""
-        due_before = store.now() - self.refresh_days * store.DAY
-        states = {listing: self.kept.progress(listing.key) for listing in listings if listing.type != "video"}
-        with progress.bar("Fetching from YouTube", len(states)) as advance:
-            for listing in sorted(states, key=lambda one: (not states[one].started_at, states[one].listed_at or 0)):
-                try:
-                    self._read(listing, states[listing], due_before)
-                except OutOfQuota:
-                    self.waiting += 1
-                except Refused as error:
-                    self.refusals.append(f"YouTube refused {listing}: {error}.")
-                advance(1)
-        try:
-            self._refresh_videos(due_before)
-        except OutOfQuota:
-            self.waiting += 1
-
-    def _read(self, listing: Listing, state: Progress, due_before: float) -> None:
-        if state.started_at is None:
-            is_due = (state.listed_at or 0) <= due_before
-            if listing.type == "search" and not is_due:
-                return
-            state = _begun(state, whole=is_due)
-            if is_due and listing.type != "search":
-                state.playlist_id = listing.value if listing.type == "playlist" else self._uploads(listing.value)
-        restarted, tokens = False, set[str | None]()
-        while state.started_at is not None:
-            tokens.add(state.page_token)
+def fetch_listings(client: Client, listings: list[Listing], refresh_days: int) -> int:
+    """Bring the store up to date. Returns how many lists of videos must wait for tomorrow's quota."""
+    due_before = store.now() - refresh_days * store.DAY
+    cursors = {listing: client.store.cursor(listing.key) for listing in listings if listing.type != "video"}
+    # Listings that are under way go first, and then the longest unread, so that none starves.
+    queue = sorted(cursors.items(), key=lambda pair: (not pair[1].started_at, pair[1].listed_at or 0))
+    waiting = 0
+    refusals = []
+    with progress.bar("Fetching from YouTube", len(queue)) as advance:
+        for listing, cursor in queue:
             try:
-                reply = self._page(listing, state)
+                _read_listing(client, listing, cursor, due_before)
+            except OutOfQuota:
+                waiting += 1
             except Refused as error:
-                has_shown_videos = state.total or state.page_token
-                if listing.type == "channel" and "playlistNotFound" in error.reasons and not has_shown_videos:
-                    reply = {}  # a channel without uploads
-                elif state.page_token and not restarted:  # tokens go stale
-                    state, restarted, tokens = _begun(state, state.whole), True, set()
-                    continue
-                else:
-                    raise
-            self._take(listing, state, reply, tokens)
+                refusals.append(f'YouTube refused the {listing.type} "{listing.value}": {error}.')
+            advance(1)
+    try:
+        _refresh_videos(client, due_before)
+    except OutOfQuota:
+        waiting += 1
+    spent = (f"{client.store.spent_today(bucket):,} of {limit:,} {bucket}" for bucket, limit in client.limits.items())
+    progress.note(f"YouTube quota used today: {' and '.join(spent)}.")
+    if refusals:
+        raise InputError(f"{' '.join(refusals[:3])}\nMend or remove it in {FILE_NAME}.")
+    return waiting
 
-    def _page(self, listing: Listing, state: Progress) -> dict[str, Any]:
-        paging = {"maxResults": min(PAGE_SIZE, listing.most or PAGE_SIZE), "pageToken": state.page_token}
-        if listing.type == "search":
-            return self.client.list("search", part="snippet", q=listing.value, type="video", **paging)
-        return self.client.list("playlistItems", part="snippet,contentDetails", playlistId=state.playlist_id, **paging)
 
-    def _take(self, listing: Listing, state: Progress, reply: dict[str, Any], tokens: set[str | None]) -> None:
-        videos = list(filter(None, map(_video, reply.get("items") or [])))
-        if listing.type == "search":
-            videos = [video._replace(title=video.title and html.unescape(video.title)) for video in videos]
-            videos = videos[: listing.most - state.found]
-        total = reply.get("pageInfo", {}).get("totalResults")
-        known = [self.kept.knew(state, video.video_id) for video in videos]
-        if listing.type == "playlist" and not state.whole:
-            # A channel's new videos come first. A playlist's may be anywhere, so any sign of one means a whole pass.
-            state.whole = total != state.total or not all(known)
-        if not state.pages:
-            state.total = total
-        state.pages += 1
-        state.found += len(videos)
-        state.page_token = reply.get("nextPageToken")
-        caught_up = not state.whole and (listing.type == "playlist" or any(known[-1:]))
-        enough = 0 < listing.most <= state.found or state.pages >= MOST_PAGES[listing.type]
-        if caught_up or enough or not state.page_token or state.page_token in tokens:
-            state.listed_at = state.started_at if state.whole else state.listed_at
-            state.started_at = state.page_token = None
-        self.kept.save_page(state, videos)
-
-    def _uploads(self, channel: str) -> str:
-        by = "forHandle" if channel.startswith("@") else "forUsername" if channel.startswith("user/") else "id"
-        reply = self.client.list("channels", part="contentDetails", **{by: channel.removeprefix("user/")})
+def _read_listing(client: Client, listing: Listing, cursor: Cursor, due_before: float) -> None:
+    """Finish the pass that is under way, or make a new one."""
+    if cursor.started_at is None:
+        is_due = (cursor.listed_at or 0) <= due_before
+        if listing.type == "search" and not is_due:
+            return
+        cursor.begin_pass(whole=is_due)
+        if is_due and listing.type != "search":
+            cursor.playlist_id = listing.value if listing.type == "playlist" else _uploads_of(client, listing.value)
+    has_restarted = False
+    used_tokens = set()
+    while cursor.started_at is not None:
+        used_tokens.add(cursor.page_token)
         try:
-            return str(reply["items"][0]["contentDetails"]["relatedPlaylists"]["uploads"])
-        except LookupError:
-            raise Refused("there is no such channel", set()) from None
-
-    def _refresh_videos(self, due_before: float) -> None:
-        """Single videos, and those whose listing could not be read again in time."""
-        while ids := self.kept.due(due_before, PAGE_SIZE):
-            reply = self.client.list("videos", part="snippet", id=",".join(ids))
-            shown = {video.video_id: video for video in filter(None, map(_video, reply.get("items") or []))}
-            self.kept.save_videos([shown.get(video_id, Video(video_id)) for video_id in ids])
-
-
-def _begun(state: Progress, whole: bool) -> Progress:
-    return replace(state, started_at=store.now(), whole=whole, page_token=None, pages=0, found=0)
+            page = _request_page(client, listing, cursor)
+        except Refused as error:
+            if cursor.page_token and not has_restarted:  # tokens go stale
+                cursor.begin_pass(cursor.whole)
+                has_restarted = True
+                used_tokens.clear()
+                continue
+            has_shown_videos = cursor.total or cursor.page_token
+            if listing.type != "channel" or "playlistNotFound" not in error.reasons or has_shown_videos:
+                raise
+            page = {}  # a channel without uploads
+        _save_page(client, listing, cursor, page, used_tokens)
 
 
-def _video(item: dict[str, Any]) -> Video | None:
-    """An item of a playlist, of a search or of a list of videos. None for what is no video."""
-    snippet, its_id = item.get("snippet") or {}, item.get("id")
-    in_playlist = "resourceId" in snippet
-    holder = snippet["resourceId"] if in_playlist else its_id
-    if not (video_id := holder.get("videoId") if isinstance(holder, dict) else holder):
-        return None
-    if in_playlist and snippet.get("title") in _HIDDEN_TITLES and "videoOwnerChannelId" not in snippet:
-        return Video(video_id)
-    # In a playlist, `channelId` is the playlist's owner, and `publishedAt` is when the video was added to it.
-    published_at = item.get("contentDetails", {}).get("videoPublishedAt") if in_playlist else snippet.get("publishedAt")
-    channel = (snippet.get(f"videoOwnerChannel{name}", snippet.get(f"channel{name}")) for name in ("Id", "Title"))
-    return Video(video_id, snippet.get("title", ""), next(channel), next(channel), published_at)
+def _request_page(client: Client, listing: Listing, cursor: Cursor) -> dict[str, Any]:
+    paging = {"maxResults": min(PAGE_SIZE, listing.limit or PAGE_SIZE), "pageToken": cursor.page_token}
+    if listing.type == "search":
+        return client.list("search", part="snippet", q=listing.value, type="video", **paging)
+    return client.list("playlistItems", part="snippet,contentDetails", playlistId=cursor.playlist_id, **paging)
+
+
+def _save_page(
+    client: Client, listing: Listing, cursor: Cursor, page: dict[str, Any], used_tokens: set[str | None]
+) -> None:
+    """Store a page's videos, and move the cursor to the next page or end its pass."""
+    videos = _videos_in(page)
+    if listing.type == "search":
+        videos = [video._replace(title=video.title and html.unescape(video.title)) for video in videos]
+        videos = videos[: listing.limit - cursor.found]
+    total = page.get("pageInfo", {}).get("totalResults")
+    known = [client.store.knew(cursor, video.video_id) for video in videos]
+    if listing.type == "playlist" and not cursor.whole:
+        # A channel's new videos come first. A playlist's may be anywhere, so any sign of one means a whole pass.
+        cursor.whole = total != cursor.total or not all(known)
+    if not cursor.pages:
+        cursor.total = total
+    cursor.pages += 1
+    cursor.found += len(videos)
+    cursor.page_token = page.get("nextPageToken")
+    caught_up = not cursor.whole and (listing.type == "playlist" or any(known[-1:]))
+    has_enough = 0 < listing.limit <= cursor.found or cursor.pages >= MAX_PAGES[listing.type]
+    if caught_up or has_enough or not cursor.page_token or cursor.page_token in used_tokens:
+        cursor.listed_at = cursor.started_at if cursor.whole else cursor.listed_at
+        cursor.started_at = cursor.page_token = None
+    client.store.save(videos, cursor)
+
+
+def _uploads_of(client: Client, channel: str) -> str:
+    """The id of the playlist that holds a channel's uploads."""
+    parameter = "forHandle" if channel.startswith("@") else "forUsername" if channel.startswith("user/") else "id"
+    reply = client.list("channels", part="contentDetails", **{parameter: channel.removeprefix("user/")})
+    try:
+        return str(reply["items"][0]["contentDetails"]["relatedPlaylists"]["uploads"])
+    except LookupError:
+        raise Refused("there is no such channel", set()) from None
+
+
+def _refresh_videos(client: Client, due_before: float) -> None:
+    """Fetch single videos by id, and also those whose listing could not be read again in time."""
+    due = client.store.due(due_before)
+    for start in range(0, len(due), PAGE_SIZE):
+        ids = due[start : start + PAGE_SIZE]
+        shown = {video.video_id: video for video in _videos_in(client.list("videos", part="snippet", id=",".join(ids)))}
+        client.store.save([shown.get(video_id, Video(video_id)) for video_id in ids])
+
+
+def _videos_in(page: dict[str, Any]) -> list[Video]:
+    """The videos on a page of a playlist, of a search or of a list of ids."""
+    videos = []
+    for item in page.get("items") or []:
+        snippet = item.get("snippet") or {}
+        resource = snippet.get("resourceId", item.get("id"))
+        video_id = resource.get("videoId") if isinstance(resource, dict) else resource
+        title: str | None = snippet.get("title", "")
+        # In a playlist, `channelId` is the playlist's owner, and `publishedAt` is when the video was added to it.
+        channel_id = snippet.get("videoOwnerChannelId", snippet.get("channelId"))
+        channel_title = snippet.get("videoOwnerChannelTitle", snippet.get("channelTitle"))
+        published_at = snippet.get("publishedAt")
+        if "resourceId" in snippet:
+            published_at = item.get("contentDetails", {}).get("videoPublishedAt")
+            if title in _HIDDEN_TITLES and "videoOwnerChannelId" not in snippet:
+                title = channel_id = channel_title = published_at = None
+        if video_id:
+            videos.append(Video(video_id, title, channel_id, channel_title, published_at))
+    return videos

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from mathtag.core import progress
-from mathtag.core.errors import InputError, MathtagError, reworded
+from mathtag.core.errors import MathtagError, cause_of, reworded
 from mathtag.core.project import Project
-from mathtag.core.settings import FILE_NAME, Source
+from mathtag.core.settings import Source
 from mathtag.formats.readers.cells import encodable
-from mathtag.tasks.ingest.records import Record
 from mathtag.tasks.ingest.youtube.listings import Listing
 from mathtag.tasks.ingest.youtube.store import Store
 from mathtag.warehouse.lake import Lake
@@ -21,44 +19,35 @@ def has_worked(project: Project, source: Source) -> bool:
     return any(old.name == source.name and old.expires_at for old in Lake(project).manifest().sources)
 
 
-def update(project: Project, source: Source, listings: list[Listing], kept: Store) -> dict[str, Any]:
+def update(project: Project, source: Source, listings: list[Listing], store: Store) -> dict[str, Any]:
     """Fetch what is new or due. Returns how that went, as fields of the source's state."""
-    from mathtag.tasks.ingest.youtube.client import Client  # Google's library is slow to import
-    from mathtag.tasks.ingest.youtube.fetch import Fetcher
+    from mathtag.tasks.ingest.youtube import client, fetch
 
-    single = [listing.value for listing in listings if listing.type == "video"]
-    kept.choose([(listing.key, listing.standard) for listing in listings], single)
+    store.choose(listings)
     outcome: dict[str, Any] = {}
     try:
-        with closing(Client(kept, project.settings.youtube)) as client:
-            fetcher = Fetcher(client, kept, project.settings.youtube.refresh_days)
+        with closing(client.Client(store, project.settings.youtube)) as api:
             try:
-                fetcher.fetch(listings)
+                waiting = fetch.fetch_listings(api, listings, project.settings.youtube.refresh_days)
             finally:
-                outcome = {"quota_units": client.calls["units"], "search_calls": client.calls["searches"]}
-            spent = (f"{client.spent_today(bucket):,} of {most:,} {bucket}" for bucket, most in client.limits.items())
-            progress.note(f"YouTube quota used today: {' and '.join(spent)}.")
-        if fetcher.refusals:
-            raise InputError(f"{' '.join(fetcher.refusals[:3])}\nMend or remove it in {FILE_NAME}.")
+                outcome = {"quota_units": api.calls["units"], "search_calls": api.calls["searches"]}
     except MathtagError as error:
         if not has_worked(project, source):
             raise reworded(error, f'Source "{source.name}": {error}') from None
-        return outcome | {"status": "failed", "message": " ".join(str(error).split())}
-    if fetcher.waiting:
-        message = (
-            f"YouTube's quota for today has run out, with {fetcher.waiting:,} list(s) of videos still to fetch. "
+        return outcome | {"status": "failed", "message": cause_of(error)}
+    if waiting:
+        outcome["status"] = "incomplete"
+        outcome["message"] = (
+            f"YouTube's quota for today has run out, with {waiting:,} list(s) of videos still to fetch. "
             "The first run after midnight, Pacific time, goes on from there."
         )
-        return outcome | {"status": "incomplete", "message": message}
     return outcome
 
 
-def video_records(kept: Store, kind: str) -> Iterator[Record]:
-    for video, standards in kept.videos():
+def video_records(store: Store, kind: str) -> Iterator[dict[str, Any]]:
+    for video, standards in store.videos():
         url = f"https://www.youtube.com/watch?v={video.video_id}"
-        metadata = {"url": url} | {
-            name: getattr(video, name) for name in ("channel_id", "channel_title", "published_at")
-        }
+        details = {name: getattr(video, name) for name in ("channel_id", "channel_title", "published_at")}
         yield {
             "location": url,
             "item_id": video.video_id,
@@ -67,6 +56,6 @@ def video_records(kept: Store, kind: str) -> Iterator[Record]:
             **dict.fromkeys(["standards", "grade", "split"], ""),
             "weak_standards": ";".join(standards),
             "channel": video.channel_title or "",
-            "metadata": encodable(json.dumps(metadata, ensure_ascii=False)),
+            "metadata": encodable(json.dumps({"url": url, **details}, ensure_ascii=False)),
             "problem": "a private or deleted video" if video.title is None else None,
         }
