@@ -1,19 +1,33 @@
 """A page of the standards site, in its 2012 markup or the later one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement
 
+from mathtag.formats.readers.stream import InputFile, ending_of
+from mathtag.tasks.taxonomy.documents import content_of
 from mathtag.tasks.taxonomy.wording import FOOTNOTE_MARK, Part
 
 ORIGIN = "pages"
-ENDINGS = (".html", ".htm", ".xhtml", "")
 
 _CODE = re.compile(r"(?:CCSS\.Math\.Content\.)?(?:[K1-8]|HS[A-Z])[.-][A-Z]{1,3}\.[\w.]{1,9}", re.IGNORECASE)
 _HOLDER_CLASSES = {"standard", "substandard"}
+
+
+def read_folder(folder: Path) -> Iterator[Part]:
+    for path in sorted(folder.rglob("*")):
+        # A mirror names a standard's page as its URL does, with no ending.
+        if path.is_file() and ending_of(path) in (".html", ".htm", ".xhtml", ""):
+            yield from read_file(InputFile(path, str(path)))
+
+
+def read_file(file: InputFile) -> Iterable[Part]:
+    content = content_of(file)
+    return read_parts(parse_page(content)) if b"<" in content else []
 
 
 def parse_page(content: bytes, encoding: str | None = None) -> BeautifulSoup:
@@ -54,12 +68,12 @@ def _html(node: PageElement) -> str:
 
 
 def _footnotes(page: BeautifulSoup) -> dict[str, str]:
-    """By mark. A footnote is a line that starts with a raised digit."""
-    found = {}
+    """The page's footnotes by their marks. A footnote is a line that starts with a raised digit."""
+    footnotes = {}
     for mark in page.find_all("sup"):
         before = [node for node in mark.previous_siblings if isinstance(node, Tag) or node.text.strip()][:1]
         in_a_block = mark.parent is not None and mark.parent.name in ("p", "div", "li", "small")
         if in_a_block and all(getattr(node, "name", None) in ("br", "hr") for node in before):
             line = takewhile(lambda node: getattr(node, "name", None) != "br", mark.next_siblings)
-            found[mark.get_text(strip=True)] = "".join(map(_html, line))
-    return found
+            footnotes[mark.get_text(strip=True)] = "".join(map(_html, line))
+    return footnotes

@@ -1,4 +1,4 @@
-"""The two halves of TEXSTR, for every ordered pair of standards."""
+"""The two halves of TEXSTR: how alike two standards are in their wording, and in the prerequisite graph."""
 
 import random
 import re
@@ -16,21 +16,21 @@ from mathtag.core.framework import Framework
 # gensim repeats itself only with a seed and one worker.
 _REPEATABLE = {"seed": 0, "workers": 1}
 
-TEXT_DIMENSIONS, TEXT_EPOCHS = 32, 100
-GRAPH_DIMENSIONS, GRAPH_EPOCHS, GRAPH_WINDOW = 32, 3, 5
-WALKS_PER_NODE, WALK_LENGTH = 10, 40
-# Node2Vec's p and q. A q over 1 keeps walks near their start, which suits a measure of neighborhood.
-RETURN_P, IN_OUT_Q = 1.0, 2.0
+DIMENSIONS = 32
+WALKS_PER_NODE = 10
+WALK_LENGTH = 40
+# Node2Vec's q; its p is 1. A q over 1 keeps walks near their start, which suits a measure of neighborhood.
+IN_OUT_Q = 2.0
 
 
-def similarity_table(taxonomy: Framework) -> pa.Table:
-    codes = [standard.code for standard in taxonomy.standards]
+def similarity_table(framework: Framework) -> pa.Table:
+    codes = list(framework.codes)
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(codes)
-    graph.add_edges_from((link.from_code, link.to_code) for link in taxonomy.links)
+    graph.add_edges_from((link.from_code, link.to_code) for link in framework.links)
     linked = np.array([graph.degree(code) > 0 for code in codes])
     has_links = np.outer(linked, linked)
-    semantic = _cosines(_doc2vec(taxonomy, codes))
+    semantic = _cosines(_doc2vec(framework, codes))
     # The graph says nothing of a standard without links, so its wording speaks for both halves.
     structural = np.where(has_links, _cosines(_node2vec(graph, codes)), semantic)
     later = [nx.descendants(graph, code) for code in codes]
@@ -47,7 +47,7 @@ def similarity_table(taxonomy: Framework) -> pa.Table:
 
 
 def _cosines(vectors: np.ndarray) -> np.ndarray:
-    """From 0 to 1: a negative cosine counts as unrelated."""
+    """The cosine of each pair, from 0 to 1. A negative one counts as unrelated."""
     vectors = vectors.astype(np.float64)
     unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     cosines = np.clip(unit @ unit.T, 0, 1).round(6)
@@ -55,12 +55,12 @@ def _cosines(vectors: np.ndarray) -> np.ndarray:
     return cosines
 
 
-def _doc2vec(taxonomy: Framework, codes: list[str]) -> np.ndarray:
+def _doc2vec(framework: Framework, codes: list[str]) -> np.ndarray:
     words: dict[str, list[str]] = defaultdict(list)
-    for code, text in taxonomy.wordings():
+    for code, text in framework.wordings():
         words[code] += [stem_text(word) for word in re.findall(r"[a-z]{2,}", text.lower()) if word not in STOPWORDS]
     documents = [TaggedDocument(words[code], [code]) for code in codes]
-    model = Doc2Vec(documents, dm=0, vector_size=TEXT_DIMENSIONS, epochs=TEXT_EPOCHS, min_count=2, **_REPEATABLE)
+    model = Doc2Vec(documents, dm=0, vector_size=DIMENSIONS, epochs=100, min_count=2, **_REPEATABLE)
     return np.array([model.dv[code] for code in codes])
 
 
@@ -69,18 +69,15 @@ def _node2vec(graph: "nx.DiGraph[str]", codes: list[str]) -> np.ndarray:
     neighbors = {code: sorted(set(nx.all_neighbors(graph, code))) for code in codes}
     rng = random.Random(0)
     walks = [_walk(code, neighbors, rng) for _ in range(WALKS_PER_NODE) for code in codes if neighbors[code]]
-    model = Word2Vec(
-        walks, sg=1, vector_size=GRAPH_DIMENSIONS, window=GRAPH_WINDOW, epochs=GRAPH_EPOCHS, min_count=1, **_REPEATABLE
-    )
-    return np.array([model.wv[code] if neighbors[code] else np.zeros(GRAPH_DIMENSIONS) for code in codes])
+    model = Word2Vec(walks, sg=1, vector_size=DIMENSIONS, window=5, epochs=3, min_count=1, **_REPEATABLE)
+    return np.array([model.wv[code] if neighbors[code] else np.zeros(DIMENSIONS) for code in codes])
 
 
 def _walk(start: str, neighbors: dict[str, list[str]], rng: random.Random) -> list[str]:
     walk = [start, rng.choice(neighbors[start])]
     while len(walk) < WALK_LENGTH:
-        previous, options = walk[-2], neighbors[walk[-1]]
-        weights = [
-            1 / RETURN_P if to == previous else 1 if to in neighbors[previous] else 1 / IN_OUT_Q for to in options
-        ]
+        nearby = {walk[-2], *neighbors[walk[-2]]}
+        options = neighbors[walk[-1]]
+        weights = [1 if code in nearby else 1 / IN_OUT_Q for code in options]
         walk += rng.choices(options, weights)
     return walk

@@ -1,38 +1,58 @@
-"""A taxonomy in the lake, with its TEXSTR similarities, which are computed once."""
+"""A project's taxonomy in the lake: its wording, its links and their TEXSTR similarities, which are computed once."""
 
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel
 
 from mathtag.core import progress
+from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.families import family_of
-from mathtag.core.files import digest
+from mathtag.core.files import digest, write_json
 from mathtag.core.framework import Framework, Link
-from mathtag.tasks.taxonomy.load import load_framework
+from mathtag.core.settings import BUILTIN
+from mathtag.core.urls import is_web, public_name
+from mathtag.tasks.taxonomy import pages
+from mathtag.tasks.taxonomy.places import read_graph, read_standards
 from mathtag.warehouse.lake import Lake
 
 # Part of the folder's name. Raise it when the same taxonomy would be stored differently, similarities included.
 STORE_VERSION = 1
-
+FETCHED_FILE = "fetched.json"
 
 _WORDING = ("description", "origin", "statement", "examples", "notes")
+_STANDS_IN = "The copy from an earlier run is used."
+
+
+class Fetched(BaseModel):
+    """Which stored taxonomy holds what was last fetched from the settings' URLs."""
+
+    taxonomy: str
+    times: dict[str, float]
+    """When each URL was last fetched whole, as a Unix time. The key is a digest, since a URL may hold secrets."""
 
 
 def update_taxonomy(lake: Lake) -> str:
     """Store the framework as the settings name it now, unless it is stored already. Returns its folder in the lake."""
-    taxonomy = load_framework(lake.project)
-    name = f"taxonomy/{digest(STORE_VERSION, *taxonomy.standards, *taxonomy.links)}"
+    settings = lake.project.settings.taxonomy
+    framework = lake.project.framework
+    times: dict[str, float] = {}
+    if settings.standards != BUILTIN:
+        framework = replace(framework, standards=_read(lake, "standards", times).standards)
+        count = _count_reworded(framework)
+        if count < len(framework.standards):
+            lacking = f"{len(framework.standards) - count} keep their built-in summary"
+            progress.note(f"{public_name(settings.standards)} has {count} standards. {lacking}.")
+    if settings.graph != BUILTIN:
+        framework = replace(framework, links=_read(lake, "graph", times).links)
+    name = f"taxonomy/{digest(STORE_VERSION, *framework.standards, *framework.links)}"
     if not lake.has([name]):
-        from mathtag.tasks.taxonomy.similarity import similarity_table  # most runs need no gensim
-
-        with lake.creating(name) as folder, progress.bar("Computing TEXSTR similarities", None):
-            folder.mkdir()
-            pq.write_table(_standards_table(taxonomy), folder / "standards.parquet")
-            pq.write_table(
-                pa.Table.from_pylist([link._asdict() for link in taxonomy.links]), folder / "prerequisites.parquet"
-            )
-            pq.write_table(similarity_table(taxonomy), folder / "similarity.parquet", compression="zstd")
+        _write(lake, name, framework)
+    if times:
+        write_json(lake.path(FETCHED_FILE), Fetched(taxonomy=name, times=times).model_dump())
     return name
 
 
@@ -44,15 +64,57 @@ def stored_framework(lake: Lake, name: str) -> Framework:
     return replace(lake.project.framework.reworded(wording), links=links)
 
 
-def _standards_table(taxonomy: Framework) -> pa.Table:
+def _read(lake: Lake, setting: str, times: dict[str, float]) -> Framework:
+    """Read what a setting names, and enter a URL in `times`. If a URL fails or has lost pages, its copy stands in."""
+    place = getattr(lake.project.settings.taxonomy, setting)
+    read = read_standards if setting == "standards" else read_graph
+    if not is_web(place):
+        return read(lake.project).framework
+    key = digest(setting, place)
+    earlier, times[key] = _fetched_before(lake, key)
+    if earlier and time.time() - times[key] < lake.project.settings.taxonomy.recheck_days * 24 * 60 * 60:
+        return earlier
+    try:
+        framework, is_complete = read(lake.project)
+    except MathtagError as error:
+        if not earlier:
+            raise
+        progress.note(f"{first_line(error)} {_STANDS_IN}")
+        return earlier
+    is_crawled = any(standard.origin == pages.ORIGIN for standard in framework.standards)
+    if earlier and is_crawled and _count_reworded(framework) < _count_reworded(earlier):
+        shown = f"{_count_reworded(framework)} of its {_count_reworded(earlier)} standards"
+        progress.note(f"{public_name(place)} shows {shown}. {_STANDS_IN}")
+        return earlier
+    if is_complete:
+        times[key] = time.time()
+    return framework
+
+
+def _fetched_before(lake: Lake, key: str) -> tuple[Framework | None, float]:
+    with suppress(OSError, ValueError):  # a record that is missing or damaged only costs a download
+        fetched = Fetched.model_validate_json(lake.path(FETCHED_FILE).read_bytes())
+        if key in fetched.times and lake.has([fetched.taxonomy]):
+            return stored_framework(lake, fetched.taxonomy), fetched.times[key]
+    return None, 0
+
+
+def _count_reworded(framework: Framework) -> int:
+    return sum(standard.origin != BUILTIN for standard in framework.standards)
+
+
+def _write(lake: Lake, name: str, framework: Framework) -> None:
+    from mathtag.tasks.taxonomy.similarity import similarity_table
+
     columns = ("code", *_WORDING, "grade", "domain", "domain_name", "cluster")
-    rows = [
-        {name: getattr(standard, name) for name in columns}
-        | {
-            "position": position,
-            "family": family_of(standard.description),
-        }
-        for position, standard in enumerate(taxonomy.standards, 1)
-    ]
-    types = {"position": pa.int64(), **dict.fromkeys(["examples", "notes"], pa.list_(pa.string()))}
-    return pa.Table.from_pylist(rows, pa.schema({name: types.get(name, pa.string()) for name in rows[0]}))
+    standards = {column: [getattr(standard, column) for standard in framework.standards] for column in columns}
+    standards["position"] = list(range(1, len(framework.standards) + 1))
+    standards["family"] = [family_of(description) for description in standards["description"]]
+    types = {"position": pa.int64(), "examples": pa.list_(pa.string()), "notes": pa.list_(pa.string())}
+    schema = pa.schema({column: types.get(column, pa.string()) for column in standards})
+    links = pa.Table.from_pylist([link._asdict() for link in framework.links])
+    with lake.creating(name) as folder, progress.bar("Computing TEXSTR similarities", None):
+        folder.mkdir()
+        pq.write_table(pa.table(standards, schema), folder / "standards.parquet")
+        pq.write_table(links, folder / "prerequisites.parquet")
+        pq.write_table(similarity_table(framework), folder / "similarity.parquet", compression="zstd")

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from mathtag.core import progress
 from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError
-from mathtag.core.starter import common_core
+from mathtag.core.framework import Framework
 from mathtag.formats.readers.cells import cell
 from mathtag.formats.readers.names import plain, present
 from mathtag.formats.readers.registry import rows_in
@@ -15,8 +14,6 @@ from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import ColumnError, Layout, listed
 from mathtag.tasks.ingest.columns import label_columns
 from mathtag.tasks.taxonomy.wording import Part
-
-ORIGIN = "csv"
 
 # The earlier standard's column, and the later one's.
 _ENDS = (
@@ -30,21 +27,20 @@ _ENDS = (
 _UNDIRECTED = re.compile(r"related|undirected|non.?directed", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
 class _LinkColumns:
     def find(self, names: Sequence[str], place: str) -> Layout:
         for earlier, later in _ENDS:
-            if (first := present(names, [earlier])) and (second := present(names, [later])):
-                relation = present(names, ["relation", "relationship", "type"])
-                return Layout({"from": first[:1], "to": second[:1], "relation": relation[:1]})
+            ends = present(names, [earlier])[:1] + present(names, [later])[:1]
+            if len(ends) == 2:
+                return Layout({"ends": ends, "relation": present(names, ["relation", "relationship", "type"])[:1]})
         raise ColumnError(f"{place}: no from_code and to_code columns among {listed(names)}.")
 
 
-@dataclass(frozen=True)
 class _WordingColumns:
     def find(self, names: Sequence[str], place: str) -> Layout:
         codes = label_columns(names) or [name for name in names if "code" in plain(name)]
-        if not (codes and (text := present(names, ["description", "statement", "wording", "text"]))):
+        text = present(names, ["description", "statement", "wording", "text"])
+        if not (codes and text):
             raise ColumnError(f"{place}: no code and description columns among {listed(names)}.")
         return Layout({"id": codes[:1], "text": text[:1]})
 
@@ -56,17 +52,18 @@ def read_parts(file: InputFile) -> Iterator[Part]:
         yield Part(cell(row, layout["id"][0]), cell(row, layout["text"][0]))
 
 
-def read_links(file: InputFile) -> list[tuple[str, str]]:
-    """Directed links. Rows marked "related", and those within one standard, are none."""
-    links, faults = set(), []
+def read_links(file: InputFile, framework: Framework) -> set[tuple[str, str]]:
+    """The directed links. Rows marked "related", and links within one standard, are left out."""
+    links = set()
+    faults = []
     for row, layout in rows_in(file, _LinkColumns()):
         if row.problem:
             faults.append(f"{row.location}: {row.problem}")
         elif not any(_UNDIRECTED.search(cell(row, name)) for name in layout["relation"]):
             ends = []
-            for written in (cell(row, layout[end][0]) for end in ("from", "to")):
+            for written in (cell(row, name) for name in layout["ends"]):
                 try:
-                    ends.append(common_core().parse_code(written))
+                    ends.append(framework.parse_code(written))
                 except NotAStandard as error:
                     faults.append(f'{row.location}: "{written[:40]}" is {error}')
                     break
@@ -76,4 +73,4 @@ def read_links(file: InputFile) -> list[tuple[str, str]]:
         raise InputError(f"{file.place}: no prerequisite links found{f' ({faults[0]})' if faults else ''}.")
     if faults:
         progress.note(f"Left out {len(faults):,} prerequisite link(s); the first, {faults[0]}.")
-    return sorted(links)
+    return links

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mathtag.core.codes import NotAStandard
+from mathtag.core.framework import Framework
 from mathtag.core.settings import CleaningSettings
-from mathtag.core.starter import common_core
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import clean_text
 
@@ -39,20 +39,22 @@ class Wording(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def join_parts(parts: Iterable[Part]) -> dict[str, Wording]:
-    """By code. What is no standard, such as a practice or a cluster, is left out; a part seen twice counts once."""
-    found: dict[str, dict[str, Wording]] = defaultdict(dict)
+def join_parts(parts: Iterable[Part], framework: Framework) -> dict[str, Wording]:
+    """Each standard's wording, by code. Practices and clusters are left out, and a part seen twice counts once."""
+    by_code: dict[str, dict[str, Wording]] = defaultdict(dict)
     for part in parts:
         try:
-            code = common_core().parse_code(part.written_code)
+            code = framework.parse_code(part.written_code)
         except NotAStandard:
             continue
-        if (wording := _wording(part)).statement:
-            letter = re.search(r"\d\W?([a-f])\W*$", part.written_code.lower())
-            key = letter[1] if letter else ""
-            if key not in found[code] or (wording.notes and not found[code][key].notes):
-                found[code][key] = wording
-    return {code: _joined([wording for _, wording in sorted(parts.items())]) for code, parts in found.items()}
+        wording = _wording(part)
+        if wording.statement:
+            match = re.search(r"\d\W?([a-f])\W*$", part.written_code.lower())
+            letter = match[1] if match else ""
+            earlier = by_code[code].get(letter)
+            if not earlier or (wording.notes and not earlier.notes):
+                by_code[code][letter] = wording
+    return {code: _joined([letters[letter] for letter in sorted(letters)]) for code, letters in by_code.items()}
 
 
 def _plain(html: str) -> str:

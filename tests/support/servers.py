@@ -3,7 +3,6 @@
 import json
 import threading
 import time
-import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -31,12 +30,12 @@ class Server:
                 request.at = time.monotonic()
                 server.requests.append(request)
                 scripted = server.script.get(url.path) and server.script[url.path].pop(0)
-                request.status, body, headers = (scripted() if callable(scripted) else scripted) or server.answer(
-                    request
-                )
-                body = (
-                    body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
-                )
+                reply = scripted() if callable(scripted) else scripted
+                request.status, body, headers = reply or server.answer(request)
+                if isinstance(body, dict):
+                    body = json.dumps(body)
+                if isinstance(body, str):
+                    body = body.encode()
                 with suppress(OSError):  # the client may have timed out
                     self.send_response(request.status)
                     for name, value in {"Content-Length": len(body), **headers}.items():
@@ -68,16 +67,12 @@ class Server:
 class Site(Server):
     def __init__(self):
         super().__init__()
-        self.pages, self.validator = {}, "ETag"
+        self.pages = {}
 
     def answer(self, request):
-        if (page := self.pages.get(request.path)) is None:
+        if request.path not in self.pages:
             return 404, "", {}
-        version = zlib.crc32(page if isinstance(page, bytes) else page.encode())
-        stamp = f'"{version}"' if self.validator == "ETag" else time.asctime(time.gmtime(version))
-        if stamp in (request.headers["If-None-Match"], request.headers["If-Modified-Since"]):
-            return 304, "", {}
-        return 200, page, {self.validator: stamp, "Content-Type": "text/html"}
+        return 200, self.pages[request.path], {"Content-Type": "text/html"}
 
 
 class YouTube(Server):

@@ -1,3 +1,4 @@
+import shutil
 import time
 from itertools import pairwise
 
@@ -5,10 +6,8 @@ import pytest
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError, MathtagError
-from mathtag.core.project import SAMPLES, Project
-from mathtag.core.settings import Settings, TaxonomySettings
+from mathtag.core.project import SAMPLES
 from mathtag.tasks.taxonomy import crawl
-from mathtag.tasks.taxonomy.places import read_standards
 
 GEOMETRY, EQUATIONS = "/Math/Content/3/G/", "/Math/Content/8/EE/"
 ALL = {"3.G.A.1", "3.G.A.2", "8.EE.A.1", "8.EE.C.7"}
@@ -19,7 +18,7 @@ def links(*targets):
 
 
 @pytest.fixture
-def read(site, tmp_path):
+def read(site, wording):
     site.pages = {
         "/Math/": links("Content/3/G/", f"{EQUATIONS}#top", "/Math/Content/gone/"),
         GEOMETRY: (SAMPLES / "standards/3-G.html").read_text(),
@@ -27,8 +26,7 @@ def read(site, tmp_path):
     }
 
     def run(path="/Math/", **settings):
-        taxonomy = TaxonomySettings(standards=site.url + path, **{"pause_seconds": 0} | settings)
-        return read_standards(Project(tmp_path, Settings(taxonomy=taxonomy)))[1]
+        return wording(site.url + path, **settings)
 
     return run
 
@@ -68,22 +66,25 @@ def test_requests_are_a_pause_apart(read, site, robots, pause):
 
 
 def test_faults_rate_limits_and_timeouts_are_retried(read, site):
-    site.script[GEOMETRY] = [(500, "", {}), (429, "", {"Retry-After": 1}), lambda: time.sleep(3)]
-    assert set(read(timeout_seconds=1.5)) == ALL
+    site.script[GEOMETRY] = [(500, "", {}), (429, "", {"Retry-After": 1}), lambda: time.sleep(2)]
+    assert set(read(timeout_seconds=1)) == ALL
     tries = [request.at for request in site.requests if request.path == GEOMETRY]
     assert (len(tries), tries[2] - tries[1] >= 1) == (4, True)
 
 
-@pytest.mark.parametrize("validator", ["ETag", "Last-Modified"])
-def test_a_second_crawl_downloads_only_what_has_changed(read, site, validator):
-    site.validator = validator
-    read()
+def test_the_site_is_read_again_unless_it_was_read_within_recheck_days(read, site):
+    before = read()
     site.take_requests()
     site.pages[GEOMETRY] = site.pages[GEOMETRY].replace("Group shapes", "Sort shapes")
-    wording = read()
-    assert (set(wording), wording["3.G.A.1"].statement[:4]) == (ALL, "Sort")
-    assert [request.path for request in site.take_requests() if request.status == 200] == [GEOMETRY]
-    assert (read(recheck_days=1), site.requests) == (wording, [])
+    assert (read(recheck_days=1), site.requests) == (before, [])
+    after = read()
+    assert (set(after), after["3.G.A.1"].statement[:4]) == (ALL, "Sort")
+
+
+def test_a_damaged_record_only_costs_a_download(read, tmp_path):
+    before = read()
+    (tmp_path / "lake/fetched.json").write_bytes(b'{"taxonomy": \xff')
+    assert read(recheck_days=1) == before
 
 
 def test_in_an_outage_the_last_copy_stands_in(read, site, capsys):
@@ -97,7 +98,7 @@ def test_a_page_that_keeps_failing_costs_only_its_standards(read, site, capsys):
     site.script[GEOMETRY] = [(500, "", {})] * 4
     assert set(read()) == {"8.EE.A.1", "8.EE.C.7"}
     assert f"{GEOMETRY} could not be fetched: HTTP 500" in capsys.readouterr().err
-    assert set(read()) == ALL
+    assert set(read(recheck_days=1)) == ALL
 
 
 def test_redirects_within_the_site_are_followed_but_not_for_ever(read, site):
@@ -108,7 +109,7 @@ def test_redirects_within_the_site_are_followed_but_not_for_ever(read, site):
 
 
 def test_an_endless_site_and_a_huge_page_are_stopped(read, site, monkeypatch, capsys):
-    monkeypatch.setattr(crawl, "MOST_PAGES", 6)
+    monkeypatch.setattr(crawl, "MAX_PAGES", 6)
     site.pages[GEOMETRY] += links(*(f"/Math/a/b/c/d/{number}" for number in range(50)))
     assert (set(read()), len(site.requests)) == (ALL, 7)
     assert "stopped after 6 pages" in capsys.readouterr().err
@@ -118,10 +119,10 @@ def test_an_endless_site_and_a_huge_page_are_stopped(read, site, monkeypatch, ca
         read("/huge")
 
 
-def test_the_real_pages_give_what_their_folder_gives(read, site, shared_data, tmp_path):
+def test_the_real_pages_give_what_their_folder_gives(read, site, shared_data, wording):
     folder = shared_data / "standards/pages"
     site.pages = {f"/Math/Content/{path.stem.replace('-', '/')}/": path.read_bytes() for path in folder.iterdir()}
-    saved = read_standards(Project(tmp_path, Settings(taxonomy=TaxonomySettings(standards=str(folder)))))[1]
+    saved = wording(folder)
     assert (read(GEOMETRY), len(saved)) == (saved, 16)
 
 
@@ -152,6 +153,20 @@ def test_a_refused_file_keeps_its_good_copy(read, site):
     assert read("/wording.csv") == read("/wording.csv") == good
 
 
+def test_wording_and_links_stand_in_each_for_its_own_url(load, site, tmp_path):
+    site.pages["/wording.csv"] = "code,description\n3.G.A.1,Sort shapes\n"
+    site.pages["/links.csv"] = "from,to\n3.G.A.1,4.G.A.1\n"
+    places = {"standards": f"{site.url}/wording.csv", "graph": f"{site.url}/links.csv"}
+    load(**places)
+    first_folder = next(tmp_path.glob("lake/taxonomy/*/"))
+    site.pages = {"/links.csv": "from,to\n3.G.A.1,5.G.A.1\n"}
+    second = load(**places)
+    assert (second["3.G.A.1"].statement, second.links) == ("Sort shapes", (("3.G.A.1", "5.G.A.1", "csv"),))
+    shutil.rmtree(first_folder)  # as retention does
+    site.pages = {}
+    assert load(**places) == second
+
+
 def test_credentials_reach_every_page_of_the_site_and_no_file_or_message(read, site, tmp_path, capsys):
     site.url = site.url.replace("://", "://me:hunter2@")
     site.script["/start"] = [(302, "", {"Location": "/Math/?token=sesame"})]
@@ -161,6 +176,7 @@ def test_credentials_reach_every_page_of_the_site_and_no_file_or_message(read, s
     assert set(read("/start?token=sesame")) == ALL
     with pytest.raises(MathtagError, match="could not be fetched") as error:
         read("/other?token=sesame")
-    stored = "".join(path.read_text() for path in tmp_path.glob("lake/web/*"))
+    stored = str([path.read_bytes() for path in tmp_path.glob("lake/**/*") if path.is_file()])
+    shown = capsys.readouterr().err + str(error.value)
     for secret in ("hunter2", "sesame"):
-        assert secret not in stored + capsys.readouterr().err + str(error.value)
+        assert secret not in stored + shown
