@@ -1,4 +1,4 @@
-"""What a platform adds to content, which a model would memorize: the built-in rules, and the user's."""
+"""Rules that remove what a platform adds to every item, which a model would otherwise memorize."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _MUSTACHE = re.compile(r"\{\{ ?[A-Za-z_][\w.]{0,60} ?\}\}")
 _PUBLISHER = (
     r"(?:Engage ?NY|Eureka Math|Great Minds|Illustrative Mathematics|Open ?Up ?Resources|Utah Middle School Math)"
 )
-# Each rule stands under the words, in lower case, of which every match has one. Seeking those costs far less.
+# Each rule's key lists lower-case words, one of which is in every match. They are far cheaper to search for.
 _FOOTERS = {
     "©|modified|adapted|copied|taken f": (
         rf"(?:(?:Modified|Adapted|Copied|Taken)(?: for free)? from\s{{1,9}}|(?:{_PUBLISHER}\s{{0,9}})?©\s?){_PUBLISHER}"
@@ -72,13 +72,14 @@ _LEFT_BEHIND = re.compile(r"\( ?\0 ?\)|\[ ?\0 ?\]| [-–—•|] \0(?= [-–—�
 _SEPARATOR = re.compile(r"( ?\|+ ?| [-–—•·] )")
 _LONGEST_TITLE = 500
 # The size of a pattern in Arrow is limited.
-_MOST_CHANNELS_SOUGHT = 200
-# These two are for ASCII in Arrow: a title that has parts, and one that may end in a site or a hashtag.
-_HAS_PARTS, _MAY_END_IN_SITE = r"\|| - |[)\]]$", r"(?i)\.(com|org|net)$| #[a-z]"
+_MAX_CHANNELS_IN_PATTERN = 200
+# These two are matched by Arrow, on titles in plain ASCII.
+_HAS_PARTS = r"\|| - |[)\]]$"
+_MAY_END_IN_SITE = r"(?i)\.(com|org|net)$| #[a-z]"
 
 
 def _phrase(written: str) -> str:
-    """Whole words, whatever the spacing or the kind of apostrophe."""
+    """A pattern for a phrase as whole words, whatever its spacing or kind of apostrophe."""
     text = written.strip().replace("’", "'")
     words = r"\s".join(map(re.escape, text.split()))
     return (r"(?<!\w)" if text[0].isalnum() else "") + words + (r"(?!\w)[.:!]?" if text[-1].isalnum() else "")
@@ -97,7 +98,7 @@ _MAY_HAVE_BOILERPLATE = "|".join(re.escape(word) for word, _ in _BUILT_IN)
 
 
 def _built_in_for(text: str) -> tuple[re.Pattern[str], ...]:
-    """One pattern, of the rules that may match."""
+    """The built-in rules that may match a text, joined into one pattern."""
     lower = text.lower()
     rules = [rule for word, rule in _BUILT_IN if word in lower]
     return _compiled(["|".join(dict.fromkeys(rules))]) if rules else ()
@@ -106,7 +107,7 @@ def _built_in_for(text: str) -> tuple[re.Pattern[str], ...]:
 @dataclass(frozen=True)
 class Rules:
     key: str
-    """Names these rules, in the names of cleaned shards."""
+    """A digest of the settings. It is part of each cleaned shard's name."""
     built_in: bool
     variables: tuple[re.Pattern[str], ...]
     removals: tuple[re.Pattern[str], ...]
@@ -129,19 +130,20 @@ class Rules:
         return _LEFT_BEHIND.sub(" ", text) if _REMOVED in text else text
 
     def may_change(self, plain: pa.Array) -> np.ndarray:
-        """Which lines of plain ASCII, without braces, the two methods above may change."""
-        found = matching(plain, f"(?i){_MAY_HAVE_BOILERPLATE}") & self.built_in
+        """A mask of the texts that the two methods above may change. They must be plain ASCII without braces."""
+        mask = matching(plain, f"(?i){_MAY_HAVE_BOILERPLATE}") & self.built_in
         for pattern in (*self.variables, *self.removals):
-            found |= np.array([pattern.search(text) is not None for text in plain.to_pylist()], dtype=bool)
-        return found
+            mask |= np.array([pattern.search(text) is not None for text in plain.to_pylist()], dtype=bool)
+        return mask
 
     def may_trim(self, plain: pa.Array, channels: pa.Array) -> np.ndarray:
-        """Which titles in plain ASCII `trim_title` may change."""
-        lower = pc.ascii_lower(plain)
-        spelled = ("[^a-z0-9]*".join(name) for name in sorted(self.channels) if name.isascii())
-        named = matching(lower, "|".join(["^$", *spelled])) if len(self.channels) <= _MOST_CHANNELS_SOUGHT else True
-        signed = matching(plain, _HAS_PARTS) & (named | matching(channels, "(?s)."))
-        return signed | matching(plain, _MAY_END_IN_SITE)
+        """A mask of the titles that `trim_title` may change. They must be plain ASCII."""
+        may_name_channel = matching(plain, _HAS_PARTS)
+        if len(self.channels) <= _MAX_CHANNELS_IN_PATTERN:
+            names = ["[^a-z0-9]*".join(name) for name in sorted(self.channels) if name.isascii()]
+            has_known_name = matching(pc.ascii_lower(plain), "|".join(["^$", *names]))
+            may_name_channel = may_name_channel & (has_known_name | matching(channels, "(?s)."))
+        return may_name_channel | matching(plain, _MAY_END_IN_SITE)
 
     def trim_title(self, title: str, channel: str) -> str:
         """Drop the parts of a title that name a known channel or the row's own, unless nothing else is there."""
@@ -149,14 +151,14 @@ class Rules:
             return title
         names = self.channels | {_name(channel)} - {""} if self.built_in and channel else self.channels
         text = _SITE_OR_HASHTAGS.sub("", title) if self.built_in and ("." in title or "#" in title) else title
-        text = (
-            _IN_BRACKETS.sub(lambda end: "" if _name(end[1]) in names else end[0], text) if text[-1:] in ")]" else text
-        )
-        first, *rest = _SEPARATOR.split(text)
-        kept = [
-            piece for pair in zip(rest[::2], rest[1::2], strict=True) if _name(pair[1]) not in names for piece in pair
-        ]
-        text = "".join(kept[1:] if _name(first) in names else [first, *kept])
+        if text.endswith((")", "]")):
+            text = _IN_BRACKETS.sub(lambda end: "" if _name(end[1]) in names else end[0], text)
+        pieces = ["", *_SEPARATOR.split(text)]
+        kept = []
+        for separator, part in zip(pieces[::2], pieces[1::2], strict=True):
+            if _name(part) not in names:
+                kept += [separator, part]
+        text = "".join(kept[1:])
         return text.strip() if _name(text) else title
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 
 IMAGE = "[image]"
 
@@ -36,13 +37,11 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _ESCAPE_LEVELS = 3
 
 
-def strip_markup(text: str) -> str:
-    """The text that a reader would see, with a line for each block. Exporters' layers of escaping are undone."""
+def strip_markup(text: str, render: Callable[[str], str]) -> str:
+    """The text that a reader would see. Each layer of an exporter's escaping is undone, and its HTML is rendered."""
     for _ in range(_ESCAPE_LEVELS):
         guarded = _guard_inequalities(text) if "<" in text else ""
         if "<" in guarded:
-            from mathtag.formats.markup.rendering import render  # plain text need not wait for the parser's import
-
             text = render(guarded)
         elif _ENTITY.search(text):
             text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)

@@ -97,13 +97,16 @@ def replace_latex(text: str) -> str:
     """Spell out each formula in the text. Prices and percent signs are left alone."""
     if not any(sign in text for sign in ("\\", "$", "_{", "^{")):
         return text
-    pieces, start, search_from = [], 0, 0
-    while match := _DELIMITED.search(text, search_from):
+    pieces = []
+    start = 0
+    match = _DELIMITED.search(text)
+    while match:
         if match["dollars"] and not _is_formula(match["dollars"], following=text[match.end() : match.end() + 2]):
-            search_from = match.end() - 1
+            match = _DELIMITED.search(text, match.end() - 1)  # the second sign may open a formula
         else:
             pieces += [_replace_undelimited(text[start : match.start()]), spell(match[match.lastindex or 0])]
-            start = search_from = match.end()
+            start = match.end()
+            match = _DELIMITED.search(text, start)
     return "".join([*pieces, _replace_undelimited(text[start:])])
 
 
@@ -179,16 +182,16 @@ def _node(node: Any) -> str:
 def _macro(node: Any) -> str:
     name = node.macroname
     if name in _LAYOUTS:
-        wanted, spell_layout = _LAYOUTS[name]
-        given = [_node(argument) for argument in getattr(node.nodeargd, "argnlist", [])]
-        return spell_layout(*given, *[""] * (len(wanted) - len(given)))
+        signature, spell_layout = _LAYOUTS[name]
+        arguments = [_node(argument) for argument in getattr(node.nodeargd, "argnlist", [])]
+        return spell_layout(*arguments, *[""] * (len(signature) - len(arguments)))
     if name == "_":
         return notation.BLANK
     symbol = _symbol(name)
     space = " " if node.macro_post_space else ""
     if symbol is not None:
         return symbol + (space if symbol else "")
-    # Of a macro that is unknown here, the name may mean something, unless it only styles a group that follows.
+    # An unknown macro's name is kept, as it may mean something, unless it only styles the group that follows.
     styles_a_group = node.parsing_state.s.startswith("{", node.pos + node.len)
     return notation.GAP if styles_a_group else f"{notation.GAP}{name}{notation.GAP}{space}"
 

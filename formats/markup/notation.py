@@ -50,7 +50,7 @@ def overlined(text: str) -> str:
 
 
 def marked(text: str) -> str:
-    """A box or an underline: around nothing, it is a blank to fill in."""
+    """Spell a box or an underline. An empty one is a blank to fill in."""
     return text if close_gaps(text).strip() else f" {BLANK} "
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from bs4 import BeautifulSoup, Tag
-from bs4.element import NavigableString, PageElement, PreformattedString
+from bs4.element import PageElement, PreformattedString
 
 from mathtag.core import limits
 from mathtag.core.errors import UnusableText
@@ -35,6 +35,7 @@ class _LimitedSoup(BeautifulSoup):
 
 
 def render(markup: str) -> str:
+    """The visible text, with a line for each block."""
     return _children(_LimitedSoup(f"<div>{markup}", "lxml", huge_tree=True))
 
 
@@ -44,9 +45,9 @@ def _children(tag: Tag) -> str:
 
 def _render(node: PageElement) -> str:
     if not isinstance(node, Tag):
-        visible = isinstance(node, NavigableString) and not isinstance(node, PreformattedString)
-        in_a_paragraph = node.parent is not None and node.parent.name == "p"
-        return "" if not visible else str(node).replace("\n", " ") if in_a_paragraph else str(node)
+        if isinstance(node, PreformattedString):  # a comment or a declaration
+            return ""
+        return str(node).replace("\n", " ") if node.parent and node.parent.name == "p" else str(node)
     name = node.name.rpartition(":")[2]
     style = str(node.get("style") or "").lower().replace(" ", "")
     classes = " ".join(filter(None, node.get_attribute_list("class"))).lower()
@@ -54,8 +55,9 @@ def _render(node: PageElement) -> str:
         return notation.GAP
     if _TYPESET.search(classes):
         return _typeset(node)
-    if special := _SPECIAL.get(name) or _styled_as(style, classes):
-        return special(node)
+    rule = _RULES.get(name) or _styled_as(style, classes)
+    if rule:
+        return rule(node)
     if name in BLANKS:
         is_choice = node.get("type") in ("radio", "checkbox", "hidden", "submit", "button")
         return f" {'' if is_choice else notation.BLANK} {_children(node)}"
@@ -85,13 +87,15 @@ def _typeset(tag: Tag) -> str:
             break
         if _is_formula_script(following):
             return ""
-    return _render(mathml) if (mathml := tag.find("math")) else _children(tag)
+    mathml = tag.find("math")
+    return _render(mathml) if mathml else _children(tag)
 
 
 def _image(tag: Tag) -> str:
-    if mathml := tag.get("data-mathml"):
-        return strip_markup(str(mathml).translate(_WIRIS))
-    if formula := tag.get("data-latex") or tag.get("data-equation-content"):
+    if tag.get("data-mathml"):
+        return strip_markup(str(tag["data-mathml"]).translate(_WIRIS), render)
+    formula = tag.get("data-latex") or tag.get("data-equation-content")
+    if formula:
         return latex.spell(str(formula))
     is_spacer = {tag.get("width"), tag.get("height")} & {"0", "1"}
     if is_spacer or tag.get("role") == "presentation" or _BADGE.search(str(tag.get("src"))):
@@ -118,8 +122,9 @@ def _row(tag: Tag) -> str:
 
 def _is_fraction_top(tag: PageElement | None) -> bool:
     """Whether this starts a fraction typeset as <sup>1</sup>/<sub>2</sub>."""
-    if not isinstance(tag, Tag) or tag.name != "sup" or (slash := tag.next_sibling) is None:
+    if not isinstance(tag, Tag) or tag.name != "sup" or tag.next_sibling is None:
         return False
+    slash = tag.next_sibling
     return str(slash.text).strip() in ("/", "⁄") and getattr(slash.next_sibling, "name", None) == "sub"
 
 
@@ -141,7 +146,7 @@ def _operands(tag: Tag) -> list[str]:
 
 
 def _layout(spell: Callable[..., str], count: int) -> Callable[[Tag], str]:
-    """A MathML element with a fixed number of children. A malformed one still keeps them all."""
+    """The rule for a MathML element with a fixed number of children. A malformed one still keeps them all."""
 
     def render(tag: Tag) -> str:
         operands = _operands(tag)
@@ -159,7 +164,7 @@ def _accented(base: str, accent: str) -> str:
     return notation.overlined(base) if accent.strip() in ("¯", "‾", "―", "_", "-") else f"{base}{notation.GAP}{accent}"
 
 
-_SPECIAL: dict[str, Callable[[Tag], str]] = {
+_RULES: dict[str, Callable[[Tag], str]] = {
     "img": _image,
     "svg": lambda tag: f" {IMAGE} {tag.get_text(' ')} ",
     "script": _script,

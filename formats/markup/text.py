@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 from mathtag.core import limits
 from mathtag.core.columns import matching
 from mathtag.core.errors import UnusableText
-from mathtag.formats.markup import html as markup
 from mathtag.formats.markup import latex, notation
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES, Rules
-from mathtag.formats.markup.characters import repaired, uncurled
+from mathtag.formats.markup.html import IMAGE, strip_markup
 
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
 CLEANER_VERSION = 2
@@ -21,14 +20,16 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060-\u2064\ufeff]")
 # An embedded image is most of its cell, and no later step need read it.
 _EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
-# All that `usable_text` acts on, but for `Rules`: other characters than plain ASCII, markup, LaTeX, variables, an
-# image, loose spaces, or no letter or digit. A new step must add its trigger here.
+# ftfy judges a character by its neighbors, so it has nothing to find in the middle of a long run of plain ASCII.
+_PLAIN_RUN = re.compile(r"([ -~]{6})[ -~]+([ -~]{6})")
+# Everything that `usable_text` acts on, apart from `Rules`: characters beyond plain ASCII, markup, LaTeX, variables,
+# an image, loose spaces, or no letter or digit. A new cleaning step must add its trigger here.
 _MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\])|^ | $|  |^[^A-Za-z0-9]*$"
 
 
 def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
-    """The texts without loose spaces, and which of those are what `usable_text` gives before it trims a title."""
-    if not rules.variables:  # which are sought before spaces are closed up
+    """The fast path for a column: its texts without loose spaces, and a mask of those that need no more cleaning."""
+    if not rules.variables:  # a user's variables are matched before spaces are closed up
         texts = pc.replace_substring_regex(pc.ascii_trim(texts, " "), "  +", " ")
     clean = ~matching(texts, _MAY_CHANGE)
     clean[clean] = ~rules.may_change(texts.filter(clean))
@@ -37,22 +38,46 @@ def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
-    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else repaired(text))
+    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
     try:
-        text = latex.replace_latex(rules.replace_variables(markup.strip_markup(text)))
+        text = latex.replace_latex(rules.replace_variables(strip_markup(text, _render)))
     except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
-        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", uncurled(text))))
-    lines = "\n".join([" ".join(words) for line in text.splitlines() if (words := line.split())])
+        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", _uncurled(text))))
+    lines = "\n".join([" ".join(words) for words in map(str.split, text.splitlines()) if words])
     return " ".join(rules.remove_boilerplate(lines).split())
 
 
 def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, channel: str = "") -> str:
-    """The cleaned text, provided that something is left to label."""
+    """The cleaned text. Raises `UnusableText` if nothing is left to label."""
     if not raw.strip():
         raise UnusableText("empty text")
     text = clean_text(raw, rules)
-    if not re.search(r"[^\W_]", text.lower().replace(markup.IMAGE, "")):
-        raise UnusableText("only an image" if markup.IMAGE in text.lower() else "no text left after cleaning")
+    if not re.search(r"[^\W_]", text.lower().replace(IMAGE, "")):
+        raise UnusableText("only an image" if IMAGE in text.lower() else "no text left after cleaning")
     return rules.trim_title(text, channel) if kind == "title" else text
+
+
+def _repaired(text: str) -> str:
+    """Mend wrongly decoded text. ftfy is slow, so an abridged copy shows first whether the text needs all of it."""
+    import ftfy
+
+    config = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
+    abridged = _PLAIN_RUN.sub(r"\1\2", text)
+    is_worth_trying = 2 * len(abridged) < len(text) and "\x1b" not in text
+    if is_worth_trying and ftfy.fix_text(abridged, config) == ftfy.fixes.fix_line_breaks(_uncurled(abridged)):
+        return ftfy.fixes.fix_line_breaks(_uncurled(text))
+    return ftfy.fix_text(text, config)
+
+
+def _uncurled(text: str) -> str:
+    import ftfy
+
+    return ftfy.fixes.uncurl_quotes(text)
+
+
+def _render(markup: str) -> str:
+    from mathtag.formats.markup.rendering import render
+
+    return render(markup)

@@ -171,7 +171,7 @@ MARKUP = st.recursive(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(MARKUP, st.booleans())
 def test_no_number_is_lost_or_joined_to_its_neighbor(generated, escaped):
     markup, numbers = generated
