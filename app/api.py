@@ -1,11 +1,17 @@
-"""The public functions. They import what they need when called, so that `import mathtag` is instant."""
+"""The public functions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def _internals() -> Any:
+    from mathtag import internals
+
+    return internals
 
 
 def suggest(
@@ -23,14 +29,10 @@ def suggest(
     `grade` is a hint, and `profile` is "accurate" or "fast".
     The frame's `attrs` hold `needs_review` and `review_reason`.
     """
-    import pandas as pd
-
-    from mathtag.core.project import Project
-    from mathtag.tasks.labeling import direct
-
-    found = Project.find(project)
-    result = direct.suggest(text, kind, grade, found, direct.label_settings(found, top_k, profile=profile))
-    frame = pd.DataFrame(result["suggestions"])
+    lib = _internals()
+    opened = lib.Project.find(project)
+    result = lib.suggest(text, kind, grade, opened, lib.label_settings(opened, top_k, profile=profile))
+    frame = lib.DataFrame(result["suggestions"])
     frame.attrs = {name: result[name] for name in ("needs_review", "review_reason")}
     return frame
 
@@ -51,15 +53,12 @@ def label(
 
     The frame's columns are found as a file's are. The result's `attrs` hold `model_id`.
     """
-    from mathtag.core.project import Project
-    from mathtag.core.read_settings import source_from_flags
-    from mathtag.tasks.labeling.direct import label_settings
-    from mathtag.tasks.labeling.frames import label_frame
-
-    texts = [text_column] if isinstance(text_column, str) else list(text_column or [])
-    source = source_from_flags({"id": id_column, "text": texts}, kind=kind, grade=None if grade is None else str(grade))
-    found = Project.find(project)
-    return label_frame(frame, source, found, label_settings(found, top_k, target_precision, profile))
+    lib = _internals()
+    text_columns = [text_column] if isinstance(text_column, str) else list(text_column or [])
+    grade = None if grade is None else str(grade)
+    source = lib.source_from_flags({"id": id_column, "text": text_columns}, kind=kind, grade=grade)
+    opened = lib.Project.find(project)
+    return lib.label_frame(frame, source, opened, lib.label_settings(opened, top_k, target_precision, profile))
 
 
 def query(
@@ -69,10 +68,8 @@ def query(
 
     Each `?` in it takes one of a list of parameters, and each `$name` one of a dictionary.
     """
-    from mathtag.core.project import Project
-    from mathtag.tasks.reporting.query import query_result
-
-    with query_result(Project.open(project), sql, parameters) as result:
+    lib = _internals()
+    with lib.query_result(lib.Project.open(project), sql, parameters) as result:
         return result.df()
 
 
@@ -91,11 +88,9 @@ def score_answers(
     `columns` names those that their usual names do not find, as in `{"answer": "Reply"}`.
     The result's `attrs` hold `encoder` and `head`.
     """
-    from mathtag.core.project import Project
-    from mathtag.core.read_settings import source_from_flags
-    from mathtag.tasks.answers.direct import Scoring, score_to_frame
-
-    given = [[str(one)] if isinstance(one, Path | str) else one for one in (answers, references, graded)]
-    reading, naming = source_from_flags(dict(columns or {}), type="answers"), 'columns={{"{job}": "NAME"}}'
-    named = None if encoder is None else str(encoder)
-    return score_to_frame(Scoring(given[0], given[1], given[2], reading, Project.find(project), named, naming))
+    lib = _internals()
+    inputs = [[str(rows)] if isinstance(rows, Path | str) else rows for rows in (answers, references, graded)]
+    reading = lib.source_from_flags(dict(columns or {}), type="answers")
+    encoder = None if encoder is None else str(encoder)
+    column_hint = 'columns={{"{job}": "NAME"}}'
+    return lib.score_to_frame(lib.Scoring(*inputs, reading, lib.Project.find(project), encoder, column_hint))

@@ -1,6 +1,6 @@
-"""Which files a command's `--out` may not replace: those that it reads, a project's own, and people's work."""
+"""Keeps a command's `--out` from replacing its inputs, a project's own files, or a sheet that someone has filled in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,22 +21,21 @@ _FILLED_IN = ("decision", "rating", "rater", "reviewer", "note")
 
 
 def check_output(out: Path, project: Project | None, inputs: Sequence[InputFile] = (), force: bool = False) -> None:
-    """`force` gives up a sheet's work, and nothing else. The project that `out` lies in counts, named or not."""
-    for one in filter(None, [project, *_projects_around(out)]):
-        if any(out.resolve().is_relative_to(folder.resolve()) for folder in (one.lake, one.models)):
+    """Raise if `out` must not be written. `force` allows replacing a filled-in sheet, and nothing else."""
+    projects = [project] if project else []
+    for folder in out.resolve().parents:  # a project around the file counts too, even if the command names none
+        with suppress(InputError):
+            projects.append(Project.open(folder))
+    for owner in projects:
+        if any(out.resolve().is_relative_to(folder.resolve()) for folder in (owner.lake, owner.models)):
             raise InputError(f"--out is {out}, among the files that the project keeps. Name a file elsewhere.")
-        if out.exists() and (reader := _reader_of(out, one)):
+        reader = _reader_of(out, owner) if out.exists() else None
+        if reader:
             raise InputError(f"--out is {out}, which {reader} reads. Name another file, so that this one is kept.")
     if any(file.is_at(out) for file in inputs):
         raise InputError(f"--out is {out}, which is an input file. Name another, so that the input is kept.")
     if out.is_file() and not force and _is_filled_in(out):
         raise InputError(f"--out is {out}, a sheet that someone has filled in. Name another file, or delete it first.")
-
-
-def _projects_around(out: Path) -> Iterator[Project]:
-    for folder in out.resolve().parents:
-        with suppress(InputError):
-            yield Project.open(folder)
 
 
 def _reader_of(out: Path, project: Project) -> str | None:

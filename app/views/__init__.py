@@ -1,1 +1,1 @@
-"""The views, which put text out."""
+"""Prints the commands' results for people. With --json, a command prints the same result as data."""

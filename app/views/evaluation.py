@@ -1,51 +1,62 @@
-"""How accuracy, calibration and a model's mistakes look to a person."""
+"""The output of `evaluate`: accuracy, calibration and the model's mistakes."""
 
-from typing import Any
-
-from mathtag.views.terminal import say, shortened, table
-
-Result = dict[str, Any]
-
-MOST_TEXT = 60
-_SHARES = {"acc_cluster": "cluster", "acc_domain": "domain", "acc_grade": "grade"}
+from mathtag.views.terminal import Result, say, table
 
 
 def full(result: Result, top: int) -> None:
     if result["model_id"]:
-        _labels(result, top)
+        say("Model {model_id}", result)
+        accuracy(result)
+        if result["evaluations"]:
+            _near_misses(result)
+            _calibration(result)
+            _mistakes(result, top)
     elif not result["answers"]:
-        say("No answer has a mark, so there is nothing to hold the scores against. Add a column mark to the source.")
-    rows = [
-        [one["source"], one["score"], f"{one['n']:,}"]
-        + ["" if one[name] is None else f"{one[name]:.3f}" for name in ("pearson", "spearman")]
-        for one in result["answers"]
-    ]
-    if rows:
-        _section(
-            "Correlation of the answers' scores with the marks",
-            ["source", "score", "answers", "Pearson", "Spearman"],
-            rows,
-        )
-        say("No marked answer's learned_score has seen its own mark.")
+        say("No answer has a mark to compare its scores with. Add a column mark to the source.")
+    if result["answers"]:
+        columns = ("answers", "{n}"), ("Pearson", "{pearson:.3f}"), ("Spearman", "{spearman:.3f}")
+        table(result["answers"], "source", "score", *columns, title="Correlation of the answers' scores with the marks")
+        say("Each marked answer's learned_score comes from a model that did not see its mark.")
 
 
-def _labels(result: Result, top: int) -> None:
-    say(f"Model {result['model_id']}")
-    accuracy(result)
-    if not (kinds := _by_kind(result)):
+def accuracy(result: Result) -> None:
+    kinds = _metrics_by_kind(result)
+    if not kinds:
+        say("Accuracy is not measured: no item in the {split} split has a reference label.", result)
+        say("To measure it, review a random sample: mathtag review export --sample 100")
         return
-    if result["split"] != "test":
-        say("Rows outside the test split shaped the model, so these figures flatter it.")
-    _section(
-        "First labels in the right cluster, domain or grade",
-        ["kind", *_SHARES.values(), "macro F1"],
-        [
-            [kind, *(_percent(found[name]["value"]) for name in _SHARES), f"{found['macro_f1']['value']:.3f}"]
-            for kind, found in kinds.items()
-        ],
-    )
-    _trust(result, kinds)
-    _mistakes(result, top)
+    _accuracy_table(f"{result['split']} split", kinds, "acc_at_1", "acc_at_3")
+    overall = kinds[-1]
+    if overall["overlap"]["value"]:
+        say("{overlap[value]:.1%} of these rows repeat a text that the model trained on, or a variant of one.", overall)
+        _accuracy_table("without them", kinds, "acc_at_1_without_overlap", "acc_at_3_without_overlap")
+    if "misses_recovered" in overall:
+        texstr = f"TEXSTR (alpha {result['alpha']}, over {result['threshold']})"
+        say(texstr + " finds {value:.0%} of the {n} misses near their reference.", overall["misses_recovered"])
+        chance = overall["misses_recovered_by_chance"]
+        say("A random wrong label is that near {value:.0%} of the time. This is not accuracy.", chance)
+
+
+def _metrics_by_kind(result: Result) -> list[Result]:
+    """A record of metrics for each kind. If there are several kinds, a last record covers them all."""
+    kinds: dict[str, Result] = {}
+    for row in sorted(result["evaluations"], key=lambda row: row["kind"] == "all"):
+        kinds.setdefault(row["kind"], {"kind": row["kind"]})[row["metric"]] = row
+    records = list(kinds.values())
+    return records if len(records) > 2 else records[:1]
+
+
+def _with_interval(metric: Result | None) -> str:
+    return f"{metric['value']:.1%} ({100 * metric['low']:.1f}-{100 * metric['high']:.1f})" if metric else ""
+
+
+def _accuracy_table(header: str, kinds: list[Result], at_1: str, at_3: str) -> None:
+    rows = [
+        kind | {"rows": kind[at_1]["n"], "at_1": _with_interval(kind[at_1]), "at_3": _with_interval(kind[at_3])}
+        for kind in kinds
+        if at_1 in kind
+    ]
+    table(rows, (header, "{kind}"), "rows", ("Acc@1 (95% interval)", "{at_1}"), ("Acc@3 (95% interval)", "{at_3}"))
 
 
 def review_rule(result: Result) -> str:
@@ -54,125 +65,67 @@ def review_rule(result: Result) -> str:
     return f"probability below {result['review_below']}"
 
 
-def borrowed_calibration(result: Result) -> None:
-    if kinds := [f"{one['kind']}s" for one in result["calibration"] if one["calibrated_on"] == "starter"]:
-        say(f"Too few labeled {' or '.join(kinds)} to calibrate on: the starter model's calibration stands in.")
-    kinds = [f"{one['kind']}s" for one in result["calibration"] if one["review_below"] == 1]
-    if kinds and result["target_precision"]:
-        say(
-            f"The model cannot show that it reaches this precision on {' or '.join(kinds)} without a grade, so all of "
-            "those need review. Give their grades, lower the target, or train on more labeled rows."
-        )
+def calibration_notes(result: Result) -> None:
+    borrowed = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["calibrated_on"] == "starter")
+    if borrowed:
+        say(f"Too few labeled {borrowed} to calibrate on: the starter model's calibration stands in.")
+    never_sure = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["review_below"] == 1)
+    if never_sure and result["target_precision"]:
+        say(f"The model cannot show this precision on {never_sure} without a grade, so all of those need review.")
+        say("Give their grades, lower the target, or train on more labeled rows.")
 
 
-def _trust(result: Result, kinds: dict[str, dict[str, Result]]) -> None:
-    below = {
-        one["kind"]: f"{one['review_below']:.2f} ({one['review_below_with_grade']:.2f})"
-        for one in result["calibration"]
+def _near_misses(result: Result) -> None:
+    if result["split"] != "test":
+        say("The model was trained or tuned on rows outside the test split, so these figures are too high.")
+    table(
+        _metrics_by_kind(result),
+        "kind",
+        ("cluster", "{acc_cluster[value]:.1%}"),
+        ("domain", "{acc_domain[value]:.1%}"),
+        ("grade", "{acc_grade[value]:.1%}"),
+        ("macro F1", "{macro_f1[value]:.3f}"),
+        title="First labels in the right cluster, domain or grade",
+    )
+
+
+def _calibration(result: Result) -> None:
+    thresholds = {
+        row["kind"]: f"{row['review_below']:.2f} ({row['review_below_with_grade']:.2f})"
+        for row in result["calibration"]
     }
-    rows = [
-        [
-            kind,
-            below.get(kind, ""),
-            _percent(found["accepted"]["value"]),
-            _with_interval(found["accepted_precision"]) if "accepted_precision" in found else "",
-            f"{found['ece']['value']:.3f}",
-        ]
-        for kind, found in kinds.items()
+    kinds = [
+        kind | {"thresholds": thresholds.get(kind["kind"]), "right": _with_interval(kind.get("accepted_precision"))}
+        for kind in _metrics_by_kind(result)
     ]
-    headers = ["kind", "review below (with a grade)", "accepted", "right of those", "calibration error"]
-    _section(f"Accepted without review ({review_rule(result)})", headers, rows)
-    borrowed_calibration(result)
-    rows = [
-        [
-            f"{row['low']:.1f}-{row['high']:.1f}",
-            f"{row['rows']:,}",
-            _percent(row["probability"]),
-            _percent(row["accuracy"]),
-        ]
-        for row in result["reliability"]
-    ]
-    _section("Calibration", ["probability", "rows", "expected right", "right"], rows)
-    rows = [
-        [f"{row['review_below']:.1f}", _percent(row["coverage"]), _percent(row["precision"])]
-        for row in result["precision_by_coverage"]
-    ]
-    _section("Precision against coverage", ["review below", "accepted", "right of those"], rows)
+    table(
+        kinds,
+        "kind",
+        ("review below (with a grade)", "{thresholds}"),
+        ("accepted", "{accepted[value]:.1%}"),
+        ("right of those", "{right}"),
+        ("calibration error", "{ece[value]:.3f}"),
+        title=f"Accepted without review ({review_rule(result)})",
+    )
+    calibration_notes(result)
+    shares = ("expected right", "{probability:.1%}"), ("right", "{accuracy:.1%}")
+    table(result["reliability"], ("probability", "{low:.1f}-{high:.1f}"), "rows", *shares, title="Calibration")
+    shares = ("accepted", "{coverage:.1%}"), ("right of those", "{precision:.1%}")
+    threshold = ("review below", "{review_below:.1f}")
+    table(result["precision_by_coverage"], threshold, *shares, title="Precision against coverage")
 
 
 def _mistakes(result: Result, top: int) -> None:
-    rows = [
-        [row["code"], row["rows"], *(_percent(row[name]) for name in ("precision", "recall", "recall_at_3"))]
-        for row in result["standards"][:top]
-    ]
-    _section("Standards, most misses first", ["standard", "rows", "precision", "recall", "recall at 3"], rows)
-    rows = [
-        [row["reference_code"], row["code"], row["rows"], shortened(row["example"], MOST_TEXT)]
-        for row in result["confused_pairs"][:top]
-    ]
-    _section("Most confused", ["reference", "predicted", "rows", "example"], rows)
-    rows = [
-        [
-            f"{row['source']} {shortened(row['item_id'], MOST_TEXT)}",
-            " ".join(row["reference_codes"]),
-            f"{row['code']} {row['probability']:.0%}",
-            shortened(row["text"], MOST_TEXT),
-        ]
-        for row in result["suspect_labels"][:top]
-    ]
-    _section("Reference labels that may be wrong", ["item", "reference", "model", "text"], rows)
-    say()
-    say("--top N shows more of these lists, and --json all of them.")
-
-
-def _section(title: str, headers: list[str], rows: list[list[Any]]) -> None:
-    if rows:
-        say()
-        say(title, bold=True)
-        table(headers, rows)
-
-
-def _by_kind(result: Result) -> dict[str, dict[str, Result]]:
-    """The last is of all the rows."""
-    kinds: dict[str, dict[str, Result]] = {}
-    for row in result["evaluations"]:
-        kinds.setdefault(row["kind"], {})[row["metric"]] = row
-    overall = kinds.pop("all", {})
-    return kinds | {"all": overall} if len(kinds) > 1 else kinds
-
-
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.1%}"
-
-
-def _with_interval(row: Result) -> str:
-    return f"{row['value']:.1%} ({100 * row['low']:.1f}-{100 * row['high']:.1f})"
-
-
-def accuracy(result: Result) -> None:
-    if not (kinds := _by_kind(result)):
-        say(f"Accuracy is not measured: no item in the {result['split']} split has a reference label.")
-        say("To measure it, review a random sample: mathtag review export --sample 100")
-        return
-    overall = list(kinds.values())[-1]
-    _accuracy_table(f"{result['split']} split", kinds, "")
-    if overlap := overall["overlap"]["value"]:
-        say(f"{overlap:.1%} of these rows repeat a text that the model trained on, or a variant of one.")
-        _accuracy_table("without them", kinds, "_without_overlap")
-    if recovered := overall.get("misses_recovered"):
-        say(
-            f"TEXSTR (alpha {result['alpha']}, over {result['threshold']}) finds {recovered['value']:.0%} of the "
-            f"{recovered['n']:,} misses near their reference."
-        )
-        chance = overall["misses_recovered_by_chance"]["value"]
-        say(f"A random wrong label is that near {chance:.0%} of the time. This is not accuracy.")
-
-
-def _accuracy_table(title: str, kinds: dict[str, dict[str, Result]], suffix: str) -> None:
-    rows = [
-        [kind, f"{first['n']:,}", _with_interval(first), _with_interval(metrics[f"acc_at_3{suffix}"])]
-        for kind, metrics in kinds.items()
-        if (first := metrics.get(f"acc_at_1{suffix}"))
-    ]
-    if rows:
-        table([title, "rows", "Acc@1 (95% interval)", "Acc@3 (95% interval)"], rows)
+    shares = ("precision", "{precision:.1%}"), ("recall", "{recall:.1%}"), ("recall at 3", "{recall_at_3:.1%}")
+    table(result["standards"][:top], ("standard", "{code}"), "rows", *shares, title="Standards, most misses first")
+    codes = ("reference", "{reference_code}"), ("predicted", "{code}")
+    table(result["confused_pairs"][:top], *codes, "rows", ("example", "{example:.60}"), title="Most confused")
+    table(
+        result["suspect_labels"][:top],
+        ("item", "{source} {item_id:.60}"),
+        ("reference", "{reference_codes}"),
+        ("model", "{code} {probability:.0%}"),
+        ("text", "{text:.60}"),
+        title="Reference labels that may be wrong",
+    )
+    say("\n--top N shows more of these lists, and --json all of them.")

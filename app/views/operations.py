@@ -1,74 +1,59 @@
-"""How plans, backfills, models and sources look to a person."""
+"""The output of dry runs, `backfill`, `models` and `sources`."""
 
-from datetime import datetime
-from typing import Any
-
-from mathtag.views.terminal import say, shortened, table
-
-Result = dict[str, Any]
-
-
-def _when(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}" if moment else ""
+from mathtag.views.terminal import Result, say, table
 
 
 def run_plan(plan: Result) -> None:
-    columns = ["rows_read", "items", "added", "edited", "removed", "rejects"]
-    rows = [[source["source"], *(f"{source[name]:,}" for name in columns)] for source in plan["sources"]]
-    table(["source", "rows", *columns[1:]], rows)
+    table(plan["sources"], "source", ("rows", "{rows_read}"), "items", "added", "edited", "removed", "rejects")
     for source in plan["sources"]:
         if source["message"]:
-            say(f'Source "{source["source"]}" would keep its last rows. {source["message"]}')
+            say('Source "{source}" would keep its last rows. {message}', source)
     for name in plan["not_fetched"]:
         say(f'Source "{name}" is counted as last fetched, since asking YouTube would spend quota.')
     if plan["reason_to_train"]:
-        say(f"The run would train a model ({plan['reason_to_train']}).")
+        say("The run would train a model ({reason_to_train}).", plan)
     if plan["makes_student"]:
-        say("It would make the fast profile's student.")
-    promoted = plan["texts_if_promoted"]
-    say(f"It would label {plan['texts_to_label']:,} texts{f', or {promoted:,} with a new model' if promoted else ''}.")
+        say("It would make the fast profile's distilled model.")
+    if_promoted = ", or {texts_if_promoted} with a new model" if plan["texts_if_promoted"] else ""
+    say("It would label {texts_to_label} texts" + if_promoted + ".", plan)
     if plan["answers_to_score"]:
-        say(f"It would score {plan['answers_to_score']:,} answers.")
+        say("It would score {answers_to_score} answers.", plan)
     say("Nothing was changed.")
 
 
 def backfill_plan(plan: Result) -> None:
-    model = f"model {plan['model_id']}" if plan["model_id"] else "the starter model"
-    if plan["profile"] == "fast" and not plan["model_id"]:
-        model = "the fast profile's student"
     unusable = f", {plan['unusable']:,} of them unusable" if plan.get("unusable") else ""
     resumes = " It would go on where it stopped." if plan.get("resumes") else ""
     say(f'{plan["rows_read"]:,} rows for "{plan["source"]}"{unusable}.{resumes}')
+    new_model = "the fast profile's distilled model" if plan["profile"] == "fast" else "the starter model"
+    model = f"model {plan['model_id']}" if plan["model_id"] else new_model
     say(f"It would label {plan['texts_to_label']:,} texts with {model}. Nothing was changed.")
 
 
 def backfilled(result: Result) -> None:
-    name = result["source"]
+    """Print the result of a backfill, or of a relabeling, which has no `backfill_id`."""
     if result.get("already_done"):
-        done = f"has these files, from backfill {result['backfill_id']}" if "backfill_id" in result else "is up to date"
-        say(f'"{name}" already {done}.')
+        state = "has these files, from backfill {backfill_id}." if "backfill_id" in result else "is up to date."
+        say('"{source}" already ' + state, result)
         if result.get("other_profile"):
-            say(f"Their labels are the {result['profile']} profile's. --relabel with --profile changes that.")
+            say("They were labeled with the {profile} profile. --relabel with --profile changes that.", result)
         return
     if "backfill_id" in result:
-        counts = "{rows_read:,} rows: {items:,} new items, {repeats:,} repeats and {rejects:,} rejects".format(**result)
-        say(f'Backfill {result["backfill_id"]} into "{name}" read {counts}.')
-    say(f"Labeled {result['texts_labeled']:,} texts with model {result['model_id']}, and published.")
+        counts = "{rows_read} rows: {items} new items, {repeats} repeats and {rejects} rejects."
+        say('Backfill {backfill_id} into "{source}" read ' + counts, result)
+    say("Labeled {texts_labeled} texts with model {model_id}, and published.", result)
     if result.get("clashing_ids"):
-        clash = result["first_clash"]
-        say(
-            f"{result['clashing_ids']:,} row(s) have an id that another text has, and are in the rejects table; "
-            f'such as "{shortened(clash["id"])}" at {clash["location"]} ({clash["reason"].partition(": ")[2]}).'
-        )
+        say("{clashing_ids} row(s) have an id that another text has, and are in the rejects table.", result)
+        say('For example, "{id:.220}" at {location} ({reason}).', result["first_clash"])
     if "backfill_id" in result:
-        say(f"To take it out again: mathtag backfill --undo {result['backfill_id']}")
+        say("To take it out again: mathtag backfill --undo {backfill_id}", result)
 
 
 def undone(result: Result) -> None:
     if result["was_published"]:
-        say(f'The {result["rows_read"]:,} rows of backfill {result["backfill_id"]} have left "{result["source"]}".')
+        say('Removed the {rows_read} rows of backfill {backfill_id} from "{source}".', result)
     else:
-        say(f'Discarded the unfinished backfill {result["backfill_id"]} into "{result["source"]}".')
+        say('Discarded the unfinished backfill {backfill_id} into "{source}".', result)
 
 
 def hold(summary: Result) -> None:
@@ -76,50 +61,41 @@ def hold(summary: Result) -> None:
         say("A rollback holds this model, so runs train no other. `mathtag models release` lifts that.")
 
 
-def training(one: Result) -> None:
-    subject = f"Model {one['model_id']} was" if one["model_id"] else "It"
-    outcome = {"undecided": "not promoted", "failed": "failed"}.get(one["outcome"], one["outcome"])
-    say(f"Training of {_when(one['at'])} UTC ({one['reason']}): {subject} {outcome}. {one['message']}")
-    if one["outcome"] in ("undecided", "rejected"):
-        say(f"  To use it all the same: mathtag models promote {one['model_id']}")
+def training(attempt: Result) -> None:
+    subject = "Model {model_id} was" if attempt["model_id"] else "It"
+    outcome = "not promoted" if attempt["outcome"] == "undecided" else attempt["outcome"]
+    say("Training of {at} UTC ({reason}): " + f"{subject} {outcome}." + " {message}", attempt)
+    if attempt["outcome"] in ("undecided", "rejected"):
+        say("  To use it anyway: mathtag models promote {model_id}", attempt)
 
 
 def models(listing: Result) -> None:
     if not listing["models"]:
         say("No model yet. `mathtag run` trains one.")
         return
-    rows = [
-        [one["model_id"], one["standing"], _when(one["created_at"]), one["preset"], f"{one['labeled_rows']:,}"]
-        for one in listing["models"]
-    ]
-    table(["model", "standing", "trained (UTC)", "preset", "labeled items"], rows)
-    for one in listing["trainings"][-3:]:
-        training(one)
+    trained = ("trained (UTC)", "{created_at}"), "preset", ("labeled items", "{labeled_rows}")
+    table(listing["models"], ("model", "{model_id}"), "standing", *trained)
+    for attempt in listing["trainings"][-3:]:
+        training(attempt)
     hold(listing)
     if listing["backing_off_until"]:
-        say(f"Runs train no other model before {_when(listing['backing_off_until'])} UTC. `mathtag train` does so now.")
+        say("Runs train no other model before {backing_off_until} UTC. `mathtag train` trains one now.", listing)
 
 
 def sources(listing: Result) -> None:
-    rows = [[one["source"], one["status"], f"{one['items']:,}", _when(one["read_at"])] for one in listing["sources"]]
-    table(["source", "status", "items", "last good (UTC)"], rows)
-    for one in listing["sources"]:
-        if one["message"]:
-            say(f"{one['source']}: {one['message']}")
-    if listing["backfills"]:
-        say()
-        rows = [
-            [one["backfill_id"], one["source"], one["status"], f"{one['rows_read']:,}", one["model_id"], one["path"]]
-            for one in listing["backfills"]
-        ]
-        table(["backfill", "source", "status", "rows", "model", "files"], rows)
+    table(listing["sources"], "source", "status", "items", ("last good (UTC)", "{read_at}"))
+    for source in listing["sources"]:
+        if source["message"]:
+            say("{source}: {message}", source)
+    content = ("rows", "{rows_read}"), ("model", "{model_id}"), ("files", "{path}")
+    table(listing["backfills"], ("backfill", "{backfill_id}"), "source", "status", *content, title="Backfills")
 
 
 def dropped(result: Result) -> None:
-    say(f'The {result["items"]:,} items of "{result["source"]}" have left the tables.')
+    say('Removed the {items} items of "{source}" from the tables.', result)
     if result["must_train"]:
         say("The model has learned from them, so it labels nothing more. `mathtag run` trains a new one.")
 
 
 def renamed(result: Result) -> None:
-    say(f'"{result["former_name"]}" is now "{result["source"]}", with {result["items"]:,} items.')
+    say('"{former_name}" is now "{source}", with {items} items.', result)

@@ -1,23 +1,21 @@
-"""How each command's result looks to a person."""
+"""The output of `init`, `demo`, `run`, `status`, `ingest`, `label` and `suggest`."""
 
 import shlex
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from mathtag.views import operations as operation_views
-from mathtag.views.evaluation import accuracy, borrowed_calibration, review_rule
-from mathtag.views.terminal import say, shortened, table
+from mathtag.model.card_text import tapt_sentence
+from mathtag.views.evaluation import accuracy, calibration_notes, review_rule
+from mathtag.views.operations import hold, training
+from mathtag.views.terminal import Result, fill, say, table
 
-Result = dict[str, Any]
-
-MOST_SHOWN = 5
+MAX_SHOWN = 5
 _STATES = {
     "failed": "failed, and keeps its last good rows",
     "incomplete": "is not whole yet",
     "retired": "keeps its rows",
 }
-_DOUBTS = {
+_REVIEW_REASONS = {
     "unsure": "The model is unsure of this one.",
     "not_math": "This does not look like math, so it needs review.",
     "not_english": "This does not look like English, the only language that the model reads, so it needs review.",
@@ -30,62 +28,73 @@ def init(folder: Path) -> None:
 
 
 def status(summary: Result) -> None:
-    if not summary["warehouse"]:
-        say(f"{summary['project']} has no warehouse yet. `mathtag run` builds one, and `rebuild` a deleted one.")
-    else:
+    if summary["warehouse"]:
         _content(summary)
-        say()
-        if summary["model"]:
-            _model(summary)
-            say()
-            _accuracy(summary)
-            say()
-            items = sum(source["items"] for source in _labeled(summary))
-            say(f"{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
-            borrowed_calibration(summary)
-        elif _labeled(summary) or not summary["sources"]:
+        _labels(summary)
+        say("Warehouse: {warehouse} (run {run_id})", summary)
+    else:
+        say("{project} has no warehouse yet. `mathtag run` builds one, and `rebuild` restores a deleted one.", summary)
+    run = summary["last_run"] or {}
+    if run.get("error"):
+        say("The last run, at {started_at} UTC, ended as {outcome}: {error}", run)
+    elif run.get("outcome") == "running":
+        say("`mathtag {command}` has been running since {started_at} UTC.", run)
+    elif run.get("labels_changed") is not None:
+        say("The last run added {items_added} items, removed {items_removed}, changed {labels_changed} labels.", run)
+    for alert in summary["alerts"]:
+        if alert["event"] == "source_stale":
+            say(alert["message"])
+    for backfill in summary["backfills"]:
+        if backfill["status"] == "unfinished":
+            say('Backfill {backfill_id} into "{source}" is unfinished. Repeat its command to resume it.', backfill)
+
+
+def _labels(summary: Result) -> None:
+    say()
+    sources = [source for source in summary["sources"] if source["type"] != "answers"]
+    if not summary["model"]:
+        if sources or not summary["sources"]:
             say("No model yet. `mathtag run` trains one and labels the items.")
-        say(f"Warehouse: {summary['warehouse']} (run {summary['run_id']})")
-    _operations(summary)
-
-
-def _labeled(summary: Result) -> list[Result]:
-    return [source for source in summary["sources"] if source["type"] != "answers"]
-
-
-def _accuracy(summary: Result) -> None:
-    nightly = [source for source in _labeled(summary) if not source.get("is_archive")]
+        return
+    _model(summary)
+    say()
+    nightly = [source for source in sources if not source.get("is_archive")]
     fast = [f'"{source["source"]}"' for source in nightly if source.get("profile") == "fast"]
     if not fast or len(fast) < len(nightly):
         accuracy(summary | {"split": "test"})
     if fast:
-        say(f"Its student {summary['student_id']} labels {', '.join(fast)} (the fast profile).")
+        say(f"The distilled model {summary['student_id']} labels {', '.join(fast)} (the fast profile).")
         accuracy(summary | {"split": "test", "evaluations": summary["student_evaluations"]})
+    items = sum(source["items"] for source in sources)
+    say(f"\n{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
+    calibration_notes(summary)
 
 
-def _operations(summary: Result) -> None:
-    if run := summary["last_run"]:
-        started = f"{run['started_at']:%Y-%m-%d %H:%M} UTC"
-        if run["error"]:
-            say(f"The last run, at {started}, ended as {run['outcome']}: {run['error']}")
-        elif run["outcome"] == "running":
-            say(f"`mathtag {run['command']}` has been running since {started}.")
-        elif run["labels_changed"] is not None:
-            changes = "added {items_added:,} items, removed {items_removed:,}, and changed {labels_changed:,} labels"
-            say(f"The last run {changes.format(**run)}.")
-    for alert in summary["alerts"]:
-        if alert["event"] == "source_stale":
-            say(alert["message"])
-    for one in summary["backfills"]:
-        if one["status"] == "unfinished":
-            say(f'Backfill {one["backfill_id"]} into "{one["source"]}" is unfinished. Its command resumes it.')
+def _model(summary: Result) -> None:
+    recipe = summary["model"]["recipe"]
+    classifiers = summary["model"]["classifiers"].values()
+    labeled = sum(classifier["examples"]["user"] for classifier in classifiers)
+    weak = sum(classifier["examples"]["weak"] for classifier in classifiers)
+    data = f"{labeled:,} of your labeled items" if labeled else "the built-in data"
+    videos = f" and {weak:,} weakly labeled videos" if weak else ""
+    say(f"Model {summary['model_id']}: {recipe['preset']} preset, trained on {data}{videos}.")
+    for classifier in classifiers:
+        if classifier["tapt"]:
+            say(tapt_sentence(classifier["tapt"]))
+    if recipe["tapt_sees_held_out"] and recipe["tapt_steps"]:
+        say("As in the paper, TAPT read the test texts too.")
+    attempt = summary["training"]
+    if attempt and (attempt["comparison"] or attempt["outcome"] != "promoted"):
+        training(attempt)
+    hold(summary)
+    if summary["unlearned_labels"]:
+        say("{unlearned_labels} more labeled items have come since. `mathtag train` learns from them.", summary)
 
 
 def demo(summary: Result, folder: str) -> None:
     status(summary)
     say("The samples, their labels and the standards pages are model-written, and easier than real content.")
-    say()
-    say("Try next:", bold=True)
+    say("\nTry next:", bold=True)
     say(f'  mathtag suggest "Find the slope through (1, 2) and (3, 8)" --project {folder}')
     say(f'  mathtag query "select text, code, probability from labeled_items limit 5" --project {folder}')
     say(f"  mathtag report --project {folder}")
@@ -94,98 +103,64 @@ def demo(summary: Result, folder: str) -> None:
 
 def ingest(summary: Result) -> None:
     _content(summary)
-    say(f"The items fall into {summary['families']:,} template families.")
-    if phrases := summary["leftover_phrases"]:
-        say()
-        rows = [
-            [row["source"], f"{row['families']:,}", f"{row['share']:.1%}", shortened(row["phrase"])] for row in phrases
-        ]
-        table(["source", "families", "share", "frequent phrase"], rows)
+    say("The items fall into {families} template families.", summary)
+    if summary["leftover_phrases"]:
+        columns = "source", "families", ("share", "{share:.1%}"), ("phrase", "{phrase:.220}")
+        table(summary["leftover_phrases"], *columns, title="Frequent phrases")
         say("If one is boilerplate and says nothing about the math, add it to cleaning.phrases in mathtag.toml.")
-    say()
-    columns = ["corpus", "labels", "texts", "tokens", "train", "validation", "test"]
-    table(columns, [[row["corpus"], *(f"{row[name]:,}" for name in columns[1:])] for row in summary["corpora"]])
-    say()
+    table(summary["corpora"], "corpus", "labels", "texts", "tokens", "train", "validation", "test", title="Corpora")
     if summary["published"]:
-        say("The items and rejects are in the warehouse. `mathtag run` trains a model and labels them.")
+        say("\nThe items and rejects are in the warehouse. `mathtag run` trains a model and labels them.")
     else:
-        say("The warehouse is unchanged. `mathtag run` labels these items and publishes them.")
+        say("\nThe warehouse is unchanged. `mathtag run` labels these items and publishes them.")
 
 
 def labeled_file(result: Result) -> None:
-    say(
-        f"Wrote {result['rows']:,} rows to {result['out']}: {result['labeled']:,} labeled, of which "
-        f"{result['needs_review']:,} need review ({review_rule(result)})."
-    )
+    counts = fill("Wrote {rows} rows to {out}: {labeled} labeled, of which {needs_review} need review", result)
+    say(f"{counts} ({review_rule(result)}).")
     if result["flagged"]:
-        say(f"{result['flagged']:,} of those do not look like math in English; see the review_reason column.")
-    borrowed_calibration(result)
+        say("{flagged} of those do not look like math in English; see the review_reason column.", result)
+    calibration_notes(result)
     if result["rejected"]:
-        say(f"{result['rejected']:,} could not be labeled; the reject_reason column says why.")
-    if clash := result["first_clash"]:
-        say(
-            f'{result["clashing_ids"]:,} id(s) have more than one text, such as "{shortened(clash["id"])}" at '
-            f"{' and '.join(clash['locations'])}. Each of those rows has its own labels."
-        )
+        say("{rejected} could not be labeled; the reject_reason column says why.", result)
+    if result["first_clash"]:
+        example = fill('"{id:.220}" at {locations[0]} and {locations[1]}', result["first_clash"])
+        say(f"{result['clashing_ids']:,} id(s) have more than one text, such as {example}. Each has its own labels.")
 
 
 def suggestions(result: Result) -> None:
-    rows = [[row["code"], f"{row['probability']:.0%}", shortened(row["description"])] for row in result["suggestions"]]
-    table(["code", "probability", "standard"], rows)
+    table(result["suggestions"], "code", ("probability", "{probability:.0%}"), ("standard", "{description:.220}"))
     if result["needs_review"]:
-        say(_DOUBTS[result["review_reason"]])
-    borrowed_calibration(result)
+        say(_REVIEW_REASONS[result["review_reason"]])
+    calibration_notes(result)
 
 
 def _content(summary: Result) -> None:
-    columns = ["rows_read", "items", "repeats", "rejects", "labeled"]
-    rows = [[source["source"], *(f"{source[name]:,}" for name in columns)] for source in summary["sources"]]
-    table(["source", "rows read", "items", "repeats", "rejects", "with reference labels"], rows)
+    counts = "rows_read", "items", "repeats", "rejects", ("with reference labels", "{labeled}")
+    table(summary["sources"], "source", *counts)
     for source in summary["sources"]:
         _source_notes(source)
-    for reject in summary["rejects"][:MOST_SHOWN]:
-        say(f"Rejected {reject['rows']:,}: {reject['reason']} (see {reject['example']})")
-    if count := summary["unusable_label_count"]:
-        say(f"Left out {count:,} label(s) that name no standard; the unusable_labels table has them all:")
-        for label in summary["unusable_labels"][:MOST_SHOWN]:
-            written = shortened(label["label"])
-            say(f'  "{written}" on {label["rows"]:,} item(s): {label["reason"]} (see {label["example"]})')
+    for reject in summary["rejects"][:MAX_SHOWN]:
+        say("Rejected {rows}: {reason} (see {example})", reject)
+    if summary["unusable_label_count"]:
+        say("Left out {unusable_label_count} label(s) that name no standard; see the table unusable_labels:", summary)
+    for label in summary["unusable_labels"][:MAX_SHOWN]:
+        say('  "{label:.220}" on {rows} item(s): {reason} (see {example})', label)
     say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
 
 
 def _source_notes(source: Result) -> None:
-    name = source["source"]
     if source["message"]:
-        state = _STATES[source["status"]]
-        say(f'Source "{name}" {state if source["rows_read"] else "has no rows"}. {source["message"]}')
+        state = _STATES[source["status"]] if source["rows_read"] else "has no rows"
+        say(f'Source "{source["source"]}" {state}. {source["message"]}')
     if source["rows_read"] and source["expires_at"] and source["expires_at"] < datetime.now(UTC):
-        say(f'Source "{name}" has YouTube data that is too old to keep. `mathtag run` refreshes or removes it.')
+        say('Source "{source}" has YouTube data too old to keep. `mathtag run` refreshes or removes it.', source)
     if source["type"] == "answers":
-        say(f'"{name}" has answers, whose scores are in the table answer_scores.')
+        say('"{source}" has answers, whose scores are in the table answer_scores.', source)
     if source["with_images"]:
-        say(f'{source["with_images"]:,} item(s) of "{name}" depend on an image, which the model cannot see.')
+        say('{with_images} item(s) of "{source}" depend on an image, which the model cannot see.', source)
 
 
 def _origins(counts: dict[str, int]) -> str:
-    return ", ".join(f"{n} {'built in' if origin == 'builtin' else f'from {origin}'}" for origin, n in counts.items())
-
-
-def _model(summary: Result) -> None:
-    from mathtag.model.card_text import tapt_sentence
-
-    card = summary["model"]
-    learned = sum(report["examples"]["user"] for report in card["classifiers"].values())
-    data = f"{learned:,} of your labeled items" if learned else "the built-in data alone"
-    if weak := sum(report["examples"]["weak"] for report in card["classifiers"].values()):
-        data = f"{data if learned else 'the built-in data'} and {weak:,} weakly labeled videos"
-    say(f"Model {card['model_id']}: {card['recipe']['preset']} preset, trained on {data}.")
-    for report in card["classifiers"].values():
-        if report["tapt"]:
-            say(tapt_sentence(report["tapt"]))
-    if card["recipe"]["tapt_sees_held_out"] and card["recipe"]["tapt_steps"]:
-        say("As in the paper, TAPT read the test texts too.")
-    if (training := summary["training"]) and (training["comparison"] or training["outcome"] != "promoted"):
-        operation_views.training(training)
-    operation_views.hold(summary)
-    if summary["unlearned_labels"]:
-        say(f"{summary['unlearned_labels']:,} more labeled items have come since. `mathtag train` learns from them.")
+    places = [f"{count} built in" if name == "builtin" else f"{count} from {name}" for name, count in counts.items()]
+    return ", ".join(places)

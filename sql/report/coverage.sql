@@ -1,14 +1,52 @@
--- One row per standard, from kindergarten up, with its content in all sources.
+-- One row per standard, from kindergarten up, with its content in all sources and a few of its items.
+with counts as (
+    select
+        code,
+        cast(sum(confident) as bigint) as confident,
+        cast(sum(doubtful) as bigint) as doubtful,
+        list({'source': source, 'kind': kind, 'count': items} order by items desc, source) filter (items > 0) as sources
+    from standard_coverage
+    group by code
+),
+
+drawn as (
+    select
+        code,
+        arg_max(
+            {
+                'source': source,
+                'item_id': left(item_id, 60),
+                'text': left(text, $characters + 1),
+                'origin': label_origin,
+                'is_confident': is_confident
+            },
+            -- The surest labels come first. The hash draws from all sources, and the same items each time.
+            {'confident': is_confident, 'checked': label_origin != 'prediction', 'draw': hash(source, item_id)},
+            $count
+        ) as samples
+    from item_standards
+    inner join items using (source, item_id)
+    group by code
+)
+
 select
     code,
     grade,
     domain,
     domain_name,
     description,
-    cast(sum(confident) as bigint) as confident,
-    cast(sum(doubtful) as bigint) as doubtful,
-    (list({'source': source, 'kind': kind, 'count': items} order by items desc, source) filter (items > 0)) as sources
-from standard_coverage
+    origin,
+    confident,
+    doubtful,
+    sources,
+    samples,
+    case
+        when confident >= $few then 'confident'
+        when confident > 0 then 'confident few'
+        when doubtful > 0 then 'doubtful'
+        else 'empty'
+    end as state
+from counts
 inner join standards using (code)
-group by code, grade, domain, domain_name, description, position
+left join drawn using (code)
 order by position

@@ -1,5 +1,5 @@
--- One row per chosen item, in their order, with what a reviewer is shown of it.
-with found as (
+-- One row per chosen item, in their order, with the columns of a reviewer's sheet but for its key.
+with chosen_items as (
     select source, item_id, kind, text, reference_codes, content_key, model_id, place, reason
     from chosen
     inner join items using (source, item_id)
@@ -10,7 +10,7 @@ with found as (
 candidates as (
     select content_key, model_id, any_value(codes[:3]) as codes, any_value(probabilities[:3]) as probabilities
     from lake_predictions
-    semi join found using (content_key, model_id)
+    semi join chosen_items using (content_key, model_id)
     group by content_key, model_id
 ),
 
@@ -18,8 +18,31 @@ earlier as (
     select source, item_id, arg_max(codes, reviewed_at) as earlier_codes from reviews group by source, item_id
 )
 
-select source, item_id, kind, text, reason, reference_codes, earlier_codes, codes, probabilities
-from found
+select
+    row_number() over (order by place, source, item_id) as "row",
+    text,
+    cast(null as text) as decision,
+    first_choice.code as code_1,
+    probabilities[1] as probability_1,
+    first_choice.description as wording_1,
+    second_choice.code as code_2,
+    probabilities[2] as probability_2,
+    second_choice.description as wording_2,
+    third_choice.code as code_3,
+    probabilities[3] as probability_3,
+    third_choice.description as wording_3,
+    nullif(array_to_string(reference_codes, '; '), '') as reference,
+    if(len(earlier_codes) = 0, 'none', array_to_string(earlier_codes, '; ')) as earlier_review,
+    reason as why,
+    cast(null as text) as reviewer,
+    cast(null as text) as note,
+    source,
+    item_id,
+    kind
+from chosen_items
 inner join candidates using (content_key, model_id)
 left join earlier using (source, item_id)
-order by place, source, item_id
+left join standards as first_choice on codes[1] = first_choice.code
+left join standards as second_choice on codes[2] = second_choice.code
+left join standards as third_choice on codes[3] = third_choice.code
+order by "row"

@@ -1,86 +1,81 @@
-"""What a project's owner should hear of, and the webhook that tells them."""
+"""Alerts about failed runs and stale sources, and the webhook that receives them."""
 
+import html
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from mathtag.core import progress
 from mathtag.core.environment import WEBHOOK
-from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.errors import MathtagError, cause_of
 from mathtag.core.retries import Transient, may_pass, with_retries
 from mathtag.core.settings import GuardSettings
 from mathtag.warehouse.manifest import Manifest
 
 TIMEOUT_SECONDS = 10
-_TOLD = "told_to_the_webhook"
 
 Alert = dict[str, str | None]
 
 
 def alerts_of(manifest: Manifest, guards: GuardSettings) -> list[Alert]:
-    """Sources whose rows are not fresh, and a training in the manifest's own run whose model is not in use."""
-    found: list[Alert] = []
+    """An alert for each failed or stale source, and for a training in the last run whose model was not promoted."""
+    alerts: list[Alert] = []
+    now = datetime.now(UTC)
     for source in manifest.sources:
-        days = (datetime.now(UTC) - source.changed_at).total_seconds() / 86_400 if source.changed_at else None
+        days = (now - (source.changed_at or now)) / timedelta(days=1)
         if source.status == "failed":
             since = f" of {source.read_at:%Y-%m-%d}" if source.read_at else ""
             message = f'Source "{source.name}" failed, and keeps its last good rows{since}. {source.message}'
-            found.append({"event": "source_failed", "source": source.name, "message": message})
-        elif (
-            source.status != "retired"
-            and days is not None
-            and guards.stale_days is not None
-            and days > guards.stale_days
-        ):
+            alerts.append({"event": "source_failed", "source": source.name, "message": message})
+        elif source.status != "retired" and guards.stale_days is not None and days > guards.stale_days:
             message = f'Source "{source.name}" has not changed for {days:.0f} days. See whether its export still runs.'
-            found.append({"event": "source_stale", "source": source.name, "message": message})
+            alerts.append({"event": "source_stale", "source": source.name, "message": message})
     for training in manifest.trainings[-1:]:
         if training.run_id == manifest.run_id and training.outcome != "promoted":
             message = f"A training ended as {training.outcome}, so the model stays. {training.message}"
-            found.append({"event": f"training_{training.outcome}", "source": None, "message": message})
-    return found
+            alerts.append({"event": f"training_{training.outcome}", "source": None, "message": message})
+    return alerts
 
 
-def send(project_dir: Path, alerts: list[Alert], **facts: Any) -> None:
-    """One POST, if there is a webhook and something to say. Its failure is a warning, without the secret address."""
-    if not (alerts and (url := os.environ.get(WEBHOOK))):
+def send(project_dir: Path, alerts: list[Alert], **fields: Any) -> None:
+    """Post the alerts to the webhook, if there is one. A failure is only a warning, which omits the secret address."""
+    url = os.environ.get(WEBHOOK)
+    if not (url and alerts):
         return
-    import httpx
-
     text = "\n".join([f"mathtag, {project_dir.name}:", *(str(alert["message"]) for alert in alerts)])
-    # Chat services read `text`, and would take these three as markup.
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-    def post() -> None:
-        try:
-            body = {"text": text, "project": str(project_dir), "alerts": alerts, **facts}
-            reply = httpx.post(url, json=body, timeout=TIMEOUT_SECONDS)
-        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
-            raise MathtagError("it is no http(s) address") from None
-        except httpx.HTTPError as error:
-            raise Transient(type(error).__name__) from None
-        if not reply.is_success:
-            raise (Transient if may_pass(reply.status_code) else MathtagError)(f"it answered {reply.status_code}")
-
+    # Chat services show `text`, and read it as markup.
+    body = {"text": html.escape(text, quote=False), "project": str(project_dir), "alerts": alerts, **fields}
     try:
-        with_retries(post)
+        with_retries(lambda: _post(url, body))
     except MathtagError as error:
         progress.note(f"Warning: the webhook was not told ({error}). Check {WEBHOOK}.")
 
 
+def _post(url: str, body: dict[str, Any]) -> None:
+    try:
+        reply = httpx.post(url, json=body, timeout=TIMEOUT_SECONDS)
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+        raise MathtagError("it is no http(s) address") from None
+    except httpx.HTTPError as error:
+        raise Transient(type(error).__name__) from None
+    if not reply.is_success:
+        raise (Transient if may_pass(reply.status_code) else MathtagError)(f"it answered {reply.status_code}")
+
+
 @contextmanager
 def alerting(project_dir: Path | None, command: str) -> Iterator[None]:
-    """Tell the webhook if the block fails; once, however many of these are nested."""
+    """Send an alert if the block fails. Nested blocks send only one."""
     try:
         yield
     except Exception as error:
-        if not getattr(error, _TOLD, False):
-            setattr(error, _TOLD, True)
-            known = isinstance(error, MathtagError)
-            cause = " ".join(str(error).split()) if known else f"{type(error).__name__}: {first_line(error)}"
-            alert: Alert = {"event": "run_failed", "source": None, "message": f"`mathtag {command}` failed. {cause}"}
+        if not vars(error).get("alert_sent"):
+            vars(error)["alert_sent"] = True
+            message = f"`mathtag {command}` failed. {cause_of(error)}"
+            alert: Alert = {"event": "run_failed", "source": None, "message": message}
             send(Path(project_dir or ".").resolve(), [alert], exit_code=getattr(error, "exit_code", 1))
         raise

@@ -1,7 +1,6 @@
-"""`export`: the labels for a downstream catalog, whole or as the changes since a run."""
+"""`export`: writes the labels for a downstream catalog, either all of them or the changes since a run."""
 
 from collections import Counter
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -24,51 +23,50 @@ _GAPS = """select source, items_left, command, run_id from history_gaps inner jo
 
 
 def export_labels(project: Project, out: Path, since: str | None, sources: list[str]) -> dict[str, Any]:
-    write, counts = writer_for(out), Counter(added=0, changed=0, removed=0)
+    write = writer_for(out)
     check_output(out, project)
+    counts = Counter(added=0, changed=0, removed=0)
+
+    def counted(table: pa.Table) -> pa.Table:
+        counts.update(table["change"].to_pylist())
+        return table
+
     with open_current(project) as connection:
         [info] = fetch(connection, "select run_id from warehouse_info")
         expose_exported_rows(connection)
-        moment = _finish_of(connection, since) if since else None
+        moment = _end_of_run(connection, since) if since else None
         gaps = fetch(connection, _GAPS, since=moment)
         names = chosen_sources(connection, sources, [gap["source"] for gap in gaps])
-        gaps = [gap for gap in gaps if gap["source"] in names]
-        if moment:
-            _check_reach(connection, str(since), moment, names, gaps)
-        whole = sorted({gap["source"] for gap in gaps}) if since else names
-
-        def tables() -> Iterator[pa.Table]:
-            scope = {"since": moment, "sources": names, "whole": whole}
-            for table in tables_of(connection.execute(sql.read("lake/export"), scope)):
-                counts.update({one["values"]: one["counts"] for one in table["change"].value_counts().to_pylist()})
-                yield table
-
+        whole = names
+        if since:
+            _check_history(connection, since, moment, names, gaps)
+            whole = sorted({gap["source"] for gap in gaps if gap["source"] in names})
+        result = connection.execute(sql.read("lake/export"), {"since": moment, "sources": names, "whole": whole})
         with atomic(out) as temporary:
-            write(temporary, tables())
+            write(temporary, map(counted, tables_of(result)))
     return {"out": str(out), "since": since, "run_id": info["run_id"], **counts, "whole_sources": whole}
 
 
-def _finish_of(connection: Connection, run_id: str) -> datetime:
-    found = fetch(
-        connection, "select coalesce(finished_at, started_at) as moment from runs where run_id = $id", id=run_id
-    )
-    if not found:
+def _end_of_run(connection: Connection, run_id: str) -> datetime:
+    runs = fetch(connection, "select started_at, finished_at from runs where run_id = $run_id", run_id=run_id)
+    if not runs:
         raise InputError(
             f'The warehouse has no run "{run_id}". Give the one that your last export named, or one from: '
             'mathtag query "select run_id, started_at, command from runs"'
         )
-    return found[0]["moment"]
+    return runs[0]["finished_at"] or runs[0]["started_at"]
 
 
-def _check_reach(
-    connection: Connection, since: str, moment: datetime, names: list[str], gaps: list[dict[str, Any]]
+def _check_history(
+    connection: Connection, run_id: str, moment: datetime | None, names: list[str], gaps: list[dict[str, Any]]
 ) -> None:
-    """Changes without the removals would leave a catalog wrong for good."""
+    """Refuse if removals since the run may be missing from the history: a catalog would keep those items forever."""
     pruned = fetch(connection, "select source, history_from from sources where history_from > $since", since=moment)
-    causes = {one["source"]: f"kept only from {one['history_from']:%Y-%m-%d %H:%M} UTC" for one in pruned}
+    causes = {row["source"]: f"kept only from {row['history_from']:%Y-%m-%d %H:%M} UTC" for row in pruned}
     causes |= {gap["source"]: f"a gap at `{gap['command']}` {gap['run_id']}" for gap in gaps if gap["items_left"]}
-    if short := [f'"{name}" ({cause})' for name, cause in causes.items() if name in names]:
+    incomplete = ", ".join(f'"{name}" ({cause})' for name, cause in causes.items() if name in names)
+    if incomplete:
         raise InputError(
-            f"History no longer reaches back to run {since} for {', '.join(short)}.\n"
+            f"History no longer reaches back to run {run_id} for {incomplete}.\n"
             "Export without --since, and replace what you have. With --source, the others can still give their changes."
         )

@@ -1,4 +1,4 @@
-"""A project's models and sources as plain data. They come from the lake, so a damaged warehouse hides nothing."""
+"""A project's models and sources as plain data. They are read from the lake, so they work without the warehouse."""
 
 from typing import Any
 
@@ -7,45 +7,40 @@ from mathtag.tasks.training.policy import backing_off_until
 from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.cards import models_table, read_card
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, Part, Training
+from mathtag.warehouse.manifest import Archive, Manifest
 
 
-def training_facts(training: Training) -> dict[str, Any]:
-    return training.model_dump(exclude={"settings", "content"})
+def training_listing(manifest: Manifest) -> list[dict[str, Any]]:
+    return [training.model_dump(exclude={"settings", "content"}) for training in manifest.trainings]
 
 
 def model_listing(project: Project) -> dict[str, Any]:
     manifest = Lake(project).manifest()
+    models = models_table(project, manifest).drop_columns("card").to_pylist()
+    for model in models:
+        model["labeled_rows"] = read_card(project.models / model["model_id"]).get("labeled_rows", 0)
     return {
         "model_id": manifest.model_id,
         "held": manifest.held,
         "backing_off_until": backing_off_until(project, manifest),
-        "models": [
-            row | {"labeled_rows": read_card(project.models / row["model_id"]).get("labeled_rows", 0)}
-            for row in models_table(project, manifest).drop_columns("card").to_pylist()
-        ],
-        "trainings": list(map(training_facts, manifest.trainings)),
+        "models": models,
+        "trainings": training_listing(manifest),
     }
 
 
 def backfill_listing(lake: Lake, manifest: Manifest) -> list[dict[str, Any]]:
-    def facts(source: str, part: Part, status: str) -> dict[str, Any]:
-        shown = {"backfill_id", "path", "started_at", "rows_read", "model_id"}
-        return {"source": source, "status": status, **part.model_dump(include=shown)}
-
-    published = [facts(archive.name, part, "published") for archive in manifest.archives for part in archive.parts]
-    return published + [facts(job.source, job.part, "unfinished") for job in unfinished_jobs(lake)]
+    parts = [(archive.name, "published", part) for archive in manifest.archives for part in archive.parts]
+    parts += [(job.source, "unfinished", job.part) for job in unfinished_jobs(lake)]
+    fields = {"backfill_id", "path", "started_at", "rows_read", "model_id"}
+    return [{"source": name, "status": status, **part.model_dump(include=fields)} for name, status, part in parts]
 
 
 def source_listing(project: Project) -> dict[str, Any]:
     lake = Lake(project)
     manifest = lake.manifest()
-    sources = [
-        {"source": one.name, "status": "archive" if isinstance(one, Archive) else one.status}
-        | {
-            "items": lake.count(one.items) + one.answer_count,
-            **one.model_dump(include={"message", "read_at", "changed_at"}),
-        }
-        for one in (*manifest.sources, *manifest.archives)
-    ]
+    sources = []
+    for source in (*manifest.sources, *manifest.archives):
+        status = "archive" if isinstance(source, Archive) else source.status
+        row = {"source": source.name, "status": status, "items": lake.count(source.items) + source.answer_count}
+        sources.append(row | source.model_dump(include={"message", "read_at", "changed_at"}))
     return {"sources": sources, "backfills": backfill_listing(lake, manifest)}

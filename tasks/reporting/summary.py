@@ -5,7 +5,7 @@ from typing import Any
 from mathtag import sql
 from mathtag.core.project import Project
 from mathtag.tasks.reporting.alerts import alerts_of
-from mathtag.tasks.reporting.listings import backfill_listing, training_facts
+from mathtag.tasks.reporting.listings import backfill_listing, training_listing
 from mathtag.tasks.training.policy import labeled_rows
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, fetch
@@ -15,82 +15,73 @@ from mathtag.warehouse.published import open_warehouse
 from mathtag.warehouse.runs import last_run
 from mathtag.warehouse.tables import preview
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 FAMILIES_SAMPLED = 20_000
-_INFO = ("run_id", "model_id", "review_below", "target_precision", "alpha", "threshold")
-
-
-def _content(connection: Connection) -> dict[str, Any]:
-    def commonest(what: str, table: str) -> list[dict[str, Any]]:
-        query = f"select {what}, count(*) as rows, min(location) as example from {table} group by all"
-        return fetch(connection, f"{query} order by rows desc, example limit {MOST_LISTED}")
-
-    def counts(table: str) -> dict[str, int]:
-        return dict(connection.execute(f"select origin, count(*) from {table} group by 1 order by 2 desc").fetchall())
-
-    return {
-        "standards": counts("standards"),
-        "prerequisites": counts("prerequisites"),
-        "sources": fetch(connection, "from sources"),
-        "rejects": commonest("split_part(reason, ': first seen', 1) as reason", "rejects"),
-        "unusable_labels": commonest("label, reason", "unusable_labels"),
-        "unusable_label_count": fetch(connection, "select count(*) as n from unusable_labels")[0]["n"],
-        "corpora": fetch(connection, "from corpora"),
-    }
 
 
 def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
     with preview(Lake(project), draft, as_learned=False) as connection:
-        phrases = fetch(connection, sql.read("lake/leftover_phrases"), sample=FAMILIES_SAMPLED, most=MOST_LISTED)
+        phrases = fetch(connection, sql.read("lake/leftover_phrases"), sample=FAMILIES_SAMPLED, most=MAX_LISTED)
         [families] = fetch(connection, "select count(distinct family) as families from lake_items")
-        facts = {"project": str(project.root), "published": draft.model_id is None, "leftover_phrases": phrases}
-        return facts | families | _content(connection)
+        summary = {"project": str(project.root), "published": draft.model_id is None, "leftover_phrases": phrases}
+        return summary | families | _content(connection)
 
 
 def project_summary(project: Project) -> dict[str, Any]:
     """What the warehouse holds, and how the last run ended."""
     lake = Lake(project)
     manifest = lake.manifest()
-    summary = {
+    summary: dict[str, Any] = {
         "project": str(project.root),
         "warehouse": None,
         "model": None,
         "last_run": last_run(lake),
         "held": manifest.held,
-        "training": next((training_facts(one) for one in manifest.trainings if one.run_id == manifest.run_id), None),
+        "training": next((row for row in training_listing(manifest) if row["run_id"] == manifest.run_id), None),
         "backfills": backfill_listing(lake, manifest),
         "alerts": alerts_of(manifest, project.settings.guards),
     }
     if not project.warehouse.exists():
         return summary
     with open_warehouse(project) as connection:
-        [stored] = fetch(connection, "from warehouse_info")
-        info: dict[str, Any] = {name: stored[name] for name in _INFO}
-        [labels] = fetch(connection, "select coalesce(sum(needs_review), 0) as needs_review from label_counts")
-        in_use = "from calibration where kind in (select kind from label_counts) order by kind"
-        tested = "from evaluations where split = 'test' and model_id = $model_id"
-        card = read_card(project.models / info["model_id"]) if info["model_id"] else None
+        [overview] = fetch(connection, sql.read("report/overview"))
+        card = read_card(project.models / overview["model_id"]) if overview["model_id"] else None
+        calibration = "from calibration where kind in (select kind from label_counts) order by kind"
+        evaluations = "from evaluations where split = 'test' and model_id = $model_id"
         return {
             **summary,
-            **info,
-            **labels,
+            **overview,
             **_content(connection),
             "warehouse": str(project.warehouse),
-            "unlearned_labels": _unlearned_labels(connection, lake, manifest, card),
+            "unlearned_labels": _unlearned_labels(connection, lake, manifest, card) if card else 0,
             "model": card,
-            "calibration": fetch(connection, in_use),
-            "evaluations": fetch(connection, tested, model_id=info["model_id"]),
+            "calibration": fetch(connection, calibration),
+            "evaluations": fetch(connection, evaluations, model_id=overview["model_id"]),
             "student_id": manifest.distilled_id,
-            "student_evaluations": fetch(connection, tested, model_id=manifest.distilled_id),
+            "student_evaluations": fetch(connection, evaluations, model_id=manifest.distilled_id),
         }
 
 
-def _unlearned_labels(connection: Connection, lake: Lake, manifest: Manifest, card: dict[str, Any] | None) -> int:
+def _content(connection: Connection) -> dict[str, Any]:
+    origins = "select origin, count(*) from {} group by 1 order by 2 desc"
+    commonest = """select {}, count(*) as rows, min(location) as example from {}
+        group by all order by rows desc, example limit $count"""
+    reason = "split_part(reason, ': first seen', 1) as reason"
+    return {
+        "standards": dict(connection.execute(origins.format("standards")).fetchall()),
+        "prerequisites": dict(connection.execute(origins.format("prerequisites")).fetchall()),
+        "sources": fetch(connection, "from sources"),
+        "rejects": fetch(connection, commonest.format(reason, "rejects"), count=MAX_LISTED),
+        "unusable_labels": fetch(connection, commonest.format("label, reason", "unusable_labels"), count=MAX_LISTED),
+        "unusable_label_count": fetch(connection, "select count(*) as n from unusable_labels")[0]["n"],
+        "corpora": fetch(connection, "from corpora"),
+    }
+
+
+def _unlearned_labels(connection: Connection, lake: Lake, manifest: Manifest, card: dict[str, Any]) -> int:
     """How many more labeled training items there are than when the model was trained."""
-    if not card:
-        return 0
     if manifest.source_decisions:
-        now = labeled_rows(lake, manifest)
-    else:  # the warehouse answers sooner
-        now = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
-    return max(0, now - card.get("labeled_rows", 0))
+        count = labeled_rows(lake, manifest)
+    else:  # without reviews the warehouse has the same count, and answers sooner
+        count = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
+    return max(0, count - card.get("labeled_rows", 0))

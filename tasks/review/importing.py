@@ -1,8 +1,9 @@
-"""`review import`: entering a sheet's decisions in the ledger, and publishing them."""
+"""`review import`: adds a sheet's decisions to the ledger of reviews, and publishes them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
 from mathtag import sql
@@ -12,9 +13,8 @@ from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.history import with_changes
-from mathtag.tasks.review.keys import SOURCE_DIGITS, hashed, items_today
-from mathtag.tasks.review.reading import Blank, Decision, Unusable, read_sheets
-from mathtag.tasks.review.samples import earlier_decisions_in_samples
+from mathtag.tasks.review.keys import SOURCE_DIGITS, Key, current_items, hashed
+from mathtag.tasks.review.reading import SheetRow, read_sheets
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import resolved, with_entries
@@ -24,133 +24,153 @@ from mathtag.warehouse.publish import publish
 from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import Run, open_run
 
+Record = dict[str, Any]
+
 _LATEST = "select distinct on (id_hash, text_hash) * from ledger order by id_hash, text_hash, reviewed_at desc"
 
 
-def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> dict[str, Any]:
-    """Rows that cannot be used are reported, and the others taken. If none is new, the project is left alone."""
-    rows, lake = list(read_sheets(paths, reading, project.framework)), Lake(project)
-    unusable = [row for row in rows if isinstance(row, Unusable)]
-    counts = Counter(imported=0, unchanged=0, not_counting=0)
+def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Record:
+    """Import the usable rows, and report the others. If no decision is new, the project is left as it is."""
+    rows = list(read_sheets(paths, reading, project.framework))
+    lake = Lake(project)
+    imported: list[Record] = []
     bring_up_to_date(project)
     with expiring_after(project), open_run(lake, "review") as (run, draft):
         with open_current(project, lake.manifest()) as connection:
-            earlier = earlier_decisions_in_samples(connection, rows)
-            given = [row for row in rows if isinstance(row, Decision)]
-            for name, decisions in _by_source(draft, given + earlier, unusable).items():
-                if entries := _new_entries(run, draft, name, decisions, unusable, counts):
-                    draft = with_entries(lake, draft, name, _with_candidates(connection, draft, name, entries))
-        if counts["imported"]:
+            _fill_in_earlier_decisions(connection, rows)
+            for name, decisions in _decisions_by_source(draft, rows).items():
+                entries = list(_new_entries(run, draft, name, decisions))
+                if entries:
+                    draft = with_entries(lake, draft, name, _for_the_ledger(connection, draft, name, entries))
+                    imported += entries
+        if imported:
             publish(_with_history(run, resolved(lake, draft)), run)
         with open_current(project, lake.manifest()) as connection:
-            samples = fetch(connection, "from source_quality where basis = 'sample' order by source")
-    places = {row.location: number for number, row in enumerate(rows)}
+            accuracy = fetch(connection, "from source_quality where basis = 'sample' order by source")
+    blank = sum(row.is_blank for row in rows)
+    unusable = [{"location": row.location, "reason": row.problem} for row in rows if row.problem]
     return {
         "rows": len(rows),
-        "blank": sum(isinstance(row, Blank) for row in rows) - len(earlier),
-        **counts,
-        "unusable": [row._asdict() for row in sorted(unusable, key=lambda row: places[row.location])],
-        "run_id": run.run_id if counts["imported"] else None,
-        "sample_accuracy": samples,
+        "blank": blank,
+        "imported": len(imported),
+        "unchanged": len(rows) - blank - len(imported) - len(unusable),
+        "not_counting": sum(entry["reviewed_text"] is None for entry in imported),
+        "unusable": unusable,
+        "run_id": run.run_id if imported else None,
+        "sample_accuracy": accuracy,
     }
 
 
-def _by_source(draft: Manifest, decisions: list[Decision], unusable: list[Unusable]) -> dict[str, list[Decision]]:
-    """A source may have been renamed since its sheet was made."""
+def _fill_in_earlier_decisions(connection: Connection, rows: list[SheetRow]) -> None:
+    """Give each blank row of a random sample the decision that its item already has.
+
+    Such items came from the queue, so they are hard ones, and accuracy without them would be too high.
+    They count only as far as the reviewer has got in a sheet. Beyond that, they would be the only ones counted.
+    """
+    reviews = fetch(connection, "select source, item_id, codes, reviewer from reviews where status = 'current'")
+    earlier = {Key.of(review["source"], review["item_id"], is_sample=True): review for review in reviews}
+    for _, group in groupby(rows, lambda row: row.location.rpartition(":")[0]):
+        sheet = list(group)
+        last_filled = max((index for index, row in enumerate(sheet) if not row.is_blank), default=-1)
+        if last_filled < 0 and any(row.key._replace(text=None) not in earlier for row in sheet):
+            continue  # the reviewer has not begun this sheet
+        for index, row in enumerate(sheet):
+            review = earlier.get(row.key._replace(text=None))
+            if review and row.is_blank:
+                row.codes = review["codes"]
+                row.reviewer = review["reviewer"]
+            elif index > last_filled:
+                break
+
+
+def _decisions_by_source(draft: Manifest, rows: list[SheetRow]) -> dict[str, list[SheetRow]]:
+    """Group decisions under their source's current name. Those of an unknown source get a `problem`."""
     sources = (*draft.sources, *draft.archives)
-    names = {former: one.name for one in sources for former in one.former_names} | {
-        one.name: one.name for one in sources
-    }
-    by_hash, found = {hashed(written, SOURCE_DIGITS): name for written, name in names.items()}, defaultdict(list)
-    for decision in decisions:
-        if name := by_hash.get(decision.key.source):
-            found[name].append(decision)
+    names = {hashed(former, SOURCE_DIGITS): source.name for source in sources for former in source.former_names}
+    names |= {hashed(source.name, SOURCE_DIGITS): source.name for source in sources}
+    decisions = defaultdict(list)
+    for row in rows:
+        if row.codes is not None and row.key.source in names:
+            decisions[names[row.key.source]].append(row)
+        elif row.codes is not None:
+            row.problem = "this project has no such source; check --project"
+    return decisions
+
+
+def _decisions_by_text(rows: list[SheetRow], items: dict[str, Record]) -> dict[tuple[str, str], list[SheetRow]]:
+    """Group decisions by item id and raw text's hash. Those that match no item, or disagree, get a `problem`."""
+    groups = defaultdict(list)
+    for row in rows:
+        item = items.get(row.key.item)
+        if item and row.key.text in (None, item["spaced_hash"]):
+            groups[item["item_id"], item["text_hash"]].append(row)
+        elif item or (row.key.text and hashed(row.item_id) == row.key.item):
+            groups[item["item_id"] if item else row.item_id, row.key.text].append(row)
         else:
-            unusable.append(Unusable(decision.location, "this project has no such source; check --project"))
-    return found
+            row.problem = "its source has no such item, or no longer has"
+    for group in groups.values():
+        if any(row.codes != group[0].codes for row in group):
+            places = ", ".join(row.location for row in group[:3])
+            for row in group:
+                row.problem = f"rows {places} decide differently on one item; keep one"
+    return {subject: group for subject, group in groups.items() if not group[0].problem}
 
 
-def _new_entries(
-    run: Run, draft: Manifest, name: str, decisions: list[Decision], unusable: list[Unusable], counts: Counter[str]
-) -> list[dict[str, Any]]:
-    lake, source, now = run.lake, draft.any_source(name), datetime.now(UTC)
-    today = items_today(lake, source, {decision.key.item for decision in decisions})
-    with lake.session() as connection:
-        lake.expose(connection, "ledger", draft.reviews.get(name, []), records.REVIEW_LEDGER)
-        latest = {(row["id_hash"], row["text_hash"]): row for row in fetch(connection, _LATEST)}
-        sampled = {row["id_hash"] for row in fetch(connection, "select id_hash from ledger where is_sample")}
-    entries = []
-    for (item_id, text_hash), [decision, *others] in _agreeing(decisions, today, unusable):
-        counts["unchanged"] += len(others)
-        item, id_hash = today.get(decision.key.item, {}), hashed(item_id, None)
-        counting = item.get("text_hash") == text_hash
-        known = latest.get((id_hash, text_hash)) or (latest.get((id_hash, item["spaced_hash"])) if counting else None)
-        is_sample = any(one.key.is_sample for one in (decision, *others))
-        is_same = known and known["codes"] == decision.codes and decision.note in (None, known["note"])
-        if is_same and (id_hash in sampled or not is_sample):
-            counts["unchanged"] += 1
-            continue
-        counts.update(imported=1, not_counting=int(not counting))
-        entries.append(
-            {
+def _new_entries(run: Run, draft: Manifest, name: str, rows: list[SheetRow]) -> Iterator[Record]:
+    """The decisions on a source that its ledger lacks. One on an outdated text has no `reviewed_text`."""
+    items = current_items(run.lake, draft.any_source(name), {row.key.item for row in rows})
+    with run.lake.session() as connection:
+        run.lake.expose(connection, "ledger", draft.reviews.get(name, []), records.REVIEW_LEDGER)
+        latest = {(entry["id_hash"], entry["text_hash"]): entry for entry in fetch(connection, _LATEST)}
+        sampled = {entry["id_hash"] for entry in fetch(connection, "select id_hash from ledger where is_sample")}
+    for (item_id, text_hash), group in _decisions_by_text(rows, items).items():
+        row = group[0]
+        id_hash = hashed(item_id, None)
+        item = items.get(row.key.item, {})
+        is_current = item.get("text_hash") == text_hash
+        earlier = latest.get((id_hash, text_hash), {})
+        if is_current and not earlier:  # format 5 hashed a text with its spacing
+            earlier = latest.get((id_hash, item["spaced_hash"]), {})
+        is_sample = any(member.key.is_sample for member in group)
+        is_repeat = earlier.get("codes") == row.codes and row.note in (None, earlier["note"])
+        if not is_repeat or (is_sample and id_hash not in sampled):
+            yield {
                 "id_hash": id_hash,
                 "text_hash": text_hash,
                 "item_id": item_id,
-                "reviewed_text": item["text"] if counting else None,
+                "reviewed_text": item["text"] if is_current else None,
                 "is_sample": is_sample,
-                "reviewed_at": now,
                 "run_id": run.run_id,
-                "codes": decision.codes,
-                "reviewer": decision.reviewer,
-                "note": known["note"] if known and is_same else decision.note,
+                "codes": row.codes,
+                "reviewer": row.reviewer,
+                "note": earlier["note"] if is_repeat else row.note,
             }
-        )
-    return entries
 
 
-def _with_candidates(
-    connection: Connection, draft: Manifest, name: str, entries: list[dict[str, Any]]
-) -> list[dict[str, Any]]:
-    """As the ledger keeps them: with what the model said, and without the ids and titles of YouTube's API."""
-    wanted = [entry["item_id"] for entry in entries]
-    rows = fetch(connection, sql.read("review/candidates"), source=name, wanted=wanted)
-    found = {row["item_id"]: row for row in rows}
+def _for_the_ledger(connection: Connection, draft: Manifest, name: str, entries: list[Record]) -> list[Record]:
+    """Add the time and the model's candidates. Leave out ids and titles from YouTube's API, which may not be kept."""
+    item_ids = [entry["item_id"] for entry in entries]
+    rows = fetch(connection, sql.read("review/candidates"), source=name, wanted=item_ids)
+    candidates = {row["item_id"]: row for row in rows}
+    shared: Record = {"reviewed_at": datetime.now(UTC)}
     source = draft.any_source(name)
-    hidden = {} if source and not is_expiring(*source.items) else {"item_id": None, "reviewed_text": None}
-    return [entry | found.get(entry["item_id"], {"candidates": []}) | hidden for entry in entries]
-
-
-def _agreeing(
-    decisions: list[Decision], today: dict[str, dict[str, Any]], unusable: list[Unusable]
-) -> Iterator[tuple[tuple[str, str], list[Decision]]]:
-    """The rows about each item and raw text, where they say the same."""
-    groups: dict[tuple[str, str], list[Decision]] = defaultdict(list)
-    for decision in decisions:
-        key = decision.key
-        if item := today.get(key.item):
-            text_hash = key.text if key.text and key.text != item["spaced_hash"] else item["text_hash"]
-            groups[item["item_id"], text_hash].append(decision)
-        elif key.text and hashed(decision.written_id) == key.item:
-            groups[decision.written_id, key.text].append(decision)
-        else:
-            unusable.append(Unusable(decision.location, "its source has no such item, or no longer has"))
-    for about, group in groups.items():
-        if all(one.codes == group[0].codes for one in group):
-            yield about, group
-        else:
-            reason = f"rows {', '.join(one.location for one in group[:3])} decide differently on one item; keep one"
-            unusable += [Unusable(one.location, reason) for one in group]
+    if not source or is_expiring(*source.items):
+        shared |= {"item_id": None, "reviewed_text": None}
+    return [entry | candidates.get(entry["item_id"], {"candidates": []}) | shared for entry in entries]
 
 
 def _with_history(run: Run, draft: Manifest) -> Manifest:
-    lake, last, changed = run.lake, run.lake.manifest(), 0
+    """Record which labels this run's decisions change."""
+    lake = run.lake
+    last = lake.manifest()
+    changed = 0
     with open_current(lake.project, last) as connection:
-        for name, stored in draft.decisions.items():
-            if stored != last.decisions.get(name) and (source := draft.any_source(name)):
-                lake.expose(connection, "decisions", [stored])
-                query = "with decided as (from decisions where status = 'current' and run_id = $run_id) "
-                file = f"history/{prefix_after(stored)}{digest(run.run_id, name)}.parquet"
-                lake.store_query(connection, file, query + sql.read("review/changes"), run_id=run.run_id)
+        for name, decisions in draft.decisions.items():
+            source = draft.any_source(name)
+            if source and decisions != last.decisions.get(name):
+                file = f"history/{prefix_after(decisions)}{digest(run.run_id, name)}.parquet"
+                lake.expose(connection, "decisions", [decisions])
+                lake.store_query(connection, file, sql.read("review/changes"), run_id=run.run_id)
                 lake.expose(connection, "changes", [file])
                 changed += fetch(connection, sql.read("lake/change_counts"))[0]["labels_changed"]
                 draft = draft.replacing(name, with_changes(source, file, lake.count([file]) > 0))

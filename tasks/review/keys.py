@@ -1,4 +1,4 @@
-"""The key in a sheet's row. It says which item and which text the row is about, whatever a spreadsheet does to ids."""
+"""The key in a sheet's row. It identifies the item and its text, even if a spreadsheet program changes the id."""
 
 import hashlib
 import re
@@ -16,33 +16,35 @@ _KEY = re.compile(rf"([qs])-([0-9a-f]{{{SOURCE_DIGITS}}})-([0-9a-f]{{{DIGITS}}})
 
 
 def hashed(text: str, digits: int | None = DIGITS) -> str:
-    """As DuckDB's `md5`."""
+    """The first digits of what DuckDB's `md5` gives."""
     return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:digits]
 
 
 class Key(NamedTuple):
-    is_sample: bool
-    source: str
-    item: str
-    text: str | None
-    """None for whatever text the item has."""
+    """Hashes of a source's name, an item's id and its raw text. Without `text`, it means the item's current text."""
+
+    source: str = ""
+    item: str = ""
+    text: str | None = None
+    is_sample: bool = False
 
     @classmethod
     def of(cls, source: str, item_id: str, text_hash: str | None = None, is_sample: bool = False) -> Self:
-        return cls(is_sample, hashed(source, SOURCE_DIGITS), hashed(item_id), text_hash)
+        return cls(hashed(source, SOURCE_DIGITS), hashed(item_id), text_hash, is_sample)
 
     @classmethod
-    def parse(cls, written: str) -> Self | None:
-        found = _KEY.fullmatch(written.lower())
-        return cls(found[1] == "s", found[2], found[3], found[4]) if found else None
+    def parse(cls, written: str) -> Self:
+        """What is not a key gives an empty one, which matches no item."""
+        match = _KEY.fullmatch(written.lower())
+        return cls(match[2], match[3], match[4], is_sample=match[1] == "s") if match else cls()
 
     def __str__(self) -> str:
         return f"{'s' if self.is_sample else 'q'}-{self.source}-{self.item}-{self.text}"
 
 
-def items_today(lake: Lake, source: SourceState | None, wanted: Collection[str]) -> dict[str, dict[str, Any]]:
-    """By the hash of its id, an item's `item_id`, cleaned `text` and the `text_hash` of its raw text."""
+def current_items(lake: Lake, source: SourceState | None, id_hashes: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Look up items by the hashes of their ids. Each has its `item_id`, cleaned `text`, and hashes of its raw text."""
     with lake.session() as connection:
         expose_raw_texts(connection, lake, source)
-        found = fetch(connection, sql.read("review/raw_texts"), wanted=list(wanted), digits=DIGITS)
-    return {hashed(row["item_id"]): row for row in found}
+        items = fetch(connection, sql.read("review/raw_texts"), wanted=list(id_hashes), digits=DIGITS)
+    return {hashed(item["item_id"]): item for item in items}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mathtag.core.errors import UnusableText
@@ -10,31 +11,32 @@ from mathtag.core.settings import Source
 from mathtag.formats.readers.cells import bare_id, cell
 from mathtag.formats.readers.names import present
 from mathtag.formats.readers.registry import rows_of
-from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, Row, listed
+from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, listed
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.review.keys import Key
 from mathtag.tasks.review.sheets import ASIDES
 
-_CANDIDATES = ("1", "2", "3")
-_COLUMNS = ("key", "source", "item_id", "reviewer", "note", *(f"code_{rank}" for rank in _CANDIDATES))
-_NONE = ("none", "no standard")
+_COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", "code_1", "code_2", "code_3")
 _REMEDY = "write codes, 1, 2 or 3 for a candidate, or none"
 _SEPARATOR = re.compile(r"[;,\n]| and | & ")
 
 
-class Decision(NamedTuple):
+@dataclass
+class SheetRow:
     location: str
-    key: Key
-    codes: list[str]
-    written_id: str
-    """As the sheet has it, which may be as a spreadsheet program has changed it."""
-    reviewer: str | None
-    note: str | None
+    key: Key = field(default_factory=Key)
+    item_id: str = ""
+    """As the sheet has it. A spreadsheet program may have changed it."""
+    codes: list[str] | None = None
+    """Empty if no standard fits, and None if the row has no decision."""
+    reviewer: str | None = None
+    note: str | None = None
+    problem: str | None = None
+    """Why the row cannot be used."""
 
-
-class Blank(NamedTuple):
-    location: str
-    key: Key | None
+    @property
+    def is_blank(self) -> bool:
+        return self.codes is None and not self.problem
 
 
 class Unusable(NamedTuple):
@@ -42,56 +44,53 @@ class Unusable(NamedTuple):
     reason: str
 
 
-class _Finder:
+class _ColumnFinder:
     def find(self, names: Sequence[str], place: str) -> Layout:
-        found = {name: present(names, [name])[:1] for name in ("decision", *_COLUMNS)}
-        if not (found["decision"] and (found["key"] or (found["source"] and found["item_id"]))):
+        columns = {role: present(names, [role])[:1] for role in _COLUMNS}
+        if not (columns["decision"] and (columns["key"] or (columns["source"] and columns["item_id"]))):
             raise (KnownAside if tuple(names) in ASIDES else ColumnError)(
                 f"{place}: a sheet needs the columns decision and key, and this has {listed(names)}.\n"
                 "Fill in one from `mathtag review export`; in a file of your own, source and item_id may stand for key."
             )
-        return Layout(found | {"text": found["decision"], "id": found["key"] or found["item_id"]})
+        return Layout(columns | {"text": columns["decision"], "id": columns["key"] or columns["item_id"]})
 
 
-def read_sheets(paths: Sequence[str], source: Source, framework: Framework) -> Iterator[Decision | Unusable | Blank]:
-    files = named_inputs(paths, source).files
-    for row, layout in rows_of(files, _Finder()):
+def read_sheets(paths: Sequence[str], source: Source, framework: Framework) -> Iterator[SheetRow]:
+    for row, layout in rows_of(named_inputs(paths, source).files, _ColumnFinder()):
         try:
-            yield _decision(row, layout, framework)
+            if row.problem:
+                raise UnusableText(row.problem)
+            cells = {role: cell(row, layout[role][0]).strip() if layout[role] else "" for role in _COLUMNS}
+            yield _parse_row(row.location, cells, framework)
         except UnusableText as error:
-            yield Unusable(row.location, str(error))
+            yield SheetRow(row.location, problem=str(error))
 
 
-def _decision(row: Row, layout: Layout, framework: Framework) -> Decision | Blank:
-    if row.problem:
-        raise UnusableText(row.problem)
-    cells = {name: "".join(cell(row, column) for column in layout[name]).strip() for name in ("decision", *_COLUMNS)}
+def _parse_row(location: str, cells: dict[str, str], framework: Framework) -> SheetRow:
+    key = Key.parse(cells["key"])
     if not cells["decision"]:
-        return Blank(row.location, Key.parse(cells["key"]))
+        return SheetRow(location, key)
     item_id = bare_id(cells["item_id"])
-    if cells["key"]:
-        if not (key := Key.parse(cells["key"])):
-            raise UnusableText("its key has been changed; copy it back from the exported sheet")
-    elif cells["source"] and item_id:
+    if not cells["key"]:
+        if not (cells["source"] and item_id):
+            raise UnusableText("it has no key, nor a source and an item_id")
         key = Key.of(cells["source"], item_id)
-    else:
-        raise UnusableText("it has no key, nor a source and an item_id")
-    return Decision(
-        row.location, key, _codes(cells, framework), item_id, cells["reviewer"] or None, cells["note"] or None
-    )
+    if not key.item:
+        raise UnusableText("its key has been changed; copy it back from the exported sheet")
+    return SheetRow(location, key, item_id, _codes(cells, framework), cells["reviewer"] or None, cells["note"] or None)
 
 
 def _codes(cells: dict[str, str], framework: Framework) -> list[str]:
-    written = cells["decision"].lstrip("'")
-    if written.strip('"“”. ').lower() in _NONE:
+    decision = cells["decision"].lstrip("'")
+    if decision.strip('"“”. ').lower() in ("none", "no standard"):
         return []
     codes: list[str] = []
-    for part in filter(None, map(str.strip, _SEPARATOR.split(written))):
-        number = part.removesuffix(".0")
-        labels = framework.parse_labels((cells[f"code_{number}"] or part) if number in _CANDIDATES else part)
+    for part in filter(None, map(str.strip, _SEPARATOR.split(decision))):
+        candidate = cells.get(f"code_{part.removesuffix('.0')}")
+        labels = framework.parse_labels(candidate or part)
         for label, reason in labels.unusable:
             raise UnusableText(f'"{label[:60]}": {reason}; {_REMEDY}')
         codes += labels.codes
     if not codes:
-        raise UnusableText(f'"{written[:60]}" names no standard; {_REMEDY}')
+        raise UnusableText(f'"{decision[:60]}" names no standard; {_REMEDY}')
     return list(dict.fromkeys(codes))
