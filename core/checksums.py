@@ -1,4 +1,4 @@
-"""Noticing that a stored file has been damaged. Its checksum lies beside it, as `.NAME.crc32`."""
+"""Noticing that a stored file has been damaged. A file's checksum lies beside it, as `.NAME.crc32`."""
 
 import os
 import zlib
@@ -13,12 +13,8 @@ def checksum_path(path: Path) -> Path:
     return path.with_name(f".{path.name}{_ENDING}")
 
 
-def is_checksum(path: Path) -> bool:
-    return path.name.endswith(_ENDING)
-
-
 def record_checksum(path: Path, content: Path | None = None) -> None:
-    """`content` is a temporary file that is about to become `path`, so that `path` is never without its checksum."""
+    """Pass as `content` the temporary file that is about to become `path`, so that `path` never lacks a checksum."""
     with checksum_path(path).open("wb") as file:
         file.write(_checksum(content or path))
         file.flush()
@@ -26,14 +22,14 @@ def record_checksum(path: Path, content: Path | None = None) -> None:
 
 
 def record_checksums(folder: Path) -> None:
-    """For each file in or below the folder that has none, but for the notes that are meant for people."""
+    """Give each file in or below the folder a checksum, except for the notes that people may edit."""
     for path in list(folder.rglob("[!.]*")):
         if path.is_file() and path.suffix not in (".md", ".txt") and not checksum_path(path).exists():
             record_checksum(path)
 
 
 def is_intact(path: Path) -> bool:
-    """Whether a file, or a folder with all its files, is there and matches the checksums that are recorded."""
+    """Whether a file, or a folder with all its files, exists and matches its recorded checksums."""
     if path.is_dir():
         return not damaged_files(path)
     try:
@@ -44,7 +40,7 @@ def is_intact(path: Path) -> bool:
 
 
 def damaged_files(folder: Path) -> list[Path]:
-    """Those in or below the folder that are missing, or do not match their checksums."""
+    """The files in or below the folder that are missing, or do not match their checksums."""
     files = (path.with_name(path.name[1:].removesuffix(_ENDING)) for path in sorted(folder.rglob(f".*{_ENDING}")))
     return [path for path in files if not is_intact(path)]
 
@@ -59,6 +55,6 @@ def _read_checksum(path: Path, version: tuple[int, ...]) -> bytes:
     """A process reads each version of a file once, however many stages use it."""
     checksum = 0
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
+        for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""):
             checksum = zlib.crc32(chunk, checksum)
     return b"%08x\n" % checksum

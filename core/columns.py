@@ -1,4 +1,4 @@
-"""Python functions on Arrow columns, called as seldom as can be."""
+"""Applying Python functions to Arrow columns with as few calls as possible."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,22 +13,22 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def distinct(column: pa.Array) -> tuple[list[Any], np.ndarray]:
-    """The column's values, a null among them, and each row's index into those."""
+    """The column's distinct values, null included, and each row's index into them."""
     encoded = whole(column).dictionary_encode(null_encoding="encode")
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
 def per_distinct(column: pa.Array, function: Callable[[Any], Any], result: pa.DataType) -> pa.Array:
-    """The function is called once for each value. A null stays one."""
+    """Call the function once for each distinct value. Nulls stay null."""
     values, indexes = distinct(column)
     return pa.array([None if value is None else function(value) for value in values], result).take(indexes)
 
 
 def matching(column: pa.Array, pattern: str) -> np.ndarray:
-    """Whether each text has the pattern, which is RE2's: there, `\\w`, `\\d` and `\\s` know only ASCII."""
+    """Whether each text contains the pattern. It is an RE2 pattern, in which `\\w`, `\\d` and `\\s` know only ASCII."""
     return pc.match_substring_regex(whole(column), pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def with_rows(column: pa.Array, chosen: np.ndarray, values: list[Any]) -> pa.Array:
-    """The column, with those values in the rows where `chosen` is true."""
+    """A copy of the column with `values` in the rows where `chosen` is true."""
     return pc.replace_with_mask(whole(column), pa.array(chosen), pa.array(values, column.type)) if values else column

@@ -51,13 +51,14 @@ def reworded(error: MathtagError | UnusableText, message: str) -> MathtagError:
 def did_you_mean(written: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest of the choices, or all of them."""
     choices = list(choices)
-    if close := difflib.get_close_matches(written, choices, n=1):
+    close = difflib.get_close_matches(written, choices, n=1)
+    if close:
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(choices)}."
 
 
 def first_line(error: BaseException) -> str:
-    """The gist of a library's error."""
+    """The first line of an error's message, without secrets."""
     return hide_secrets((str(error).strip() or type(error).__name__).splitlines()[0])
 
 

@@ -1,4 +1,4 @@
-"""What makes texts variants of one template. A text's family follows from it alone, so it never shifts."""
+"""Families: the texts that are variants of one template. A text's family depends on that text alone."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 from mathtag.core import starter
 from mathtag.core.files import digest
 
-# A text with this many frame words, and this share of them, is known by those alone.
+# Frame words are those of math and of grammar. A text with this many of them, and this share, is keyed by them alone.
 FEWEST_FRAME_WORDS, LEAST_FRAME_SHARE = 5, 0.4
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")

@@ -1,17 +1,16 @@
 """Naming things by their content, and writing files so that nobody sees half of one."""
 
 import hashlib
-import itertools
 import json
 import os
 import shutil
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import tenacity
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
@@ -35,7 +34,7 @@ def file_digest(path: Path) -> str:
 
 
 def model_digest(name: str) -> str:
-    """Of a pretrained model: its files where the name is a folder's, else the name."""
+    """A digest of a pretrained model: of its files if the name is a folder, and otherwise of the name."""
     patterns = ("*.safetensors", "*.json", "1_Pooling/*.json") if Path(name).is_absolute() else ()
     files = sorted(file for pattern in patterns for file in Path(name).glob(pattern))
     return digest(*map(file_digest, files)) if files else digest(name)
@@ -76,23 +75,25 @@ def settle(temporary: Path, final: Path) -> None:
 
 
 def _replace(temporary: Path, final: Path) -> None:
-    """Windows does not replace a file that another program has open."""
-    deadline = time.monotonic() + OPEN_FILE_SECONDS
-    for attempt in itertools.count():
-        try:
-            temporary.replace(final)
-            return
-        except PermissionError as error:
-            if not final.is_file():
-                raise
-            if time.monotonic() >= deadline:
-                raise FileInUse(
-                    f"{final} cannot be replaced while another program has it open.\n"
-                    "Close the notebook, database tool or spreadsheet that uses it, and give the command again."
-                ) from error
-            if attempt == 1:
-                progress.note(f"{final} is open in another program. Waiting {OPEN_FILE_SECONDS} s for it to close.")
-            time.sleep(0.5)
+    """Windows does not replace a file that another program has open, so wait a while for it to close."""
+
+    def announce(state: tenacity.RetryCallState) -> None:
+        if state.attempt_number == 2:
+            progress.note(f"{final} is open in another program. Waiting {OPEN_FILE_SECONDS} s for it to close.")
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, PermissionError) and final.is_file()),
+        stop=tenacity.stop_after_delay(OPEN_FILE_SECONDS),
+        wait=tenacity.wait_fixed(0.5),
+        before_sleep=announce,
+    )
+    try:
+        retrying(temporary.replace, final)
+    except tenacity.RetryError as error:
+        raise FileInUse(
+            f"{final} cannot be replaced while another program has it open.\n"
+            "Close the notebook, database tool or spreadsheet that uses it, and give the command again."
+        ) from error
 
 
 @contextmanager
@@ -109,7 +110,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def cache_folder() -> Path:
-    """For the models that belong to no project."""
+    """The folder for models that belong to no project."""
     return Path(os.environ.get("MATHTAG_CACHE_DIR") or user_cache_path("mathtag"))
 
 

@@ -21,16 +21,18 @@ _RANGE = re.compile(rf"\bgrade (?:k|\d\d?)(?:[-–/]| (?:and|to|or|&) )\d\d?\b|\
 
 @lru_cache(maxsize=256)
 def parse_grade(written: str) -> str | None:
-    """One of `GRADES`, or None for what names no single grade."""
+    """One of `GRADES`, or None if the text names no single grade."""
     text = " ".join(written.lower().split())
-    if (word := re.sub(r"[ -]grade$", "", text)) in _ORDINALS:
+    word = re.sub(r"[ -]grade$", "", text)
+    if word in _ORDINALS:
         text = str(_ORDINALS.index(word) + 1)
-    if (match := _YEAR.fullmatch(text)) and (year := int(match[1])) <= 12:
-        return "K" if year == 0 else "HS" if year > 8 else str(year)
+    match = _YEAR.fullmatch(text)
+    if match and int(match[1]) <= 12:
+        return GRADES[min(int(match[1]), GRADES.index("HS"))]
     return "HS" if _COURSE.fullmatch(text) else _NAMED.get(text)
 
 
 def mentioned_grade(text: str) -> str | None:
     """The grade of "Area | 3rd Grade Math". None if the text names none, or several."""
-    found = set(map(parse_grade, _MENTION.findall(text.lower())))
-    return found.pop() if len(found) == 1 and not _RANGE.search(text.lower()) else None
+    grades = set(map(parse_grade, _MENTION.findall(text.lower())))
+    return grades.pop() if len(grades) == 1 and not _RANGE.search(text.lower()) else None

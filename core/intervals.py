@@ -16,7 +16,7 @@ class Share(NamedTuple):
 
 
 def effective_rows(hits: "pd.Series[bool]", families: "pd.Series[str]") -> float:
-    """How many independent rows say as much, where a family's stand or fall together (Kish's design effect)."""
+    """The effective sample size, given that the rows of a family tend to be right or wrong together (Kish)."""
     n, value = len(hits), float(hits.mean())
     groups = hits.groupby(families).agg(["sum", "size"])
     spread = float(((groups["sum"] - value * groups["size"]) ** 2).sum())

@@ -37,6 +37,7 @@ def bar(description: str, total: int | None, unit: str = "") -> Iterator[Advance
         console=console,
         transient=True,
         redirect_stdout=False,
+        get_time=time.monotonic,
         speed_estimate_period=10 * LOG_EVERY_SECONDS,
         disable=not console.is_terminal,
     )

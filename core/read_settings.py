@@ -1,4 +1,4 @@
-"""Settings from `mathtag.toml` or from flags, with errors that name the one to mend."""
+"""Settings from `mathtag.toml` or from flags, with errors that name the setting to mend."""
 
 import re
 import tomllib
@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.settings import Columns, Section, Settings, Source
 
-# `mathtag init` of format 5 spelled out that release's default. Left as it was written, it is nobody's choice.
+# `mathtag init` of release 0.4 wrote out that release's unsafe default. Unless the user has edited the line, it is
+# ignored, so that today's default applies.
 _UNCHOSEN_LINE = "shrunk_to = 0.5          # a source that falls to this share of its items keeps its last good rows"
 
 
@@ -34,9 +35,10 @@ def load_settings(path: Path) -> Settings:
 
 def source_from_flags(columns: dict[str, Any], **flags: Any) -> Source:
     """How to read files that a command names. Empty flags count as unset."""
-    written, told = ({name: value for name, value in group.items() if value} for group in (flags, columns))
+    given_flags = {name: value for name, value in flags.items() if value}
+    given_columns = {role: name for role, name in columns.items() if name}
     try:
-        return Source(name="flags", path=".", columns=Columns(**told), **written)
+        return Source(name="flags", path=".", columns=Columns(**given_columns), **given_flags)
     except ValidationError as error:
         raise InputError(f"--{_explain(dict(error.errors()[0]))}") from None
 
@@ -51,7 +53,7 @@ def _explain(fault: dict[str, Any]) -> str:
     if fault["type"] == "missing":
         return f'{name} is missing. Add it: {location[-1]} = "..."'
     if fault["type"] == "value_error":
-        return f"{name and f'{name}: '}{fault['ctx']['error']}."
+        return f"{name}: {fault['ctx']['error']}.".removeprefix(": ")
     if location == ("sources",):
         return "sources must be a list. Head each source with [[sources]], in double brackets."
     if fault["type"] == "model_type":

@@ -9,7 +9,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Profile = Literal["accurate", "fast"]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 SPLITS = ("train", "validation", "test")
-# Why a text needs review whatever its probability.
+# The reasons for which a text needs review whatever its probability.
 FLAGS = NOT_ENGLISH, NOT_MATH = "not_english", "not_math"
 
 # The lake keeps this many candidates for a text, so that a change of `top_k` labels nothing again.
@@ -71,7 +71,7 @@ REJECTS = pa.schema([("source", _TEXT), *map(CLEANED.field, ("item_id", "positio
 
 CORPUS_STATISTICS = pa.schema({"corpus": _TEXT} | dict.fromkeys(["labels", "texts", "tokens", *SPLITS], pa.int64()))
 
-# The side that an item took when it was first seen with a text of this family. `expires`: its id is API data.
+# The split that an item got when it was first seen with a text of this family. `expires` is set for ids from an API.
 SPLIT_LEDGER = pa.schema(
     dict.fromkeys(["source", "item_id", "family", "split"], _TEXT) | {"generation": pa.int32(), "expires": pa.bool_()}
 )
@@ -109,6 +109,12 @@ CALIBRATION = pa.schema(
     | {"is_current": pa.bool_(), "validation_rows": pa.int64()}
 )
 
+INFO = pa.schema(
+    dict.fromkeys(["format_version", "top_k"], pa.int64())
+    | dict.fromkeys(["mathtag_version", "run_id", "model_id"], _TEXT)
+    | dict.fromkeys(["review_below", "target_precision", "alpha", "threshold"], pa.float64())
+)
+
 SOURCES = pa.schema(
     dict.fromkeys(["source", "type", "path", "status", "message", "profile"], _TEXT)
     | dict.fromkeys(["rows_read", "quota_units", "search_calls", "answers", "answer_repeats"], pa.int64())
@@ -122,8 +128,8 @@ LABEL_CHANGES = pa.schema(
     dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code"], _TEXT) | {"had_reference": pa.bool_()}
 )
 
-# A reviewer's decision. The hashes are MD5s, of the id and (its start) of the raw text. `candidates` and
-# `probability` are the model's, from before it could learn the decision.
+# A reviewer's decision. `id_hash` is the id's MD5, and `text_hash` the start of the raw text's. `candidates` and
+# `probability` are what the model said before it could learn from the decision.
 REVIEW_LEDGER = pa.schema(
     dict.fromkeys(["id_hash", "text_hash", "item_id", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
     | {"codes": _TEXTS, "is_sample": pa.bool_(), "reviewed_at": _TIME}
@@ -187,7 +193,7 @@ RUNS = pa.schema(
 EXPERIMENTS = pa.schema({"experiment_id": _TEXT, "budget": _TEXT, "finished_at": _TIME})
 _CELL = dict.fromkeys(["experiment_id", "method", "kind"], _TEXT)
 _PAIR = _CELL | {"pair_key": _TEXT, "rank": pa.int32(), "code": _TEXT, "texstr": pa.float64()}
-# Each is the table `experiment_<name>`, but for the pairs of a text and a label that raters may score.
+# Each becomes the table `experiment_<name>`, except `pairs`, which lists the texts and labels that raters may score.
 EXPERIMENT_FILES = {
     "results": pa.schema(
         _CELL

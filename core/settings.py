@@ -28,8 +28,8 @@ _ONLY_FOR = {
     **dict.fromkeys(["references", "questions"], "answers"),
 }
 _ANSWER_COLUMNS = ("answer", "reference", "question_id", "question", "mark")
-# Digests of a source's columns are stored, and name backfills. Left out while unset, newer ones change none.
-_LATER = Field(default=None, exclude_if=lambda name: name is None)
+# A digest of a source's columns is stored, and names backfills. A new field must leave it alone while it is unset.
+_OMITTED_IF_UNSET = Field(default=None, exclude_if=lambda name: name is None)
 
 
 def _checked_pattern(written: str) -> str:
@@ -51,7 +51,8 @@ def _checked_encoding(written: str) -> str:
 
 
 def _checked_grade(written: object) -> str:
-    if not (grade := parse_grade(str(written))):
+    grade = parse_grade(str(written))
+    if not grade:
         raise ValueError(f'there is no grade "{written}". Use {GRADE_EXAMPLES}')
     return grade
 
@@ -73,7 +74,7 @@ class TaxonomySettings(Section):
 
 
 class Columns(Section):
-    """The columns of a source, where their usual names do not find them."""
+    """The names of a source's columns, by role. They are needed only where the usual names do not find a column."""
 
     id: Words | None = None
     text: OneOrSeveral | None = None
@@ -81,11 +82,11 @@ class Columns(Section):
     kind: Words | None = None
     grade: Words | None = None
     split: Words | None = None
-    answer: Words | None = _LATER
-    reference: OneOrSeveral | None = _LATER
-    question_id: Words | None = _LATER
-    question: Words | None = _LATER
-    mark: Words | None = _LATER
+    answer: Words | None = _OMITTED_IF_UNSET
+    reference: OneOrSeveral | None = _OMITTED_IF_UNSET
+    question_id: Words | None = _OMITTED_IF_UNSET
+    question: Words | None = _OMITTED_IF_UNSET
+    mark: Words | None = _OMITTED_IF_UNSET
 
 
 class Source(Section):
@@ -113,7 +114,8 @@ class Source(Section):
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
         for setting, owner in _ONLY_FOR.items():
-            if setting in self.model_fields_set and self.type != owner and getattr(self, setting) != _default(setting):
+            default = Source.model_fields[setting].default
+            if self.type != owner and getattr(self, setting) != default:
                 raise ValueError(f'{setting} is a setting of type = "{owner}". Set that type, or remove it')
         self._check_answers()
         if self.type == "youtube" and not (self.path or any(getattr(self, name) for name in YOUTUBE_LISTINGS)):
@@ -123,23 +125,22 @@ class Source(Section):
         return self
 
     def _check_answers(self) -> None:
-        of_answers = self.type == "answers"
-        for job in self.columns.model_dump(exclude_none=True, exclude={"id"}):
-            if (job in _ANSWER_COLUMNS) != of_answers:
-                remedy = f"Use id, {', '.join(_ANSWER_COLUMNS)}" if of_answers else "Set that type, or remove it"
-                raise ValueError(f'columns.{job} is {"not " * of_answers}a setting of type = "answers". {remedy}')
-        if of_answers and (odd := next((name for name in ("kind", "grade", "profile") if getattr(self, name)), None)):
-            raise ValueError(f"answers are scored and not labeled, so they have no {odd}. Remove it")
+        for role in self.columns.model_dump(exclude_none=True, exclude={"id"}):
+            if self.type == "answers" and role not in _ANSWER_COLUMNS:
+                raise ValueError(
+                    f'columns.{role} is not a setting of type = "answers". Use id, {", ".join(_ANSWER_COLUMNS)}'
+                )
+            if self.type != "answers" and role in _ANSWER_COLUMNS:
+                raise ValueError(f'columns.{role} is a setting of type = "answers". Set that type, or remove it')
+        for setting in ("kind", "grade", "profile"):
+            if self.type == "answers" and getattr(self, setting):
+                raise ValueError(f"answers are scored and not labeled, so they have no {setting}. Remove it")
 
     @property
     def usual_kind(self) -> Kind | None:
-        """The kind that is set, else the one that its type has."""
+        """The kind of its rows: the one that is set, or else the one that its type implies."""
         of_type: dict[str, Kind] = {"assistments": "problem", "youtube": "title"}
         return self.kind or (None if self.columns.kind else of_type.get(self.type))
-
-
-def _default(setting: str) -> object:
-    return Source.model_fields[setting].default
 
 
 class YouTubeSettings(Section):
@@ -157,7 +158,7 @@ class CleaningSettings(Section):
 
 
 class TrainSettings(Section):
-    """What is None comes from the preset."""
+    """A setting that is None takes its value from the preset."""
 
     preset: PresetName = "standard"
     encoder: Words | None = None
@@ -241,6 +242,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         names = [source.name for source in self.sources]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f'two sources are named "{twice}". Give each its own name')
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f'two sources are named "{name}". Give each its own name')
         return self

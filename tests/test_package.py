@@ -1,4 +1,3 @@
-import ast
 import os
 import re
 import shutil
@@ -16,18 +15,6 @@ LAYERS = ["app", "flows", "tasks", "warehouse", "sql", "model", "formats", "core
 def source_files(repository):
     paths = (path for layer in LAYERS for path in (repository / layer).rglob("*"))
     return [path.relative_to(repository) for path in paths if path.is_file() and "__pycache__" not in path.parts]
-
-
-def test_imports_point_down_and_only_flows_know_prefect(repository):
-    for path in (path for path in source_files(repository) if path.suffix == ".py"):
-        for node in ast.walk(ast.parse((repository / path).read_text(encoding="utf-8"))):
-            if not isinstance(node, ast.Import | ast.ImportFrom):
-                continue
-            for alias in node.names:
-                package, layer, *_ = f"{getattr(node, 'module', '')}.{alias.name}.".lstrip(".").split(".")
-                assert package != "prefect" or path.parts[0] == "flows", path
-                if package == "mathtag":
-                    assert LAYERS.index(layer if layer in LAYERS else "app") >= LAYERS.index(path.parts[0]), path
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,8 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
-from mathtag.core.errors import BusyError, MathtagError, first_line
-from mathtag.core.files import TEMPORARY_PREFIX, digest, remove, write_json
+from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.files import TEMPORARY_PREFIX, digest, locked, remove, write_json
 from mathtag.core.version import FORMAT_VERSION, check_format
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Part, Stored
@@ -19,7 +17,7 @@ _FILE = "job.json"
 class Job(Stored):
     format_version: int = FORMAT_VERSION
     job_id: str
-    """The part's own id, or another one for labeling it again."""
+    """The backfill's id; or, when its part is labeled again, an id for that work."""
     source: str
     type: str
     part: Part
@@ -32,7 +30,7 @@ class Job(Stored):
         return Lake(lake.project, self.area)
 
     def saved(self, lake: Lake, **changes: object) -> "Job":
-        """With those changes to its part, which a resumed backfill need not make again."""
+        """Store the job with those changes to its part, so that a resumed backfill need not repeat them."""
         job = self.but(part=self.part.but(**changes))
         write_json(lake.path(f"{self.area}/{_FILE}"), job.model_dump(mode="json"))
         return job
@@ -64,10 +62,6 @@ def unfinished_jobs(lake: Lake) -> list[Job]:
 def holding_archive(lake: Lake, name: str) -> Iterator[None]:
     """Be the one command that changes an archive. Nightly runs do not need this lock."""
     lake.manifest()  # a newer format is refused before anything is touched
-    lake.path(AREAS).mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(lake.path(f"{AREAS}/{digest(name)}.lock")).acquire(timeout=0)
-    except Timeout:
-        raise BusyError(f'Another command is working on "{name}". Try again when it has finished.') from None
-    with lock:
+    busy = f'Another command is working on "{name}". Try again when it has finished.'
+    with locked(lake.path(f"{AREAS}/{digest(name)}.lock"), if_busy=busy):
         yield

@@ -1,17 +1,16 @@
 """Filling a warehouse file from the lake. In a copy of the last one, only the rows whose inputs differ are replaced."""
 
-from collections.abc import Collection, Iterator
-
-import duckdb
-from duckdb.sqltypes import VARCHAR
+from collections import defaultdict
+from collections.abc import Iterable
 
 from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.core.project import Project
+from mathtag.core.records import Profile
 from mathtag.warehouse import runs
 from mathtag.warehouse.cards import models_table
-from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
 from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_labels, expose_project
@@ -19,25 +18,22 @@ from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_
 # By table and source, a digest of all that decides the rows.
 Inputs = dict[str, dict[str, str]]
 
-# An archive's parts lie this far apart in its positions.
+# The rows of an archive's parts are numbered this far apart.
 PART_SPAN = 2**40
-# The one large table that belongs to no source.
-_PAIRS = "standard_similarity"
 
 
 def inputs_of(project: Project, manifest: Manifest) -> Inputs:
-    """An item keeps its side and, under one model, its labels; so the split ledger and predictions need no digest."""
+    """An item keeps its split and, under one model, its labels. So the ledger and the predictions need no digest."""
     label, texstr = project.settings.label, project.settings.texstr
-
-    def by_table(source: SourceState) -> dict[str, object]:
+    inputs: Inputs = {table: {} for table in SOURCE_TABLES}
+    for source in manifest.all_sources:
+        models = [(manifest.model_of(source.profile), manifest.labeler_version)]
         if isinstance(source, Archive):
-            labelers: list[object] = [(part.model_id, part.labeler_version) for part in source.parts]
-        else:
-            labelers = [(manifest.model_of(source.profile), manifest.labeler_version)]
-        labels = [source.items, *labelers]
+            models = [(part.model_id, part.labeler_version) for part in source.parts]
+        labels = [source.items, *models]
         judged = (labels, label.target_precision, label.review_below)
         counted = (judged, manifest.decisions.get(source.name))
-        return {
+        by_table = {
             "items": source.items,
             "rejects": source.rejects,
             "unusable_labels": source.items,
@@ -48,10 +44,10 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
             "answer_scores": source.answers and (source.answers.scores, source.answers.questions),
             "label_history": [changes.name for changes in source.history],
         }
-
-    sources = {source.name: by_table(source) for source in (*manifest.sources, *manifest.archives)}
-    pairs = {_PAIRS: {"": digest(manifest.taxonomy, texstr.alpha)}}
-    return pairs | {table: {name: digest(one[table]) for name, one in sources.items()} for table in SOURCE_TABLES}
+        for table in SOURCE_TABLES:
+            inputs[table][source.name] = digest(by_table[table])
+    # This is the one large table that belongs to no source.
+    return inputs | {"standard_similarity": {"": digest(manifest.taxonomy, texstr.alpha)}}
 
 
 def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
@@ -72,16 +68,14 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
             _keep_only(connection, table, kept[table])
         else:
             _create(connection, table)
-    for tables in _stale_rows(connection, lake, draft, kept):
-        for table in tables:
-            connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
+    _insert_stale_rows(connection, lake, draft, kept)
     _create(connection, "sources")
     connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.distilled_id]))
     _create(connection, "models")
     run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
-    for view in VIEWS:  # each may rest on those before it
+    for view in VIEWS:  # a view may read those before it
         connection.execute(f"create or replace view {view} as {sql.read(f'views/{view}')}")
 
 
@@ -95,39 +89,42 @@ def _create(connection: Connection, table: str) -> None:
 
 
 def _keep_only(connection: Connection, table: str, sources: list[str]) -> None:
-    """Delete the other rows, or copy these out, whichever touches fewer."""
+    """Delete the other sources' rows, or copy these sources' out, whichever touches fewer rows."""
     kept = "list_contains(?, source)"
-    [(most,)] = connection.execute(
+    [(keeps_most,)] = connection.execute(
         f"select 2 * count(*) filter ({kept}) >= count(*) from {table}", [sources]
     ).fetchall()
-    if most:
+    if keeps_most:
         connection.execute(f"delete from {table} where not {kept}", [sources])
     else:
         connection.execute(f"create or replace table {table} as from {table} where {kept}", [sources])
 
 
-def _stale_rows(
-    connection: Connection, lake: Lake, draft: Manifest, kept: dict[str, list[str]]
-) -> Iterator[Collection[str]]:
-    """Expose one group of rows after another, and yield the tables that lack them."""
+def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept: dict[str, list[str]]) -> None:
+    def stale_tables(source: SourceState) -> list[str]:
+        return [table for table in SOURCE_TABLES if source.name not in kept[table]]
 
-    def stale(source: SourceState) -> tuple[str, ...]:
-        return tuple(table for table in SOURCE_TABLES if source.name not in kept[table])
+    def insert(tables: Iterable[str]) -> None:
+        for table in tables:
+            connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
 
-    for profile in draft.profiles:
-        for tables in filter(None, dict.fromkeys(map(stale, draft.sources_of(profile)))):
-            sources = [source for source in draft.sources_of(profile) if stale(source) == tables]
-            _expose_rows(connection, lake, sources, draft.splits, draft.predictions_of(profile))
-            yield tables
-    for archive in filter(stale, draft.archives):
+    # Sources with the same model and the same stale tables are inserted together.
+    groups: dict[tuple[Profile, tuple[str, ...]], list[SourceState]] = defaultdict(list)
+    for source in filter(stale_tables, draft.sources):
+        groups[source.profile, tuple(stale_tables(source))].append(source)
+    for (profile, tables), sources in groups.items():
+        _expose_rows(connection, lake, sources, draft.splits, draft.predictions_of(profile))
+        insert(tables)
+
+    for archive in filter(stale_tables, draft.archives):
         for part in archive.parts:  # each has its own model
-            once = archive if part is archive.parts[0] else archive.but(history=[])
-            _expose_rows(connection, lake, [once], [], part.predictions)
-            within = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
+            with_history_once = archive if part is archive.parts[0] else archive.but(history=[])
+            _expose_rows(connection, lake, [with_history_once], [], part.predictions)
+            within_part = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
             for view, names in (("items", archive.items), ("rejects", archive.rejects)):
                 lake.expose(connection, f"archive_{view}", names)
-                connection.register(f"lake_{view}", connection.sql(f"from archive_{view} where {within}"))
-            yield stale(archive)
+                connection.register(f"lake_{view}", connection.sql(f"from archive_{view} where {within_part}"))
+            insert(stale_tables(archive))
 
 
 def _expose_rows(
@@ -141,15 +138,12 @@ def _expose_rows(
 
 
 def _expose_answers(connection: Connection, lake: Lake, sources: list[SourceState]) -> None:
-    def named(number: int, files: list[str], **names: str | None) -> duckdb.DuckDBPyRelation:
-        lake.expose(connection, view := f"stored_answers_{number}", files, records.ANSWER_SCORES)
-        constants = (duckdb.ConstantExpression(name).cast(VARCHAR).alias(column) for column, name in names.items())
-        return connection.sql(f"from {view}").select(duckdb.StarExpression(), *constants)
-
-    rows = named(0, [], source=None, question_source=None)
-    for number, one in enumerate(sources, 1):
-        if one.answers and one.answers.scores:
-            rows = rows.union(
-                named(number, [one.answers.scores], source=one.name, question_source=one.answers.questions)
-            )
-    connection.register("lake_answer_scores", rows)
+    """The files of scores do not name their source, so that a rename leaves them alone."""
+    lake.expose(connection, "no_answers", [], records.ANSWER_SCORES)
+    parts = ["select *, null::text as source, null::text as question_source from no_answers"]
+    for number, source in enumerate(sources):
+        if source.answers and source.answers.scores:
+            lake.expose(connection, f"answers_{number}", [source.answers.scores], records.ANSWER_SCORES)
+            questions = literal(source.answers.questions) if source.answers.questions else "null"
+            parts.append(f"select *, {literal(source.name)}, {questions} from answers_{number}")
+    connection.execute(f"create or replace temp view lake_answer_scores as {' union all '.join(parts)}")

@@ -1,4 +1,4 @@
-"""Model cards as the warehouse sees them: stored JSON with a format version."""
+"""The cards of a project's models, and the `models` table."""
 
 import json
 from collections.abc import Collection
@@ -22,19 +22,21 @@ def read_card(folder: Path) -> dict[str, Any]:
     return upgraded_card(stored_card.read_card(folder))
 
 
-def standing_of(manifest: Manifest, model_id: str) -> str:
+def _standing(manifest: Manifest, model_id: str) -> str:
     if teacher_of(model_id):
         return "student"
     if model_id == manifest.model_id:
         return "held" if manifest.held else "current"
     if model_id in manifest.replaced:
         return "replaced"
-    outcome = next((one.outcome for one in manifest.trainings if one.model_id == model_id), "promoted")
-    return "starter" if model_id.startswith("starter") else "rolled_back" if outcome == "promoted" else outcome
+    if model_id.startswith("starter"):
+        return "starter"
+    outcome = next((training.outcome for training in manifest.trainings if training.model_id == model_id), "promoted")
+    return "rolled_back" if outcome == "promoted" else outcome
 
 
 def readable_card(folder: Path) -> dict[str, Any] | None:
-    """None for a model that is missing or damaged. One of a newer format is still refused."""
+    """A model's card, or None if it is missing or damaged. A newer format is still refused."""
     try:
         return read_card(folder)
     except InputError:
@@ -44,11 +46,19 @@ def readable_card(folder: Path) -> dict[str, Any] | None:
 
 
 def models_table(project: Project, manifest: Manifest, needed: Collection[str | None] = ()) -> pa.Table:
-    """A row for each model that can be read. A `needed` one that cannot is an error."""
+    """A row for each model whose card can be read. It is an error if that of a `needed` model cannot."""
     rows = []
     for model_id in manifest.models:
-        if card := (read_card if model_id in needed else readable_card)(project.models / model_id):
-            facts = {"created_at": datetime.fromisoformat(card["created_at"]), "card": json.dumps(card)}
-            facts |= {"is_current": model_id == manifest.model_id, "standing": standing_of(manifest, model_id)}
-            rows.append(card["recipe"] | facts | {"model_id": model_id, "teacher_id": teacher_of(model_id)})
+        folder = project.models / model_id
+        card = read_card(folder) if model_id in needed else readable_card(folder)
+        if card:
+            row = {
+                "model_id": model_id,
+                "created_at": datetime.fromisoformat(card["created_at"]),
+                "is_current": model_id == manifest.model_id,
+                "card": json.dumps(card),
+                "standing": _standing(manifest, model_id),
+                "teacher_id": teacher_of(model_id),
+            }
+            rows.append(card["recipe"] | row)
     return pa.Table.from_pylist(rows, records.MODELS)

@@ -18,15 +18,20 @@ def connect(path: Path | str = ":memory:", **config: str) -> Connection:
     return connection
 
 
+def literal(text: str) -> str:
+    """A text as an SQL constant, for the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def connect_read_only(path: Path) -> Connection:
-    """Attaches the file, since DuckDB refuses a process a second connection to it with other settings."""
-    connection, literal = connect(), str(path).replace("'", "''")
-    connection.execute(f"attach '{literal}' as warehouse (type duckdb, read_only); use warehouse")
+    """The file is attached, since DuckDB refuses a process a second connection to it with other settings."""
+    connection = connect()
+    connection.execute(f"attach {literal(str(path))} as warehouse (type duckdb, read_only); use warehouse")
     return connection
 
 
 def expose(connection: Connection, view: str, files: Iterable[Path], schema: pa.Schema | None = None) -> None:
-    """Show Parquet files as a temporary view. The schema's columns that no file has, as in an older lake, are null."""
+    """Show Parquet files as a temporary view. Columns of the schema that no file has are null."""
     # A project's folder may be named `2026[b]` or `year=2026`: neither is a pattern or a partition.
     paths = [glob.escape(str(file)) for file in files]
     if not paths and schema is not None:
@@ -42,6 +47,7 @@ def expose(connection: Connection, view: str, files: Iterable[Path], schema: pa.
 
 
 def fetch(connection: Connection, query: str, **parameters: Any) -> list[dict[str, Any]]:
+    """A query's rows as dictionaries."""
     result = connection.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

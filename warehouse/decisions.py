@@ -19,22 +19,23 @@ DECISIONS_VERSION = 2
 
 
 def expose_raw_texts(connection: Connection, lake: Lake, source: SourceState | None) -> None:
-    """The views `source_items` and `raw`, which share positions, and the macro `without_spacing`."""
-    parts = source.parts if isinstance(source, Archive) else [source] if source else []
+    """Create the views `source_items` and `raw`, whose rows match by position, and the macro `without_spacing`."""
     lake.expose(connection, "source_items", source.items if source else [], records.ITEMS)
-    lake.expose(connection, "raw", [name for part in parts for name in part.raw], records.RAW)
+    raw = source.raw if source else []
+    if isinstance(source, Archive):
+        raw = [name for part in source.parts for name in part.raw]
+    lake.expose(connection, "raw", raw, records.RAW)
     connection.execute(sql.read("review/without_spacing"))
 
 
 def resolved(lake: Lake, draft: Manifest) -> Manifest:
-    """With `decisions` as they follow from the ledgers and the sources' rows. Unless those change, it is free."""
+    """Work out which of the ledgers' decisions count for today's rows. The result is stored, and reused."""
     decisions = {}
     for name, ledger in draft.reviews.items():
         source = draft.any_source(name)
         rows = [*source.items, *source.raw] if source else []
-        decisions[name] = stored = (
-            f"decisions/{prefix_after(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
-        )
+        stored = f"decisions/{prefix_after(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
+        decisions[name] = stored
         if not lake.has([stored]):
             with lake.session() as connection:
                 expose_raw_texts(connection, lake, source)

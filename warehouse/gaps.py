@@ -1,28 +1,25 @@
 """Noting the changes to a source that its history does not list item by item."""
 
-from collections.abc import Iterator
-
 from mathtag.warehouse.manifest import Archive, Manifest, is_expiring
 
 
 def with_gaps(last: Manifest, draft: Manifest) -> Manifest:
-    for source, items_left in list(_unlisted(last, draft)):
-        draft = draft.with_gap(source, items_left)
-    return draft
-
-
-def _unlisted(last: Manifest, draft: Manifest) -> Iterator[tuple[str, bool]]:
-    before, now = ({one.name: one for one in (*state.sources, *state.archives)} for state in (last, draft))
-    for name, old in before.items():
-        new = now.get(name)
-        if new is None:
-            yield name, True
-        elif isinstance(old, Archive) and isinstance(new, Archive):
-            if old.parts != new.parts:
-                kept = {shard for part in new.parts for shard in part.cleaned}
-                yield name, not all(kept.issuperset(part.cleaned) for part in old.parts)
-        elif old.items != new.items and (is_expiring(*old.items, *new.items) or not last.model_id):
-            yield name, True
+    """Add a gap for each such change since the last publish. `export --since` needs them to be complete."""
+    for new in draft.all_sources:
+        if not last.any_source(new.name):
+            draft = draft.with_gap(new.name, items_left=False)
+    for old in last.all_sources:
+        source = draft.any_source(old.name)
+        if source is None:
+            draft = draft.with_gap(old.name, items_left=True)
+        elif isinstance(old, Archive) and isinstance(source, Archive):
+            if old.parts != source.parts:
+                kept = {shard for part in source.parts for shard in part.cleaned}
+                draft = draft.with_gap(
+                    old.name, items_left=not all(kept.issuperset(part.cleaned) for part in old.parts)
+                )
+        elif old.items != source.items and (is_expiring(*old.items, *source.items) or not last.model_id):
+            draft = draft.with_gap(old.name, items_left=True)
         elif draft.model_id and not last.model_id:
-            yield name, False
-    yield from ((name, False) for name in now if name not in before)
+            draft = draft.with_gap(old.name, items_left=False)
+    return draft

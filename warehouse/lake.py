@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,11 +11,10 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from mathtag.core import progress
 from mathtag.core.checksums import damaged_files, is_intact, record_checksum, record_checksums
-from mathtag.core.errors import BusyError, InputError, MathtagError
+from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle
 from mathtag.core.project import Project
 from mathtag.core.version import VERSION
@@ -31,20 +29,18 @@ from mathtag.warehouse.manifest_file import (
     write_manifest,
 )
 from mathtag.warehouse.upgrade import upgrade_files
+from mathtag.warehouse.writer_lock import writer_lock
 
-# Past this, DuckDB spills to disk. Each thread needs its part of it.
+# Past this limit, DuckDB spills to disk. Each thread takes a share of it, so they are few.
 MEMORY_LIMIT, MOST_THREADS = "500MB", 2
 _PARQUET = "format parquet, compression zstd, compression_level 1, row_group_size 20000"
-POLL_SECONDS = 0.5
-# These wait for the lock however long it takes, and are waited for, since they need it only to merge.
-MERGING = ("backfill", "relabel", "experiment")
 
 
-# The folders of people's own work. Each of its files is kept twice.
+# These folders hold people's own work, so each of their files has a spare copy.
 _KEPT_TWICE = ("reviews/", "ratings/")
 _RESTORE = "Restore it from a backup."
 _SKIP = f"{_RESTORE} Without one, `mathtag rebuild --skip-damaged` goes on without it, and keeps the reviews."
-# By a damaged file's folder. A run makes those of the other folders again.
+# What to do about a damaged file, by its folder. A run makes the other folders' files again.
 _REMEDIES = {
     **dict.fromkeys(["splits", "history", "findings", "ratings"], _SKIP),
     "reviews": f'{_RESTORE} Without one, see "A lost lake" in the runbook: the warehouse still has the decisions.',
@@ -58,12 +54,13 @@ _REMEDIES = {
 class Lake:
     def __init__(self, project: Project, area: str = "") -> None:
         """New files go to the folder `area`. Work that does not hold the writer's lock needs one of its own."""
-        self.project, self.area = project, area
+        self.project = project
+        self.area = area
         self.release = VERSION
         self.root = project.lake
 
     def check_release(self) -> None:
-        """On a Dask worker, which may have joined after the cluster was checked."""
+        """Refuse to work on a Dask worker that has another release. It may have joined after the first check."""
         if self.release != VERSION:
             raise InputError(
                 f"A Dask worker has mathtag {VERSION}, and this is {self.release}. Install the same on it."
@@ -73,15 +70,15 @@ class Lake:
         return self.root / name
 
     def new(self, name: str) -> str:
-        """The whole name of a file that is to be written."""
+        """The name for a new file, within this lake's area."""
         return f"{self.area}/{name}" if self.area else name
 
     def has(self, names: Iterable[str]) -> bool:
-        """Whether the files are there, and match their checksums. One that does not is to be made again."""
+        """Whether the files exist and match their checksums. A damaged file is restored if it has a spare copy."""
         return all(is_intact(self.path(name)) or self._copied(f"{SPARE}/{name}", name) for name in names)
 
     def checked(self, name: str) -> Path:
-        """The path of a file that is about to be read."""
+        """The path of a file that is about to be read. A missing or damaged file is an error."""
         if self.has([name]):
             return self.path(name)
         path = next(iter(damaged_files(self.path(name))), self.path(name))
@@ -98,7 +95,7 @@ class Lake:
             yield temporary
             if temporary.is_dir():
                 record_checksums(temporary)
-                remove(self.path(name))  # a damaged one
+                remove(self.path(name))  # a damaged folder of that name
             else:
                 record_checksum(self.path(name), temporary)
 
@@ -113,7 +110,7 @@ class Lake:
         return read_manifest(self.project)
 
     def commit(self, manifest: Manifest) -> None:
-        # Retention counts from a file's time, which is to be when it was last needed.
+        # Retention goes by a file's modification time, so set that when the file stops being needed.
         for name in self.manifest().names() - manifest.names():
             with suppress(OSError):
                 os.utime(self.path(name))
@@ -129,7 +126,7 @@ class Lake:
         except LostManifest:
             if not read_spare_manifest(self.project):
                 raise
-            with self._acquire("rebuild"), atomic(self.path(FILE)) as temporary:
+            with writer_lock(self.project, "rebuild"), atomic(self.path(FILE)) as temporary:
                 shutil.copyfile(self.path(f"{SPARE}/{FILE}"), temporary)
             progress.note(f"Restored {self.path(FILE)} from its spare copy.")
 
@@ -138,31 +135,15 @@ class Lake:
         """Be the project's one writer. Yields the current manifest."""
         self.manifest()  # a newer format is refused before anything is touched
         self.root.mkdir(exist_ok=True)
-        with self._acquire(command):
+        with writer_lock(self.project, command):
             for folder in (self.project.models, self.root, *self.root.glob("*/"), *self.root.glob("corpora/*/")):
                 if folder.name != "runs":  # which backfills write to as well
                     for left_by_a_killed_run in folder.glob(f"{TEMPORARY_PREFIX}*"):
                         remove(left_by_a_killed_run)
-            self.path("writer.txt").write_text(f"{command} (process {os.getpid()})")
             if not self.path(FILE).exists():
                 self.commit(Manifest())
             upgrade_files(self.project, self.manifest())
             yield self.manifest()
-
-    def _acquire(self, command: str) -> Any:
-        lock, told = FileLock(self.path("writer.lock")), False
-        deadline = time.monotonic() + 60 * self.project.settings.run.wait_minutes
-        while True:
-            with suppress(Timeout):
-                return lock.acquire(timeout=0)
-            holder = self.path("writer.txt").read_text() if self.path("writer.txt").exists() else ""
-            busy = f"Another run is writing to {self.project.root}{holder and f': {holder}'}."
-            if time.monotonic() >= deadline and command not in MERGING and not holder.startswith(MERGING):
-                raise BusyError(f"{busy}\nTry again when it has finished, or set run.wait_minutes to wait for it.")
-            if not told:
-                progress.note(f"{busy} Waiting for it.")
-                told = True
-            time.sleep(POLL_SECONDS)
 
     @contextmanager
     def session(self, database: Path | str = ":memory:", **config: str) -> Iterator[Connection]:
@@ -195,7 +176,7 @@ class Lake:
         return name
 
     def store_query(self, connection: Connection, name: str, query: str, **parameters: Any) -> str:
-        """Write a query's result, unless the name, which must follow from all its inputs, is taken."""
+        """Write a query's result, unless a file of that name exists. The name must be a digest of all its inputs."""
         name = self.new(name)
         if not self.has([name]):
             with self.creating(name) as temporary:

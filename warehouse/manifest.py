@@ -17,16 +17,17 @@ def is_expiring(*names: str) -> bool:
 
 
 def prefix_after(*inputs: str) -> str:
-    """What is made from expiring files expires too."""
+    """The prefix for a file that is made from those inputs. If one of them expires, so does that file."""
     return EXPIRING if is_expiring(*inputs) else ""
 
 
 class Stored(BaseModel):
-    """A field that is added needs a default, so that older lakes open."""
+    """An immutable record that is stored as JSON. A new field needs a default, so that older lakes still open."""
 
     model_config = ConfigDict(frozen=True)
 
     def but(self, **changes: Any) -> Self:
+        """A copy with those fields changed."""
         return self.model_copy(update=changes)
 
 
@@ -38,7 +39,7 @@ class Changes(Stored):
 
 
 class Answers(Stored):
-    """What a source of answers has in the place of items."""
+    """The files of a source of answers, which has these in place of items."""
 
     kept: str
     count: int = 0
@@ -46,23 +47,27 @@ class Answers(Stored):
     questions: str | None = None
     """The source that has its questions."""
     measured: str | None = None
-    """The rows of `measured_rows`, with what `measurer` made of them."""
+    """A file of the rows in `measured_rows`, with the measures that the encoder `measurer` gave them."""
     measured_rows: str | None = None
     measurer: str | None = None
     scores: str | None = None
 
 
 class AnswerHead(Stored):
+    """The weights that turn an answer's measures into its learned score."""
+
     encoder: str
     marks: int
     by_question: bool
-    """Whether its folds are of questions. Where that leaves too little to learn from, they are of answers."""
+    """Whether cross-validation holds out whole questions. With too few questions, it holds out single answers."""
     weights: list[list[float]]
-    """Without each fold, and last with all."""
+    """One set fitted without each fold, and last one fitted on all rows."""
     learned_from: str | None = None
 
 
 class SourceState(Stored):
+    """A source as its last good reading left it."""
+
     name: str
     type: str = "file"
     path: str | None
@@ -80,14 +85,14 @@ class SourceState(Stored):
     items: list[str] = []
     rejects: list[str] = []
     fingerprint: str | None = None
-    """Of its files, and of the settings that they were read with."""
+    """A digest of its files, and of the settings that they were read with."""
     column_settings: str | None = None
-    """Of the settings that say what its columns mean."""
+    """A digest of the settings that say what its columns mean."""
     columns: dict[str, list[str]] = {}
     file_count: int = Field(default=0, exclude=True)
-    """Of the files that this run parsed."""
+    """How many files this run parsed."""
     open_ended: list[str] = Field(default=[], exclude=True)
-    """Those of them whose last line has no line break, and so may be cut off."""
+    """The parsed files whose last line has no line break, and which may therefore be cut off."""
     cleaner: str | None = None
     read_at: datetime | None = None
     """When its rows were last found good."""
@@ -160,7 +165,7 @@ class Training(Stored):
 
 
 class Gap(Stored):
-    """The last change of its sort that a source's history does not list."""
+    """The latest change to a source that its history does not list item by item."""
 
     source: str
     run_id: str
@@ -174,14 +179,14 @@ class Experiment(Stored):
     run_id: str
     finished_at: datetime
     files: dict[str, str]
-    """By their names in `records.EXPERIMENT_FILES`."""
+    """Keyed as `records.EXPERIMENT_FILES` is."""
 
 
 class Built(Stored):
     """What the published warehouse was built from, so that the next publish need redo only what differs."""
 
     stamp: str
-    """Of the file, and of the SQL that made it."""
+    """A digest of the file's size and time, and of the SQL that made it."""
     inputs: dict[str, dict[str, str]]
     """A digest, by table and source."""
 
@@ -208,9 +213,9 @@ class Manifest(Stored):
     predictions: dict[str, list[str]] = {}
     """By model: the current one's, the distilled one's, and for a quick way back, those of the one before."""
     labeler_version: int | None = None
-    """Of the code that made those predictions."""
+    """The version of the code that made those predictions."""
     evaluations: dict[str, str] = {}
-    """Each model's latest, by its id."""
+    """By model, the file of its latest evaluation."""
     evaluated: dict[str, list[str]] = {}
     """By model, digests of what its evaluation was made from."""
     reviews: dict[str, list[str]] = {}
@@ -219,7 +224,7 @@ class Manifest(Stored):
     """By source, a file that says which of those count."""
     gaps: list[Gap] = []
     dropped_at: dict[str, datetime] = {}
-    """By a source's name, which other content may have taken since."""
+    """When each source was dropped, by its name. Another source may have taken the name since."""
     versions: dict[str, str] = {}
     """By source, a file that says when each item's exported row last changed."""
     experiments: dict[str, Experiment] = {}
@@ -244,12 +249,12 @@ class Manifest(Stored):
 
     @property
     def labeling_models(self) -> set[str]:
-        """Those whose labels are in the tables."""
+        """The models whose labels are in the tables."""
         return {part.model_id for part in self.parts} | {*filter(None, [self.model_id, self.distilled_id])}
 
     @property
     def profiles(self) -> list[Profile]:
-        """Those that its sources have."""
+        """The profiles that its sources use."""
         return [profile for profile in PROFILES if any(source.profile == profile for source in self.sources)]
 
     def sources_of(self, profile: Profile) -> list[SourceState]:
@@ -266,11 +271,15 @@ class Manifest(Stored):
 
     @property
     def current_predictions(self) -> list[str]:
-        """Those that label its sources, under either profile."""
+        """The files of predictions for its sources, under either profile."""
         return [name for profile in PROFILES for name in self.predictions_of(profile)]
 
     def with_predictions(self, model_id: str, files: list[str]) -> Self:
         return self.but(predictions=self.predictions | {model_id: files})
+
+    @property
+    def all_sources(self) -> list[SourceState]:
+        return [*self.sources, *self.archives]
 
     def source(self, name: str) -> SourceState | None:
         return next((source for source in self.sources if source.name == name), None)
@@ -282,16 +291,16 @@ class Manifest(Stored):
         return self.source(name) or self.archive(name)
 
     def replacing(self, name: str, source: SourceState | None) -> Self:
-        """With another state of a source or an archive, or without it."""
+        """A copy in which the source or archive of that name is replaced, or removed if `source` is None."""
 
         def swapped(sources: list[Any]) -> list[Any]:
-            return list(filter(None, (source if one.name == name else one for one in sources)))
+            return [source if old.name == name else old for old in sources if source or old.name != name]
 
         return self.but(sources=swapped(self.sources), archives=swapped(self.archives))
 
     @property
     def source_decisions(self) -> list[str]:
-        """Those on its sources, which models may learn from or be measured by."""
+        """The files of decisions on its sources, not its archives. Models learn from these and are measured by them."""
         return [self.decisions[source.name] for source in self.sources if source.name in self.decisions]
 
     def names(self) -> set[str]:
@@ -303,11 +312,11 @@ class Manifest(Stored):
             self.decisions.values(),
             self.versions.values(),
             *(experiment.files.values() for experiment in self.experiments.values()),
-            *(source.names() for source in (*self.sources, *self.archives)),
+            *(source.names() for source in self.all_sources),
         )
 
     def without_files(self, names: set[str]) -> Self:
-        """Less those of the files that are splits, history or a study's findings."""
+        """A copy without the named files, as far as they are splits, history or a study's findings."""
 
         def shortened(source: Any) -> Any:
             return source.but(history=[changes for changes in source.history if changes.name not in names])
@@ -328,24 +337,27 @@ class Manifest(Stored):
         return self.but(gaps=[*others, Gap(source=source, run_id=str(self.run_id), items_left=items_left)])
 
     def knowing(self, *model_ids: str) -> Self:
+        """A copy that lists those models too."""
         return self.but(models=list(dict.fromkeys([*self.models, *model_ids])))
 
     def with_model(self, model_id: str) -> Self:
-        """With that model as the current one."""
+        """A copy in which that model is the current one."""
         if model_id == self.model_id:
             return self
         return self.knowing(model_id).but(
             model_id=model_id,
             distilled_id=None,
-            replaced=[one for one in (*self.replaced, self.model_id) if one and one != model_id],
-            predictions={one: files for one, files in self.predictions.items() if one in (model_id, self.model_id)},
+            replaced=[old for old in (*self.replaced, self.model_id) if old and old != model_id],
+            predictions={
+                owner: files for owner, files in self.predictions.items() if owner in (model_id, self.model_id)
+            },
             evaluated={},
         )
 
     def with_distilled(self, distilled_id: str | None) -> Self:
-        """With that model, or none, for the fast profile."""
+        """A copy in which that model, or none, serves the fast profile."""
         if distilled_id == self.distilled_id:
             return self
-        predictions = {one: files for one, files in self.predictions.items() if one != self.distilled_id}
+        predictions = {owner: files for owner, files in self.predictions.items() if owner != self.distilled_id}
         known = self.knowing(distilled_id) if distilled_id else self
         return known.but(distilled_id=distilled_id, predictions=predictions)

@@ -28,7 +28,7 @@ class LostManifest(MathtagError):
 
 
 def read_manifest(project: Project) -> Manifest:
-    """An empty one for a project that has stored nothing yet."""
+    """A project that has stored nothing yet has an empty manifest."""
     path = project.lake / FILE
     has_data = not path.exists() and _has_data(project)
     if path.exists():  # asked again, since a first run may have begun meanwhile
@@ -42,7 +42,7 @@ def read_manifest(project: Project) -> Manifest:
 
 
 def write_manifest(project: Project, manifest: Manifest) -> None:
-    """The copy goes first, so that it never lacks what the manifest has."""
+    """The spare copy is written first, so that it is never behind the manifest."""
     stored = manifest.model_dump(mode="json")
     stored["checksum"] = _checksum(stored)
     write_json(project.lake / SPARE / FILE, stored)
@@ -50,7 +50,7 @@ def write_manifest(project: Project, manifest: Manifest) -> None:
 
 
 def read_spare_manifest(project: Project) -> Manifest | None:
-    """None if there is none, or it is damaged too."""
+    """The spare copy, or None if it is missing or damaged too."""
     try:
         return _read(project.lake / SPARE / FILE)
     except (*_DAMAGE, FileNotFoundError):

@@ -1,4 +1,4 @@
-"""Build, audit, commit, swap."""
+"""Publishing: build a new warehouse, audit it, commit the manifest, and swap the warehouse into place."""
 
 import os
 import shutil
@@ -33,10 +33,11 @@ NEVER_PRUNED = "Take from it what you need, and delete it: dropped sources and o
 
 def publish(draft: Manifest, run: runs.Run) -> None:
     """Make the draft the project's state. Until the audits pass, neither the manifest nor the warehouse changes."""
-    lake, project = run.lake, run.lake.project
+    lake = run.lake
+    project = lake.project
     draft = with_gaps(lake.manifest(), resolved(lake, draft))
     inputs = inputs_of(project, draft)
-    # A file that is not just as the last publish left it is not built upon.
+    # The last warehouse is reused only if it is exactly as the last publish left it.
     before = draft.built.inputs if draft.built and _is_as_left(lake) else {}
     with scratch(lake.root) as folder, progress.bar("Publishing", None):
         folder.mkdir()
@@ -68,12 +69,13 @@ def _is_as_left(lake: Lake) -> bool:
 
 
 def check_before_replacing(lake: Lake) -> None:
+    """Refuse to go on if someone has written to the warehouse."""
     if not _is_as_left(lake):
         check_untouched(lake.project)
 
 
 def _keep_if_in_doubt(lake: Lake, run_id: str) -> None:
-    """Where values that were changed in place would not show, a file that is newer than the manifest is kept."""
+    """Keep a copy of a warehouse that is newer than the manifest, if its hashes cannot show whether it was edited."""
     path = lake.project.warehouse
     if not path.exists() or _is_as_left(lake) or path.stat().st_mtime <= lake.path(FILE).stat().st_mtime:
         return
@@ -85,7 +87,7 @@ def _keep_if_in_doubt(lake: Lake, run_id: str) -> None:
 
 
 def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> dict[str, str]:
-    """Returns the files of the items' versions."""
+    """Build and audit the candidate file. Returns the files of the items' versions."""
     # YouTube data that is replaced must not linger in the file's free blocks.
     purging = any(old.expires_at and old.name not in kept["items"] for old in run.lake.manifest().sources)
     # Nor is a large file worth copying for its pairs of standards alone.
@@ -128,7 +130,7 @@ def _keep_permissions(old: Path, new: Path) -> None:
 
 
 def audit(connection: Connection, passed: Collection[str] = ()) -> None:
-    """Each audit is a query for bad rows. The sources that `passed` have the rows that they had at their last audit."""
+    """Each audit is a query for bad rows. It skips the `passed` sources, whose rows were audited before."""
     scope = ", ".join(
         f"{table} as not materialized (from main.{table} where not list_contains($passed::text[], source))"
         for table in ("items", "predictions")
@@ -136,7 +138,8 @@ def audit(connection: Connection, passed: Collection[str] = ()) -> None:
     failures = []
     for name in sql.names("audits"):
         query = f"with {scope} select count(*) over () as bad_rows, * from ({sql.read(f'audits/{name}')}) limit 1"
-        if bad := fetch(connection, query, passed=list(passed)):
+        bad = fetch(connection, query, passed=list(passed))
+        if bad:
             count = bad[0].pop("bad_rows")
             example = ", ".join(f"{column} = {value!r}" for column, value in bad[0].items())
             failures.append(f"The audit {name} found {count:,} bad row(s), such as {example}.")

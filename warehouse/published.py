@@ -20,7 +20,7 @@ from mathtag.warehouse.upgrade import upgrade_connection
 
 READING_MEMORY = "1500MB"
 
-# In an inventory. Another release of DuckDB may hash the same values differently, so it records whose hashes it has.
+# Another release of DuckDB may hash the same values differently, so an inventory records which release made it.
 _HASH, _ENGINE = ", hash ", "duckdb"
 _KEEP_YOUR_WORK = (
     "Move the file, with its .wal if there is one, to another name such as mine.duckdb, and run again. "
@@ -35,7 +35,7 @@ class DamagedWarehouse(MathtagError):
 
 @contextmanager
 def open_warehouse(project: Project) -> Iterator[Connection]:
-    """A read-only connection."""
+    """A read-only connection to the warehouse as it is stored."""
     path = project.warehouse
     if not path.exists():
         if Lake(project).manifest().run_id:
@@ -64,7 +64,7 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
 
 @contextmanager
 def open_current(project: Project, manifest: Manifest | None = None) -> Iterator[Connection]:
-    """Likewise, to a file that has the rows of the manifest, if one is given.
+    """A read-only connection with today's tables. If a manifest is given, the warehouse must be from the same run.
 
     It spills to the temporary folder, since its user may not be allowed to write to the project.
     """
@@ -130,7 +130,7 @@ def check_untouched(project: Project) -> None:
 
 
 def chosen_sources(connection: Connection, wanted: Sequence[str], also_known: Sequence[str] = ()) -> list[str]:
-    """Those that --source names, or else all."""
+    """The sources that --source names, or else all of them."""
     names = [name for (name,) in connection.execute("select source from sources").fetchall()]
     names = sorted({*names, *also_known})
     for name in wanted:

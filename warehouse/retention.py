@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from mathtag.core import progress
-from mathtag.core.checksums import is_checksum
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.files import remove
 from mathtag.model.card import teacher_of
@@ -15,38 +14,27 @@ from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
+# The lake's folders whose files go once the manifest has stopped naming them.
 _FOLDERS = (
-    "raw",
-    "cleaned",
-    "items",
-    "rejects",
-    "work",
-    "predictions",
-    "history",
-    "decisions",
-    "versions",
-    "corpora",
-    "taxonomy",
-    "evaluations",
-    "findings",
-    "answers",
+    *("raw", "cleaned", "items", "rejects", "work", "predictions", "history"),
+    *("decisions", "versions", "corpora", "taxonomy", "evaluations", "findings", "answers"),
 )
 # Longer than the longest wait before a failed training is tried again.
 _CHECKPOINT_DAYS = 40
 
 
 def without_old_records(lake: Lake, draft: Manifest) -> Manifest:
-    """The draft, less the history and the models that are past their time."""
+    """The draft without the history and the models that are older than `[retention]` keeps."""
     retention = lake.project.settings.retention
     if retention.history_days is not None:
         draft = draft.but(sources=[_recent(source, _ago(retention.history_days)) for source in draft.sources])
     needed = _needed_models(lake, draft)
-    kept = [one for one in draft.models if not _is_past(lake, one, needed)]
+    kept = [model_id for model_id in draft.models if not _is_past(lake, model_id, needed)]
     return draft.but(
         models=kept,
-        replaced=[one for one in draft.replaced if one in kept],
-        evaluations={one: name for one, name in draft.evaluations.items() if one in kept},
-        predictions={one: names for one, names in draft.predictions.items() if one in kept},
+        replaced=[model_id for model_id in draft.replaced if model_id in kept],
+        evaluations={model_id: name for model_id, name in draft.evaluations.items() if model_id in kept},
+        predictions={model_id: names for model_id, names in draft.predictions.items() if model_id in kept},
     )
 
 
@@ -60,19 +48,19 @@ def _recent(source: SourceState, cutoff: datetime) -> SourceState:
 
 
 def _needed_models(lake: Lake, manifest: Manifest) -> set[str | None]:
-    """Those with labels in the tables or under way, the one that a rollback takes, and one that awaits a decision."""
-    awaiting = [one.model_id for one in manifest.trainings[-1:] if one.outcome == "undecided"]
+    """The models with labels in the tables or under way, the one for a rollback, and one that awaits a decision."""
+    awaiting = [last.model_id for last in manifest.trainings[-1:] if last.outcome == "undecided"]
     under_way = [job.part.model_id for job in unfinished_jobs(lake)]
     return {*manifest.labeling_models, *manifest.replaced[-1:], *awaiting, *under_way, *map(teacher_of, under_way)}
 
 
 def _is_past(lake: Lake, model_id: str, needed: set[str | None]) -> bool:
-    """A student goes once its teacher is not needed, since it can be made again."""
+    """A distilled model goes as soon as its full model is not needed, since it can be made again."""
     days = lake.project.settings.retention.model_days
     if model_id in needed:
         return False
-    if teacher := teacher_of(model_id):
-        return teacher not in needed
+    if teacher_of(model_id):
+        return teacher_of(model_id) not in needed
     if days is None:
         return False
     card = readable_card(lake.project.models / model_id)
@@ -80,7 +68,7 @@ def _is_past(lake: Lake, model_id: str, needed: set[str | None]) -> bool:
 
 
 def prune(lake: Lake) -> None:
-    """After a publish, under the writer's lock. A file that cannot be removed does not fail the run."""
+    """Delete what is no longer needed. The caller holds the writer's lock. A failure is only a warning."""
     try:
         for path in list(_unneeded(lake)):
             remove(path)
@@ -89,7 +77,8 @@ def prune(lake: Lake) -> None:
 
 
 def _unneeded(lake: Lake) -> Iterator[Path]:
-    manifest, retention, jobs = lake.manifest(), lake.project.settings.retention, unfinished_jobs(lake)
+    manifest = lake.manifest()
+    jobs = unfinished_jobs(lake)
     needed = set(map(lake.path, manifest.names().union(*(job.part.names() for job in jobs))))
     areas = {lake.root, *lake.path(AREAS).glob("*/")} - {lake.path(job.area) for job in jobs}
 
@@ -97,8 +86,8 @@ def _unneeded(lake: Lake) -> Iterator[Path]:
         return path.stat().st_mtime <= time.time() - days * 24 * 60 * 60
 
     for area in areas:
-        for path in (path for folder in _FOLDERS for path in (area / folder).glob("*")):
-            if not is_checksum(path) and path not in needed and older(path, retention.shard_days):
+        for path in (path for folder in _FOLDERS for path in (area / folder).glob("[!.]*")):
+            if path not in needed and older(path, lake.project.settings.retention.shard_days):
                 yield path
         if area != lake.root and older(area, 1) and not any(map(Path.is_file, area.rglob("*"))):
             yield area

@@ -44,6 +44,7 @@ class Run:
         return {"finished_at": finished_at, "mathtag_version": VERSION} | row
 
     def enter(self, **facts: Any) -> None:
+        """Add to the run's row, and store it."""
         self.facts |= facts
         _write(self.lake, self.row())
 
@@ -72,7 +73,7 @@ def _read(lake: Lake, path: Path) -> dict[str, Any]:
 
 
 def _published(lake: Lake) -> dict[str, Any]:
-    """For a run that was killed just after its commit."""
+    """The outcome of a run that was killed just after its commit."""
     return {"outcome": "published", "finished_at": datetime.fromtimestamp(lake.path(FILE).stat().st_mtime, UTC)}
 
 
@@ -87,7 +88,7 @@ def _stored_row(path: Path) -> dict[str, Any]:
 
 def _rows(lake: Lake, latest: int = 0) -> Iterator[dict[str, Any]]:
     for path in sorted(lake.path("runs").glob("*.parquet"))[-latest:]:
-        with suppress(FileNotFoundError):  # that of a check which has just passed
+        with suppress(FileNotFoundError):  # the row of a check that has just passed
             yield _read(lake, path)
 
 
@@ -97,7 +98,7 @@ def ledger(lake: Lake, own: dict[str, Any]) -> pa.Table:
 
 
 def recent_runs(lake: Lake, count: int) -> list[dict[str, Any]]:
-    """The latest first, with those that have failed since the last publish."""
+    """The latest runs first. Unlike the warehouse, this has those that failed since the last publish."""
     return sorted(_rows(lake, latest=count), key=lambda run: run["started_at"], reverse=True)
 
 
@@ -109,14 +110,15 @@ def last_run(lake: Lake) -> dict[str, Any] | None:
 def _close_killed_runs(lake: Lake) -> None:
     for lock in lake.path("runs").glob("*.lock"):
         with suppress(FileNotFoundError):
-            if (row := _read(lake, lock.with_suffix(".parquet")))["outcome"] != RUNNING:
+            row = _read(lake, lock.with_suffix(".parquet"))
+            if row["outcome"] != RUNNING:
                 _write(lake, row)
                 lock.unlink(missing_ok=True)
 
 
 @contextmanager
 def recorded(lake: Lake, command: str) -> Iterator[Run]:
-    """Keep a run's row up to date. One that ends well without entering an outcome was only a check, and leaves none."""
+    """Keep a run's row up to date. A run that ends well without an outcome was only a check, and leaves no row."""
     lake.manifest()  # a newer format is refused before anything is touched
     run = Run(lake, command)
     lock = _path(lake, run.run_id, "lock")
@@ -139,8 +141,8 @@ def recorded(lake: Lake, command: str) -> Iterator[Run]:
 def _ending(error: BaseException) -> dict[str, str]:
     if not isinstance(error, Exception):
         return {"outcome": "interrupted", "error": "stopped by a signal"}
-    outcome = "blocked" if isinstance(error, AuditError) else "refused" if isinstance(error, BusyError) else "failed"
-    return {"outcome": outcome, "error": first_line(error)}
+    outcomes: dict[type, str] = {AuditError: "blocked", BusyError: "refused"}
+    return {"outcome": outcomes.get(type(error), "failed"), "error": first_line(error)}
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,8 +16,9 @@ from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
+from mathtag.warehouse.upgrade import COMPARABLE_PROBABILITY
 
-# In the order that they are built. A publish makes those that are small anew.
+# These belong to no source. A publish makes them anew, in this order.
 FIRST_TABLES = (
     "warehouse_info",
     "standards",
@@ -35,6 +37,7 @@ FIRST_TABLES = (
     "experiment_recoveries",
     "experiment_ratings",
 )
+# In these, a publish replaces only the rows of the sources that have changed.
 SOURCE_TABLES = (
     "items",
     "rejects",
@@ -58,48 +61,58 @@ VIEWS = (
     "standard_quality",
 )
 
-_PREVIEWED = ("standards", "prerequisites", "standard_similarity", "calibration", "corpora")
-_PREVIEWED_CONTENT = ("items", "rejects", "unusable_labels", "sources")
+_PREVIEWED = (
+    "standards",
+    "prerequisites",
+    "standard_similarity",
+    "corpora",
+    "items",
+    "rejects",
+    "unusable_labels",
+    "sources",
+)
 
 
 def expose_content(
     connection: Connection, lake: Lake, sources: Sequence[SourceState], splits: list[str], predictions: list[str]
 ) -> None:
     """Give a connection the `lake_*` views of some sources' rows, and of one model's predictions."""
-    lake.expose(connection, "lake_items", [name for one in sources for name in one.items], records.ITEMS)
-    lake.expose(connection, "lake_rejects", [name for one in sources for name in one.rejects], records.REJECTS)
+    lake.expose(connection, "lake_items", [name for source in sources for name in source.items], records.ITEMS)
+    lake.expose(connection, "lake_rejects", [name for source in sources for name in source.rejects], records.REJECTS)
     lake.expose(connection, "lake_splits", splits, records.SPLIT_LEDGER)
     lake.expose(connection, "lake_predictions", predictions, records.PREDICTIONS)
     connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
 
 
 def expose_labels(connection: Connection) -> None:
-    """After `expose_project` and `expose_content`."""
+    """Create the view `lake_labels`. It needs the views of `expose_project` and `expose_content`."""
+    connection.execute(sql.read("lake/doubt"))
+    connection.execute(COMPARABLE_PROBABILITY)
     connection.execute(f"create or replace temp view lake_labels as {sql.read('lake/labels')}")
 
 
 def _expose_sources_rows(
     connection: Connection, lake: Lake, manifest: Manifest, profile: Profile | None, as_learned: bool
 ) -> None:
-    """One profile's sources with their predictions, or every source without any."""
+    """Expose one profile's sources with their predictions, or else every source without any."""
     sources = manifest.sources_of(profile) if profile else manifest.sources
     expose_content(connection, lake, sources, manifest.splits, manifest.predictions_of(profile) if profile else [])
     decisions = [manifest.decisions[source.name] for source in sources if source.name in manifest.decisions]
     if as_learned and decisions:
         lake.expose(connection, "lake_decisions", decisions)
-        lake.expose(connection, "stored_items", [name for one in sources for name in one.items], records.ITEMS)
+        lake.expose(connection, "stored_items", [name for source in sources for name in source.items], records.ITEMS)
         connection.execute(f"create temp view stored_sides as {sql.read('lake/sides')}")
         for view in ("sides", "items"):
             connection.execute(f"create or replace temp view lake_{view} as {sql.read(f'review/learned_{view}')}")
 
 
-def expose_sources(connection: Connection, manifest: Manifest) -> None:
+def _expose_sources(connection: Connection, manifest: Manifest) -> None:
     rows = [
         {"source": source.name, "is_archive": isinstance(source, Archive), **source.model_dump(exclude={"parts"})}
         | {"answers": source.answer_count, "answer_repeats": source.answers.repeats if source.answers else 0}
-        for source in (*manifest.sources, *manifest.archives)
+        for source in manifest.all_sources
     ]
-    connection.register("lake_sources", pa.Table.from_pylist(rows, records.SOURCES))
+    _expose_records(connection, "lake_sources", rows, records.SOURCES)
 
 
 def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> None:
@@ -110,49 +123,48 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     lake.expose(connection, "lake_corpora", statistics, records.CORPUS_STATISTICS)
     lake.expose(connection, "lake_evaluations", manifest.evaluations.values(), records.EVALUATIONS)
     lake.expose(connection, "lake_decisions", manifest.decisions.values(), records.DECISIONS)
-    connection.register("lake_gaps", pa.Table.from_pylist([gap.model_dump() for gap in manifest.gaps], records.GAPS))
-    expose_sources(connection, manifest)
-    _expose_experiments(connection, lake, manifest)
-    settings = lake.project.settings
-    by_model = [
-        {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
-        for model_id in manifest.labeling_models | {manifest.model_id}
-        for threshold in thresholds_of(lake, model_id)
-    ]
-    trainings = [
-        one.model_dump() | {"comparison": json.dumps(one.model_dump()["comparison"])} for one in manifest.trainings
-    ]
+    for part, schema in records.EXPERIMENT_FILES.items():
+        files = [study.files[part] for study in manifest.experiments.values() if part in study.files]
+        lake.expose(connection, f"lake_experiment_{part}", files, schema)
+
+    _expose_sources(connection, manifest)
+    _expose_records(connection, "lake_gaps", [gap.model_dump() for gap in manifest.gaps], records.GAPS)
+    studies = [{"experiment_id": name, **study.model_dump()} for name, study in manifest.experiments.items()]
+    _expose_records(connection, "lake_experiments", studies, records.EXPERIMENTS)
+    trainings = [training.model_dump() for training in manifest.trainings]
+    trainings = [training | {"comparison": json.dumps(training["comparison"])} for training in trainings]
+    _expose_records(connection, "lake_trainings", trainings, records.TRAININGS)
     backfills = [
         {"source": archive.name, **part.model_dump()} for archive in manifest.archives for part in archive.parts
     ]
-    connection.register("lake_calibration", pa.Table.from_pylist(by_model, records.CALIBRATION))
-    connection.register("lake_trainings", pa.Table.from_pylist(trainings, records.TRAININGS))
-    connection.register("lake_backfills", pa.Table.from_pylist(backfills, records.BACKFILLS))
-    fixed = settings.label.review_below is not None
+    _expose_records(connection, "lake_backfills", backfills, records.BACKFILLS)
+    calibration = [
+        {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
+        for model_id in manifest.labeling_models | {manifest.model_id}
+        for threshold in _thresholds(lake, model_id)
+    ]
+    _expose_records(connection, "lake_calibration", calibration, records.CALIBRATION)
+
+    label = lake.project.settings.label
     info = {
-        "format_version": [manifest.format_version],
-        "mathtag_version": [VERSION],
-        "run_id": pa.array([manifest.run_id], pa.string()),
-        "model_id": pa.array([manifest.model_id], pa.string()),
-        "top_k": [settings.label.top_k],
-        "review_below": [max(one["review_below"] for one in by_model if one["is_current"])],
-        "target_precision": pa.array([None if fixed else settings.label.target_precision], pa.float64()),
-        **{name: [value] for name, value in settings.texstr.model_dump().items()},
+        "format_version": manifest.format_version,
+        "mathtag_version": VERSION,
+        "run_id": manifest.run_id,
+        "model_id": manifest.model_id,
+        "top_k": label.top_k,
+        "review_below": max(row["review_below"] for row in calibration if row["is_current"]),
+        "target_precision": label.target_precision if label.review_below is None else None,
     }
-    connection.register("lake_info", pa.table(info))
+    _expose_records(connection, "lake_info", [info | lake.project.settings.texstr.model_dump()], records.INFO)
 
 
-def _expose_experiments(connection: Connection, lake: Lake, manifest: Manifest) -> None:
-    rows = [{"experiment_id": name, **one.model_dump()} for name, one in manifest.experiments.items()]
-    connection.register("lake_experiments", pa.Table.from_pylist(rows, records.EXPERIMENTS))
-    for part, schema in records.EXPERIMENT_FILES.items():
-        files = [one.files[part] for one in manifest.experiments.values() if part in one.files]
-        lake.expose(connection, f"lake_experiment_{part}", files, schema)
+def _expose_records(connection: Connection, view: str, rows: list[dict[str, Any]], schema: pa.Schema) -> None:
+    connection.register(view, pa.Table.from_pylist(rows, schema))
 
 
-def thresholds_of(lake: Lake, model_id: str | None) -> list[Threshold]:
+def _thresholds(lake: Lake, model_id: str | None) -> list[Threshold]:
     """A model that is gone must not stop the run that replaces it. Labeling and publishing do report it."""
-    card = model_id and readable_card(lake.project.models / model_id)
+    card = readable_card(lake.project.models / model_id) if model_id else None
     return list(thresholds(calibrations_of(card) if card else {}, lake.project.settings.label).values())
 
 
@@ -162,7 +174,7 @@ def content(
 ) -> Iterator[Connection]:
     """A connection with the lake's views of the sources and their rows."""
     with lake.session(**config) as connection:
-        expose_sources(connection, manifest)
+        _expose_sources(connection, manifest)
         _expose_sources_rows(connection, lake, manifest, profile, as_learned)
         yield connection
 
@@ -173,12 +185,13 @@ def preview(
 ) -> Iterator[Connection]:
     """A connection on which the main tables that a manifest would publish are views, without the archives.
 
-    `as_learned`: reviewers' decisions stand as reference labels, and random samples as test rows.
+    With a profile, it has that profile's sources and their labels. With `as_learned`, reviewers' decisions count as
+    reference labels, and reviewed random samples as test rows.
     """
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))
         _expose_sources_rows(connection, lake, manifest, profile, as_learned)
         expose_labels(connection)
-        for table in (*_PREVIEWED, *_PREVIEWED_CONTENT):
+        for table in _PREVIEWED:
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
         yield connection

@@ -1,4 +1,4 @@
-"""What a project of an earlier format needs to become one of today's. From format 5 to 6, that is all here."""
+"""The one place that knows older formats: what a project of format 5 needs to become one of format 6."""
 
 import json
 import zlib
@@ -19,6 +19,10 @@ from mathtag.model.calibration import starter_calibration
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.manifest import Manifest
 
+# Probabilities stored in format 5 run high. With this discount, they keep to the target precision on the public data.
+COMPARABLE_PROBABILITY = """create or replace temp macro comparable_probability(probability, has_confidence, target) as
+    probability * if(has_confidence or target is null, 1, 0.89)"""
+
 
 def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 5 has a list of predictions for each role that a model may have, and today's has one for each model."""
@@ -37,7 +41,7 @@ def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def upgrade_files(project: Project, manifest: Manifest) -> None:
-    """Under the writer's lock. Doing it twice does no harm."""
+    """Add checksums and remove secrets. The caller holds the writer's lock. Doing it twice does no harm."""
     if manifest.format_version == FORMAT_VERSION:
         return
     for name in manifest.names():
@@ -101,14 +105,14 @@ def _upgrade_web_copies(folder: Path) -> None:
 
 
 def upgrade_connection(connection: Connection, format_version: int) -> None:
-    """For reading a warehouse as it is. Format 5 does not say which rows have changed, so all count as changed."""
+    """Make an older warehouse readable as it is. Format 5 does not say which rows changed, so all count as changed."""
     if format_version < FORMAT_VERSION:
         every_item = "select source, item_id, cast('infinity' as timestamptz) as changed_at from items"
         connection.execute(f"create temp view item_versions as {every_item}")
 
 
 def upgraded_card(card: dict[str, Any]) -> dict[str, Any]:
-    """A model of format 5 has no bounds. It takes the starter's, unless nothing shows that its scores are alike."""
+    """A model of format 5 has no bounds. It takes the starter model's, provided that its scores are comparable."""
     if card["format_version"] < FORMAT_VERSION:
         for classifier in card["classifiers"].values():
             for kind, calibration in classifier["calibration"].items():

@@ -15,14 +15,16 @@ def expose_exported_rows(connection: Connection) -> None:
 
 
 def record_versions(connection: Connection, lake: Lake, draft: Manifest, unchanged: list[str]) -> dict[str, str]:
-    """In a warehouse that has the draft's rows, fill `item_versions`. Returns the files for the manifest.
+    """Fill `item_versions` in a warehouse that has the draft's rows. Returns the files for the manifest to name.
 
-    Where a source's last file is lost, all its items count as changed.
+    If a source's last file is lost, all its items count as changed.
     """
-    last, versions = lake.manifest(), {}
+    last = lake.manifest()
+    versions = {}
     expose_exported_rows(connection)
-    for source in (*draft.sources, *draft.archives):
-        known = [name for name in [last.versions.get(source.name)] if name and lake.has([name])]
+    for source in draft.all_sources:
+        known = [last.versions[source.name]] if source.name in last.versions else []
+        known = known if lake.has(known) else []
         if known and source.name in unchanged:
             [versions[source.name]] = known
             continue

@@ -1,13 +1,16 @@
--- One row per item, with its model's candidates, and the one rule for when the first of them is in doubt.
+-- One row per item, with its model's candidates, and why the first of them is in doubt, if it is.
 select
     lake_items.*,
     lake_predictions.* exclude (content_key),
-    -- Probabilities stored in format 5 run high. So discounted, they keep to the targets on the public data.
-    if(has_confidence or target_precision is null, 1, 0.89) as discount,
     case
         when codes is null then 'unlabeled'
-        when flag is not null then flag
-        when probabilities[1] * discount < if(grade is null, review_below, review_below_with_grade) then 'unsure'
+        else reason_for_review(
+            flag,
+            comparable_probability(probabilities[1], has_confidence, target_precision),
+            grade,
+            review_below,
+            review_below_with_grade
+        )
     end as doubt
 from lake_items
 cross join (select target_precision from lake_info)

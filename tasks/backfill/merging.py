@@ -20,7 +20,7 @@ from mathtag.warehouse.runs import Run, drafting, open_run
 
 
 def gather(lake: Lake, jobs: list[Job]) -> Archive:
-    """The archive with the jobs' parts. This sorts out all its rows, so it is done before the project is locked."""
+    """The archive with the jobs' parts added. Merging its repeats is slow, so this comes before the project's lock."""
     first = jobs[0]
     archive = lake.manifest().archive(first.source) or Archive(
         name=first.source, type=first.type, path=None, train=False
@@ -31,16 +31,19 @@ def gather(lake: Lake, jobs: list[Job]) -> Archive:
 
 def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
     parts = sorted(parts, key=lambda part: part.offset)
-    before, cleaned = ([name for part in group for name in part.cleaned] for group in (archive.parts, parts))
-    rows, latest = sum(part.rows_read for part in parts), max(part.started_at for part in parts)
-    archive = archive.but(parts=parts, rows_read=rows, read_at=latest, changed_at=latest)
+    before = [name for part in archive.parts for name in part.cleaned]
+    cleaned = [name for part in parts for name in part.cleaned]
+    latest = max(part.started_at for part in parts)
+    archive = archive.but(
+        parts=parts, rows_read=sum(part.rows_read for part in parts), read_at=latest, changed_at=latest
+    )
     archive = archive.but(path=parts[-1].path, profile=parts[-1].profile)
     is_sorted_out = cleaned == before and lake.has([*archive.items, *archive.rejects])
     return archive if is_sorted_out else sort_out(lake, archive, cleaned)
 
 
 def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
-    """Into the manifest as it is by now, whatever runs have published meanwhile."""
+    """Publish the archive with the manifest as it is by now, since nightly runs may have published meanwhile."""
     lake = run.lake
     with drafting(run) as draft:
         check_name(lake, draft, archive.name)
@@ -53,7 +56,7 @@ def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
 
 
 def complete(run: Run, jobs: list[Job]) -> None:
-    """For rows that the manifest has already. A kill just after the commit leaves the warehouse without them."""
+    """Publish rows that the manifest has already. A kill just after the commit leaves the warehouse without them."""
     with drafting(run) as draft:
         publish(draft, run)
         for job in jobs:
@@ -61,14 +64,15 @@ def complete(run: Run, jobs: list[Job]) -> None:
 
 
 def _with_archive(draft: Manifest, name: str, archive: Archive | None) -> Manifest:
-    return draft.but(archives=[one for one in draft.archives if one.name != name] + ([archive] if archive else []))
+    return draft.but(
+        archives=[other for other in draft.archives if other.name != name] + ([archive] if archive else [])
+    )
 
 
 def tally(lake: Lake, before: Archive | None, archive: Archive, part: Part) -> dict[str, Any]:
-    """What became of a new part's rows."""
-    items, rejects = (
-        lake.count(getattr(archive, table)) - lake.count(getattr(before, table, [])) for table in ("items", "rejects")
-    )
+    """Count what became of a new part's rows."""
+    items = lake.count(archive.items) - lake.count(before.items if before else [])
+    rejects = lake.count(archive.rejects) - lake.count(before.rejects if before else [])
     with lake.session() as connection:
         lake.expose(connection, "rejects", archive.rejects)
         [clashes] = fetch(connection, sql.read("lake/clashes"), first=part.offset, last=part.offset + PART_SPAN - 1)
@@ -83,7 +87,7 @@ def undo(project: Project, backfill_id: str, name: str | None = None) -> dict[st
     with holding_archive(lake, name), open_run(lake, "undo") as (run, draft):
         jobs = [job for job in unfinished_jobs(lake) if job.part.backfill_id == part.backfill_id]
         archive = draft.archive(name)
-        others = [one for one in archive.parts if one.backfill_id != part.backfill_id] if archive else []
+        others = [other for other in archive.parts if other.backfill_id != part.backfill_id] if archive else []
         published = archive is not None and others != archive.parts
         if archive and published:
             publish(_with_archive(draft, name, _with_parts(lake, archive, others) if others else None), run)
@@ -103,7 +107,7 @@ def _find(lake: Lake, backfill_id: str, name: str | None) -> tuple[str, Part]:
             f"There is no backfill{f' into {name!r}' if name else ''} to undo. See `mathtag sources list`."
         )
     if backfill_id == "last":
-        return max(found.values(), key=lambda one: one[1].started_at)
+        return max(found.values(), key=lambda pair: pair[1].started_at)
     if backfill_id not in found:
         raise InputError(f'There is no backfill "{backfill_id}". {did_you_mean(backfill_id, [*found, "last"])}')
     return found[backfill_id]

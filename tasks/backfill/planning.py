@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cache, partial
 from itertools import chain
 
 import pyarrow as pa
@@ -43,7 +44,8 @@ def check_name(lake: Lake, manifest: Manifest, name: str) -> None:
 
 
 def find_archive(manifest: Manifest, name: str) -> Archive:
-    if archive := manifest.archive(name):
+    archive = manifest.archive(name)
+    if archive:
         return archive
     names = [archive.name for archive in manifest.archives]
     raise InputError(f'There is no archive "{name}". {did_you_mean(name, names) if names else "A backfill makes one."}')
@@ -55,9 +57,10 @@ def backfill_id_of(name: str, inputs: Inputs, limit: int | None) -> str:
 
 
 def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Profile | None) -> Job:
-    """An unfinished one keeps its model, unless another profile is asked for, or that model may no longer be used."""
-    manifest, places = lake.manifest(), [file.place for file in inputs.files]
-    if job := _resumed(lake, backfill_id):
+    """Start or resume a job. A resumed one keeps its model, unless the profile differs or the model is unusable."""
+    manifest = lake.manifest()
+    job = _resumed(lake, backfill_id)
+    if job:
         card = readable_card(lake.project.models / job.part.model_id)
         if profile not in (None, job.part.profile) or not card or why_barred(lake.project, manifest, card):
             profile = profile or job.part.profile
@@ -67,6 +70,7 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
         return job
     profile = profile or lake.project.settings.label.profile
     offsets = [part.offset for part in (*manifest.parts, *(job.part for job in unfinished_jobs(lake)))]
+    places = [file.place for file in inputs.files]
     more = f" and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
     part = Part(
         backfill_id=backfill_id,
@@ -85,12 +89,14 @@ def is_outdated(lake: Lake, archive: Archive, part: Part, model_id: str | None) 
 
 
 def relabeling_jobs(lake: Lake, name: str, profile: Profile | None) -> list[Job]:
-    """A job for each part that the current model, rules or release would label differently. None keeps its profile."""
+    """A job for each part that today's model, rules or release would label otherwise. Profiles stay, if not given."""
     manifest = lake.manifest()
-    archive, jobs = find_archive(manifest, name), {}
-    models = {one: model_for_archives(lake, manifest, one) for one in {profile or p.profile for p in archive.parts}}
+    archive = find_archive(manifest, name)
+    model_for = cache(partial(model_for_archives, lake, manifest))
+    jobs = {}
     for part in archive.parts:
-        if is_outdated(lake, archive, part, model_id := models[profile or part.profile]):
+        model_id = model_for(profile or part.profile)
+        if is_outdated(lake, archive, part, model_id):
             job_id = digest(name, part.backfill_id, model_id)[:12]
             anew = part.but(model_id=model_id, profile=profile or part.profile, labeler_version=None)
             jobs[job_id] = Job(job_id=job_id, source=name, type=archive.type, part=anew)
@@ -109,11 +115,12 @@ def _resumed(lake: Lake, job_id: str) -> Job | None:
 
 
 def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
-    """The current model or its student. A project without one gets a copy of the starter's, which only archives use."""
+    """The id of the project's model. A project without one gets a copy of the starter model, for archives only."""
     if manifest.model_id:
-        if barred := why_barred(lake.project, manifest, read_card(lake.project.models / manifest.model_id)):
+        barred = why_barred(lake.project, manifest, read_card(lake.project.models / manifest.model_id))
+        if barred:
             raise InputError(f"This project's model learned from {barred}.\nTrain another first: `mathtag run`.")
-        return read_card(lake.project.models / project_model(lake.project, manifest, profile))["model_id"]
+        return project_model(lake.project, manifest, profile)
     progress.note("This project has no model yet, so the starter model is used.")
     starter = starter_model(profile, lake.project.settings)
     for name in filter(None, [teacher_of(starter.name), starter.name]):
@@ -121,23 +128,24 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
         if not is_intact(folder):
             remove(folder)
             # Not under a temporary name, which a nightly run would clear away.
-            remove(copy := folder.with_name(f".{name}"))
+            copy = folder.with_name(f".{name}")
+            remove(copy)
             settle(shutil.copytree(starter.with_name(name), copy), folder)
     return starter.name
 
 
 def existing_model(lake: Lake, manifest: Manifest, profile: Profile) -> str | None:
-    """For a dry run, which makes none."""
+    """The id of the profile's model if it exists already. A dry run uses this, since it makes none."""
     if manifest.model_id and profile == "fast":
-        student = usable_distilled(
+        distilled = usable_distilled(
             lake.project.models / manifest.model_id, lake.project.settings, (lake.project, manifest)
         )
-        return student.name if student else None
+        return distilled.name if distilled else None
     return manifest.model_id
 
 
 def uncut_tables(inputs: Inputs, limit: int | None) -> Iterator[pa.Table]:
-    """An archive is read only once, so nothing later would make up for the rest of a file that is cut off."""
+    """The inputs' rows, or an error if a file is cut off. An archive is read once, so no later run would mend it."""
     for table in inputs.tables(limit=limit):
         for location in table["location"].filter(pc.equal(table["problem"], CUT_OFF)).to_pylist():
             raise cut_off_error(location)
@@ -154,18 +162,19 @@ def read_archive(lake: Lake, job: Job, inputs: Inputs, limit: int | None) -> Job
 
 
 def known_predictions(lake: Lake, manifest: Manifest, model_id: str) -> list[str]:
-    """All that the model has made in this project."""
+    """Every file of predictions that the model has made in this project."""
     files = manifest.predictions.get(model_id, []) if manifest.labeler_version == LABELER_VERSION else []
     parts = [part for part in manifest.parts if (part.model_id, part.labeler_version) == (model_id, LABELER_VERSION)]
     return [name for name in chain(files, *(part.predictions for part in parts)) if lake.has([name])]
 
 
 def with_known_predictions(lake: Lake, job: Job) -> Job:
-    """Copy those of the part's texts that the project has, so that the part depends on no other files."""
+    """Copy the predictions that the project has for the part's texts, so that the part depends on no other files."""
     if job.part.labeler_version == LABELER_VERSION and lake.has(job.part.predictions):
         return job
     own, copies = job.lake(lake), []
-    if known := known_predictions(lake, lake.manifest(), job.part.model_id):
+    known = known_predictions(lake, lake.manifest(), job.part.model_id)
+    if known:
         with own.session(preserve_insertion_order="false") as connection:
             own.expose(connection, "lake_items", job.part.cleaned)
             own.expose(connection, "lake_predictions", known, records.PREDICTIONS)

@@ -1,1 +1,1 @@
-"""Splits, and the text that training draws on."""
+"""The splits, and the corpora of text that training draws on."""

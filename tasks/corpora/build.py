@@ -17,6 +17,7 @@ CORPUS_VERSION = 2
 
 
 def corpora_name(draft: Manifest) -> str:
+    """The folder for the corpora of a manifest's rows, named by all that they depend on."""
     learned_from = [name for source in draft.sources if source.train for name in source.items]
     key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *draft.source_decisions)
     return f"corpora/{prefix_after(*learned_from)}{key}"

@@ -1,4 +1,4 @@
-"""Giving each item a side of the 72/8/20 split, for good."""
+"""Assigning each item to the train, validation or test split, for good."""
 
 from mathtag import sql
 from mathtag.core.files import digest

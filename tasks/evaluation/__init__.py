@@ -1,1 +1,1 @@
-"""Accuracy and TEXSTR."""
+"""Measuring a model against reference labels."""

@@ -23,7 +23,7 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import content, preview
 
-# Of each split, in a run, which bounds its memory.
+# A run evaluates at most this many rows of each split, which bounds its memory.
 MOST_ROWS_STORED = 50_000
 
 

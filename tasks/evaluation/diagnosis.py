@@ -26,7 +26,7 @@ def _records(table: pd.DataFrame) -> list[Any]:
 
 
 def _standards(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Those with the most misses first."""
+    """The standards with the most misses come first."""
     table = by_standard(outcomes).reset_index()
     return table.iloc[(table["hits"] - table["rows"]).argsort(kind="stable")]
 
@@ -43,14 +43,15 @@ def _precision_by_coverage(outcomes: pd.DataFrame) -> pd.DataFrame:
     """What each fixed `label.review_below` would give."""
     usable, rows = outcomes[~outcomes["flagged"]], []
     for cutoff in CUTOFFS:
-        if len(hits := usable["hit_at_1"][usable["probability"] >= cutoff]):
+        hits = usable["hit_at_1"][usable["probability"] >= cutoff]
+        if len(hits):
             share = len(hits) / len(outcomes)
             rows.append({"review_below": cutoff, "rows": len(hits), "coverage": share, "precision": hits.mean()})
     return pd.DataFrame(rows)
 
 
 def _suspect_labels(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """The model is sure enough to be accepted, and no reference label is among its first three. Surest first."""
+    """Rows whose label is accepted, though no reference label is among the first three. The surest come first."""
     disputed = outcomes[outcomes["accepted"] & ~outcomes["hit_at_3"]]
     table = disputed[["source", "item_id", "text", "reference_codes", "code", "probability"]]
     table = table.assign(reference_codes=table["reference_codes"].map(list))

@@ -10,7 +10,7 @@ from mathtag.core.framework import Framework, Standard
 from mathtag.core.intervals import share_with_interval
 
 BINS = 10
-# A domain is one grade's, such as 4.NF, so that each level holds the one before it.
+# A domain counts within one grade, such as 4.NF, so that each level contains the one before it.
 LEVELS: dict[str, Callable[[Standard], object]] = {
     "cluster": lambda standard: standard.cluster,
     "domain": lambda standard: (standard.grade, standard.domain),
@@ -54,7 +54,7 @@ def _hits_at_level(
 
 
 def one_reference(outcomes: pd.DataFrame) -> "pd.Series[str]":
-    """For figures that need one right answer a row: the label that was hit, else the first."""
+    """One reference label for each row: the one that the model hit, or else the first."""
     return outcomes["code"].where(outcomes["hit_at_1"], outcomes["reference_codes"].map(lambda codes: codes[0]))
 
 

@@ -1,16 +1,19 @@
 """Labeling without the lake or Prefect: files in, and a file out."""
 
+import math
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mathtag import sql
 from mathtag.core import progress
 from mathtag.core.files import atomic
 from mathtag.core.parallel import in_order, processes, worker_count
@@ -20,16 +23,16 @@ from mathtag.core.settings import LabelSettings, Source
 from mathtag.formats.writers.files import writer_for
 from mathtag.model.calibration import review_rule
 from mathtag.tasks.ingest.inputs import named_inputs
-from mathtag.tasks.labeling.clashes import watching_ids
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
+from mathtag.warehouse.database import connect, fetch
 
 # A shard ends at so many rows, or so many bytes of text, so that workers get like amounts of work.
 SHARD_ROWS, SHARD_BYTES = 10_000, 1_000_000
-# Fewer are done before workers would have started.
+# With fewer shards, the work is done before worker processes would have started.
 FEWEST_SHARDS_FOR_WORKERS = 4
 
 
@@ -37,43 +40,49 @@ def label_files(
     paths: list[str], source: Source, out: Path, project: Project | None, settings: LabelSettings
 ) -> dict[str, Any]:
     """Write a row for each input row, in order."""
-    write, inputs = writer_for(out), named_inputs(paths, source)
+    write = writer_for(out)
+    inputs = named_inputs(paths, source)
     check_output(out, project, inputs.files)
-    inputs.skills = []
+    inputs.skills = []  # reference labels are of no use here
     folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings)
-    card, counts, kinds = read_card(folder), Counter[str](), set[str]()
+    counts: Counter[str] = Counter()
+    kinds: set[str] = set()
+    # DuckDB remembers the ids, since a file may have more of them than fit in memory.
+    with TemporaryDirectory() as spill, connect(memory_limit="300MB", temp_directory=spill, threads="1") as database:
+        database.execute("create table seen (item_id text, text_hash ubigint, position bigint, location text)")
 
-    def tables() -> Iterator[pa.Table]:
-        for rows, usable in shards:
-            clashes.add(usable)
-            kinds.update(usable["kind"].unique().to_pylist())
-            counts.update(_counts(rows, usable))
-            yield rows
+        def counted(shard: Labeled) -> pa.Table:
+            database.register("shard", shard.usable)
+            database.execute("insert into seen select item_id, hash(text), position, location from shard")
+            kinds.update(shard.usable["kind"].unique().to_pylist())
+            counts.update(_counts(*shard))
+            return shard.rows
 
-    with watching_ids() as clashes, atomic(out) as temporary, closing(shards):
-        write(temporary, tables())
-        facts = {"out": str(out), "model_id": card["model_id"], "profile": settings.profile}
-        return facts | review_rule(card, settings, kinds) | counts | clashes.report()
+        with atomic(out) as temporary, closing(shards):
+            write(temporary, map(counted, shards))
+        [clashes] = fetch(database, sql.read("lake/clashing_ids"))
+    facts = {"out": str(out), "model_id": folder.name, "profile": settings.profile}
+    return facts | review_rule(read_card(folder), settings, kinds) | counts | clashes
 
 
 def label_tables(
     tables: Iterator[pa.Table], project: Project | None, settings: LabelSettings
 ) -> tuple[Path, Generator[Labeled]]:
-    """The model's folder, and the raw records' labels shard by shard."""
+    """Label tables of raw records. Returns the model's folder, and the labels shard by shard."""
     shards = chain.from_iterable(map(_in_shards, tables))
     first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
     folder = model_to_label_with(project, settings.profile)
     # The full model fills every core by itself.
-    shared = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
-    workers = worker_count(project.settings.run.workers if project else None) if shared else 1
+    in_parallel = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
+    workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
     return folder, _labeled(chain(first, shards), folder, project, settings, workers)
 
 
 def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
-    """As copies: a slice would take its whole table to the worker."""
-    count = -(-len(table) // (table["text"].nbytes // SHARD_BYTES + 1))
+    """The shards are copies, since a slice would take its whole table along to the worker."""
+    count = math.ceil(len(table) / (table["text"].nbytes // SHARD_BYTES + 1))
     table = table.drop_columns(["metadata", "standards", "weak_standards"])
-    return (table.take(pa.arange(at, min(at + count, len(table)))) for at in range(0, len(table), count))
+    return (table.take(pa.arange(start, min(start + count, len(table)))) for start in range(0, len(table), count))
 
 
 def _labeled(

@@ -1,30 +1,28 @@
-"""Labeling one text, without the lake or Prefect. This is to answer at once, so it imports little."""
+"""Labeling one text, without the lake's pipeline or Prefect."""
 
 from typing import Any
 
-import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
 
-from mathtag.core import starter
-from mathtag.core.checksums import is_intact
-from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
+from mathtag.core.errors import InputError, UnusableText, did_you_mean
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.project import Project
 from mathtag.core.records import KINDS, PROFILES, STORED_RANKS
 from mathtag.core.settings import LabelSettings
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES, Rules, rules_for
 from mathtag.formats.markup.text import usable_text
-from mathtag.model.calibration import calibrations_of, review_rule, thresholds
+from mathtag.model.calibration import review_rule
 from mathtag.model.model import load_model
+from mathtag.tasks.labeling.results import reasons_for_review
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
-from mathtag.warehouse.manifest_file import read_manifest
+from mathtag.warehouse.lake import Lake
 
 
 def label_settings(
     project: Project | None, top_k: int | None, target: float | None = None, profile: str | None = None
 ) -> LabelSettings:
-    """The project's, or the defaults, with what a command was told instead."""
+    """The project's `[label]` settings, or the defaults, overridden by a command's arguments."""
     settings = project.settings.label if project else LabelSettings()
     if top_k is not None and not 1 <= top_k <= STORED_RANKS:
         raise InputError(f"top_k is {top_k}. Choose from 1 to {STORED_RANKS}.")
@@ -53,20 +51,20 @@ def suggest(
         cleaned = usable_text(text, kind, rules_of(project))
     except UnusableText as error:
         raise InputError(f"Nothing to label: {error}. Give a title, a description or a problem.") from None
-    # One text takes less time on the processor than a GPU takes to start.
-    model, wording = (
-        load_model(model_to_label_with(project, settings.profile), "cpu"),
-        {one.code: one.description for one in starter.common_core().standards},
-    )
-    if project and (taxonomy := read_manifest(project).taxonomy):
-        path = project.lake / taxonomy / "standards.parquet"
-        if not is_intact(path):
-            raise MathtagError(f"{path} is missing or damaged.\n`mathtag run` makes it again.")
-        stored = pq.ParquetFile(path).read().to_pydict()
-        wording = dict(zip(stored["code"], stored["description"], strict=True))
-    [(codes, probabilities, flag)] = model.predict([cleaned], [kind], settings.top_k, [hint])
-    threshold = thresholds(calibrations_of(read_card(model.folder)), settings)[kind]
-    reason = flag or ("unsure" if threshold.is_unsure(np.array(probabilities[0]), np.array(bool(hint))) else None)
+
+    folder = model_to_label_with(project, settings.profile)
+    model = load_model(folder, "cpu")  # one text takes less time on the processor than a GPU takes to start
+    row = pa.table({"text": [cleaned], "kind": [kind], "grade": pa.array([hint], pa.string())})
+    ranking = model.rank(row, settings.top_k)
+    [reason] = reasons_for_review(row, ranking, folder, settings).to_pylist()
+
+    wording = {standard.code: standard.description for standard in model.framework.standards}
+    taxonomy = project and Lake(project).manifest().taxonomy
+    if project and taxonomy:  # the project's wording may be newer than the model's
+        wording |= {
+            row["code"]: row["description"] for row in Lake(project).read(f"{taxonomy}/standards.parquet").to_pylist()
+        }
+    candidates = zip(model.codes.take(ranking.columns[0]).to_pylist(), ranking.probabilities[0].tolist(), strict=True)
     return {
         "text": cleaned,
         "kind": kind,
@@ -75,9 +73,9 @@ def suggest(
         "grade": hint,
         "needs_review": reason is not None,
         "review_reason": reason,
-        **review_rule(read_card(model.folder), settings, [kind]),
+        **review_rule(read_card(folder), settings, [kind]),
         "suggestions": [
             {"rank": rank, "code": code, "probability": probability, "description": wording[code]}
-            for rank, (code, probability) in enumerate(zip(codes, probabilities, strict=True), 1)
+            for rank, (code, probability) in enumerate(candidates, 1)
         ],
     }

@@ -15,7 +15,7 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Changes, Manifest, SourceState, prefix_after
 from mathtag.warehouse.runs import Run
 
-# Fewer changed labels are no jump, whatever their share.
+# The audit passes when fewer labels than this have changed, whatever their share.
 FEWEST_FOR_A_JUMP = 20
 _COUNTS = ("items_added", "items_removed", "labels_changed")
 
@@ -37,9 +37,11 @@ def _labels_of(manifest: Manifest, source: SourceState) -> _Labels:
 
 
 def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Manifest:
-    """Add to each source's history. In the `accepted` sources, any number of labels may change."""
-    lake, last = run.lake, run.lake.manifest()
-    sources, jumps, totals = [], [], Counter(dict.fromkeys(_COUNTS, 0))
+    """Add this run's changes to each source's history. Too many changes stop the run, unless they are `accepted`."""
+    lake = run.lake
+    last = lake.manifest()
+    sources, jumps = [], []
+    totals = Counter(dict.fromkeys(_COUNTS, 0))
     for source in draft.sources:
         old = last.source(source.name)
         before, after = _labels_of(last, old or source), _labels_of(draft, source)
@@ -86,19 +88,20 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
 
 
 def with_changes(source: SourceState, name: str, any_changes: bool) -> SourceState:
-    """The ids of videos that have gone may not be kept, so a YouTube source has only its last changes."""
+    """Add a file to a source's history. A YouTube source keeps only its latest, since old videos' ids must go."""
     if prefix_after(name) and source.history:
         source = source.but(history=[], history_from=source.history[-1].at)
     return source.but(history=[*source.history, Changes(name=name, at=datetime.now(UTC))]) if any_changes else source
 
 
 def _jump(lake: Lake, source: SourceState, counts: dict[str, Any]) -> str | None:
+    """The audit's finding, if edits change more of the source's labels than the guard allows."""
     staying = lake.count(source.items) - counts["items_added"]
-    most = lake.project.settings.guards.max_changed_share
-    if counts["suspects"] < FEWEST_FOR_A_JUMP or counts["suspects"] <= most * staying:
+    limit = lake.project.settings.guards.max_changed_share
+    if counts["suspects"] < FEWEST_FOR_A_JUMP or counts["suspects"] <= limit * staying:
         return None
     item_id, old_code, code = counts["example"]
     return (
         f'The audit changed_labels found that edits in "{source.name}" change {counts["suspects"]:,} of {staying:,} '
-        f"labels, over guards.max_changed_share ({most:.0%}); such as item {item_id!r}, from {old_code} to {code}."
+        f"labels, over guards.max_changed_share ({limit:.0%}); such as item {item_id!r}, from {old_code} to {code}."
     )

@@ -1,7 +1,6 @@
 """Labeling a project's items, a shard at a time."""
 
 import glob
-import sys
 import threading
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from mathtag.core import progress, records
 from mathtag.core.files import digest, remove
 from mathtag.core.records import Profile
 from mathtag.model.card import teacher_of
+from mathtag.model.model import load_model
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -22,8 +22,8 @@ from mathtag.warehouse.tables import content
 # Raise it when the same model would give a text other labels or flags.
 LABELER_VERSION = 3
 MOST_PREDICTION_FILES = 60
-# A student would be done with a shard of `run.shard_rows` in the time that its Prefect task costs.
-STUDENT_SHARD_FACTOR = 4
+# A distilled model gets larger shards, or it would spend less time on one than its Prefect task costs.
+DISTILLED_SHARD_FACTOR = 4
 
 # A worker's threads share one model, and its tokenizer serves one at a time.
 _MODEL_IN_USE = threading.Lock()
@@ -31,10 +31,10 @@ _MODEL_IN_USE = threading.Lock()
 
 class Plan(NamedTuple):
     done: list[str]
-    """Predictions by runs that did not get to publish them."""
+    """Files of predictions that an earlier run made, and did not get to publish."""
     shards: list[str]
     batch: str
-    """Starts the names of the predictions that are planned against the same known ones, so no text is in two."""
+    """The prefix of the new files' names. Plans with the same known predictions share it, so that no text repeats."""
 
 
 def without_outdated_predictions(draft: Manifest) -> Manifest:
@@ -46,7 +46,7 @@ def without_outdated_predictions(draft: Manifest) -> Manifest:
 
 
 def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[str]]:
-    """The batch that follows the known predictions, and its files so far."""
+    """The name of the batch that follows the known predictions, and the files that it has so far."""
     batch = digest(model_id, LABELER_VERSION, *known)[:16]
     files = lake.path(lake.new("predictions")).glob(f"{batch}-*.parquet")
     names = [lake.new(f"predictions/{path.name}") for path in sorted(files)]
@@ -54,7 +54,7 @@ def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[
 
 
 def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) -> Plan:
-    """Shards of the texts that the model has not labeled, among files of items or cleaned rows."""
+    """Write shards of the texts that the model has not labeled. `rows` are files of items or of cleaned rows."""
     batch, done = unpublished(lake, model_id, known)
     remove(lake.path(lake.new("work")))
     with lake.session() as connection:
@@ -63,13 +63,14 @@ def plan_labeling(lake: Lake, rows: list[str], model_id: str, known: list[str]) 
             remove(lake.path(name))
         lake.expose(connection, "lake_items", rows, records.CLEANED)
         lake.expose(connection, "lake_predictions", known + done, records.PREDICTIONS)
-        rows_each = lake.project.settings.run.shard_rows * (STUDENT_SHARD_FACTOR if teacher_of(model_id) else 1)
+        rows_each = lake.project.settings.run.shard_rows * (DISTILLED_SHARD_FACTOR if teacher_of(model_id) else 1)
         batches = connection.sql(sql.read("lake/unlabeled")).to_arrow_reader(rows_each)
-        return Plan(done, [lake.store("work", pa.Table.from_batches([one])) for one in filter(len, batches)], batch)
+        shards = [lake.store("work", pa.Table.from_batches([texts])) for texts in batches if len(texts)]
+    return Plan(done, shards, batch)
 
 
 def _overlapping(lake: Lake, files: list[str]) -> list[str]:
-    """A cluster may finish a killed run's shard after the next run has planned those texts again."""
+    """The files that repeat another's texts. A cluster may finish a killed run's shard after it was planned again."""
     if len(files) < 2:
         return []
     with lake.session() as connection:
@@ -81,21 +82,19 @@ def _overlapping(lake: Lake, files: list[str]) -> list[str]:
 def label_shard(
     lake: Lake, shard: str, model_id: str, run_id: str, batch: str, advance: progress.Advance | None = None
 ) -> str:
-    from mathtag.model.model import load_model  # a run with nothing to label never needs it
-
     lake.check_release()
     name = lake.new(f"predictions/{batch}-{PurePosixPath(shard).name}")
     if not lake.has([name]):
         work = lake.read(shard)
         with _MODEL_IN_USE:
             model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
-            found = model.rank(work, records.STORED_RANKS, advance)
-        offsets = pa.arange(0, found.columns.size + 1, records.STORED_RANKS).cast(pa.int32())
+            ranking = model.rank(work, records.STORED_RANKS, advance)
+        offsets = pa.arange(0, ranking.columns.size + 1, records.STORED_RANKS).cast(pa.int32())
         columns = {
             "content_key": work["content_key"],
-            "codes": pa.ListArray.from_arrays(offsets, model.codes.take(found.columns.ravel())),
-            "probabilities": pa.ListArray.from_arrays(offsets, found.probabilities.ravel()),
-            "flag": found.flags,
+            "codes": pa.ListArray.from_arrays(offsets, model.codes.take(ranking.columns.ravel())),
+            "probabilities": pa.ListArray.from_arrays(offsets, ranking.probabilities.ravel()),
+            "flag": ranking.flags,
             "model_id": pa.repeat(model_id, len(work)),
             "run_id": pa.repeat(run_id, len(work)),
             "has_confidence": pa.repeat(True, len(work)),
@@ -107,13 +106,12 @@ def label_shard(
 
 
 def unload_model() -> None:
-    """Publishing needs the memory."""
-    if module := sys.modules.get("mathtag.model.model"):
-        module.load_model.cache_clear()
+    """Free the memory, which publishing needs."""
+    load_model.cache_clear()
 
 
 def add_predictions(lake: Lake, draft: Manifest, profile: Profile, new: list[str]) -> Manifest:
-    """Once the files are many, or mostly of texts that have gone, they become one with the current items' rows."""
+    """Add new files of predictions. Once the files are many, or mostly of texts that have gone, compact them."""
     model_id, items = str(draft.model_of(profile)), draft.items_of(profile)
     files = draft.predictions_of(profile) + new
     draft = draft.with_predictions(model_id, files)
@@ -128,7 +126,8 @@ def add_predictions(lake: Lake, draft: Manifest, profile: Profile, new: list[str
 def is_labeled(lake: Lake, draft: Manifest, profile: Profile) -> bool:
     """Whether the last publish had the same items and the same predictions, so that no text can lack one."""
     last = lake.manifest()
-    return all(
-        read(draft, profile) == read(last, profile)
-        for read in (Manifest.items_of, Manifest.model_of, Manifest.predictions_of)
+    return (
+        draft.items_of(profile) == last.items_of(profile)
+        and draft.model_of(profile) == last.model_of(profile)
+        and draft.predictions_of(profile) == last.predictions_of(profile)
     )

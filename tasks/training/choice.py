@@ -1,4 +1,4 @@
-"""The model to label with. One that does not exist yet is made here, and only that imports torch."""
+"""Choosing the model to label with, and making it first if it does not exist yet."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,74 +11,82 @@ from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
 from mathtag.core.version import VERSION
 from mathtag.model.card import distilled_from
+from mathtag.model.model import Model
 from mathtag.model.presets import PRESETS
-from mathtag.tasks.training.consent import why_barred, with_training_settings
+from mathtag.tasks.training.consent import sources_to_learn_from, why_barred, with_training_settings
+from mathtag.tasks.training.rows import rows_to_distill_on
 from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.manifest_file import read_manifest
 
+# The project whose rows a distilled model learns from. None for the starter model.
+Content = tuple[Project, Manifest] | None
+
 
 def model_to_label_with(project: Project | None, profile: Profile) -> Path:
-    if project:
-        manifest = read_manifest(project)
-        if not manifest.model_id:
-            cause = "This project has no model yet"
-        elif barred := why_barred(project, manifest, read_card(project.models / manifest.model_id)):
-            cause = f"This project's model learned from {barred}"
-        else:
+    """The folder of the project's model, or of the starter model if there is none that may be used."""
+    if not project:
+        return starter_model(profile, Settings())
+    manifest = read_manifest(project)
+    cause = "This project has no model yet"
+    if manifest.model_id:
+        barred = why_barred(project, manifest, read_card(project.models / manifest.model_id))
+        if not barred:
             return project.models / project_model(project, manifest, profile)
-        progress.note(f"{cause}, so the starter model is used. `mathtag run` trains one.")
-    return starter_model(profile, project.settings if project else Settings())
+        cause = f"This project's model learned from {barred}"
+    progress.note(f"{cause}, so the starter model is used. `mathtag run` trains one.")
+    return starter_model(profile, project.settings)
 
 
 def project_model(project: Project, manifest: Manifest, profile: Profile) -> str:
-    """The id of the manifest's current model, or of that model's student."""
+    """The id of the manifest's current model, or for the fast profile, of the model distilled from it."""
     assert manifest.model_id
     if profile == "accurate":
         return manifest.model_id
-    return _student(project.models / manifest.model_id, project.settings, (project, manifest)).name
+    return _distilled(project.models / manifest.model_id, project.settings, (project, manifest)).name
 
 
 def starter_model(profile: Profile, settings: Settings) -> Path:
-    """The folder of a model that knows only the built-in data."""
+    """The folder of a model that has learned from the built-in data alone."""
     recipe, cache = PRESETS["quick"], cache_folder()
     folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
     if not is_intact(folder):
         with locked(cache / "starter.lock"):
             if not is_intact(folder):
-                remove(folder)
-                progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
                 from mathtag.model.training.train import train_model
 
+                remove(folder)
+                progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
                 train_model(folder, recipe, starter.common_core())
-    return folder if profile == "accurate" else _student(folder, settings)
+    return folder if profile == "accurate" else _distilled(folder, settings, None)
 
 
-def usable_distilled(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None) -> Path | None:
-    """One that is whole, and has read no source that it may no longer learn from."""
-    for folder in distilled_from(teacher, settings.label.ask_teacher):
+def usable_distilled(full_model: Path, settings: Settings, content: Content) -> Path | None:
+    """A model distilled from the full one that is intact, and has read no source that it may no longer learn from."""
+    for folder in distilled_from(full_model, settings.label.ask_teacher):
         card = readable_card(folder)
         if card and is_intact(folder) and not (content and why_barred(*content, card)):
             return folder
     return None
 
 
-def _student(teacher: Path, settings: Settings, content: tuple[Project, Manifest] | None = None) -> Path:
-    """It is kept beside its teacher. Making it needs no lock on the project, so `label` can do so during a run."""
-    if found := usable_distilled(teacher, settings, content):
-        return found
-    read_card(teacher)
-    with locked(teacher.with_name(".student.lock")):
-        if found := usable_distilled(teacher, settings, content):
-            return found
-        progress.note(f"Making the fast profile's student of model {teacher.name}. It takes some minutes, once.")
-        from mathtag.model.model import Model
-        from mathtag.model.training.distill import distill_model
-        from mathtag.tasks.training.rows import rows_to_distill_on
+def _distilled(full_model: Path, settings: Settings, content: Content) -> Path:
+    """It is kept beside the full model. Making it needs no lock on the project, so `label` can do so during a run."""
+    existing = usable_distilled(full_model, settings, content)
+    if existing:
+        return existing
+    card = read_card(full_model)
+    with locked(full_model.with_name(".distilling.lock")):
+        return usable_distilled(full_model, settings, content) or _distill(
+            Model(full_model, card, settings.train.device), settings, content
+        )
 
-        model = Model(teacher, read_card(teacher), settings.train.device)
-        if not content:
-            return distill_model(model, settings.label.ask_teacher)
-        sources = with_training_settings(*content).sources
-        names = [source.name for source in sources if source.train and not source.answers]
-        return distill_model(model, settings.label.ask_teacher, rows_to_distill_on(*content), names)
+
+def _distill(model: Model, settings: Settings, content: Content) -> Path:
+    from mathtag.model.training.distill import distill_model
+
+    progress.note(f"Distilling model {model.model_id} for the fast profile. It takes some minutes, once.")
+    if not content:
+        return distill_model(model, settings.label.ask_teacher)
+    sources = sources_to_learn_from(with_training_settings(*content))
+    return distill_model(model, settings.label.ask_teacher, rows_to_distill_on(*content), sources)

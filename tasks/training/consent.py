@@ -8,9 +8,14 @@ from mathtag.warehouse.manifest import Manifest
 
 
 def with_training_settings(project: Project, manifest: Manifest) -> Manifest:
-    """With each `train = false` of the settings, which counts before a run has seen it."""
+    """Apply each `train = false` in the settings, which counts even before a run has seen it."""
     barred = {source.name for source in project.settings.sources if not source.train}
-    return manifest.but(sources=[one.but(train=False) if one.name in barred else one for one in manifest.sources])
+    sources = [source.but(train=False) if source.name in barred else source for source in manifest.sources]
+    return manifest.but(sources=sources)
+
+
+def sources_to_learn_from(manifest: Manifest) -> list[str]:
+    return [source.name for source in manifest.sources if source.train and not source.answers]
 
 
 def why_barred(project: Project, manifest: Manifest, card: dict[str, Any]) -> str | None:
@@ -19,12 +24,12 @@ def why_barred(project: Project, manifest: Manifest, card: dict[str, Any]) -> st
     present = {name: source for source in sources for name in (source.name, *source.former_names)}
     # Every source that has ever been published has a gap in its history.
     barred = {gap.source: "which was dropped" for gap in manifest.gaps if gap.source not in present}
-    # A training on the same rows finds the model that they gave before.
+    # A later training on the same rows reuses the model, and then counts as its time of making.
     trained_at = [training.at for training in manifest.trainings if training.model_id == card["model_id"]]
     made_at = max([datetime.fromisoformat(card["created_at"]), *trained_at])
     barred |= {name: "which was dropped" for name, dropped_at in manifest.dropped_at.items() if made_at < dropped_at}
     barred |= {name: "which now has train = false" for name, source in present.items() if not source.train}
-    # A student that read some of the project's texts and does not say whose may have read any.
+    # A distilled model that read the project's texts, and does not say from which sources, may have read any.
     unknown = set(barred) - {archive.name for archive in manifest.archives} if card.get("own_texts") else set()
     for name in sorted(card.get("sources", unknown)):
         if name in barred:

@@ -14,6 +14,7 @@ from mathtag.core.files import digest, remove, write_json
 from mathtag.core.version import VERSION
 from mathtag.model.presets import recipe_for
 from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.tasks.training.consent import sources_to_learn_from
 from mathtag.tasks.training.policy import chosen_settings, labeled_rows
 from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.cards import readable_card
@@ -22,9 +23,7 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.retention import CHECKPOINTS
 from mathtag.warehouse.runs import new_id
 
-# `train_model` is imported where it is called: it brings torch, which a run with nothing to do never needs.
-
-# A training that is killed this often, as for want of memory, counts as failed, so that the nights go on.
+# A training that is killed this often, say for lack of memory, counts as failed, so that later nights still publish.
 MOST_KILLS = 3
 _JOB = "job.json"
 
@@ -32,38 +31,37 @@ _JOB = "job.json"
 def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) -> str:
     """Train a model, or go on with one that a run did not finish, and return its id."""
     assert draft.taxonomy and draft.corpora, "ingest and build the corpora first"
-    project, settings = lake.project, lake.project.settings.train
+    project = lake.project
+    settings = project.settings.train
     if settings.encoder and project.resolve(settings.encoder).is_dir():
         settings = settings.model_copy(update={"encoder": str(project.resolve(settings.encoder))})
     recipe, chosen = recipe_for(settings), chosen_settings(project)
     method = (VERSION, starter.fingerprint(), asdict(recipe), chosen, draft.taxonomy)
     provenance: dict[str, Any] = {
         "settings": chosen,
-        "sources": [source.name for source in draft.sources if source.train and not source.answers],
+        "sources": sources_to_learn_from(draft),
         "labeled_rows": labeled_rows(lake, draft),
         "fingerprint": digest(*method, draft.corpora),
         "corpora_folder": draft.corpora,
         "run_id": draft.run_id,
     }
     for folder in sorted(project.models.glob("[0-9]*/")):
-        if (
-            folder.name not in draft.models
-            and (readable_card(folder) or {}).get("fingerprint") == provenance["fingerprint"]
-            and is_intact(folder)
-        ):
+        card = None if folder.name in draft.models else readable_card(folder)
+        if card and card.get("fingerprint") == provenance["fingerprint"] and is_intact(folder):
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name
 
     from mathtag.model.training.train import train_model
 
-    folder, taxonomy = project.models / new_id(), stored_framework(lake, draft.taxonomy)
+    folder = project.models / new_id()
+    framework = stored_framework(lake, draft.taxonomy)
     checkpoints = lake.path(f"{CHECKPOINTS}/{digest(*method, provenance['sources'])}")
     with _resuming(lake, checkpoints, provenance, may_give_up) as provenance:
         own = Corpora(lake, provenance["corpora_folder"]).own_rows(recipe)
         train_model(
             folder,
             recipe,
-            taxonomy,
+            framework,
             own,
             settings.device,
             cleaning=project.settings.cleaning,
@@ -76,7 +74,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
 
 @contextmanager
 def _resuming(lake: Lake, folder: Path, provenance: dict[str, Any], may_give_up: bool) -> Iterator[dict[str, Any]]:
-    """Yields the provenance to train with. Checkpoints go on with their own corpora, though the sources have moved."""
+    """Yield the provenance to train with. A resumed training keeps its own corpora, though the sources may change."""
     job: dict[str, Any] = {"provenance": provenance, "kills": 0}
     with suppress(OSError, ValueError, KeyError):
         stored = json.loads((folder / _JOB).read_text(encoding="utf-8"))

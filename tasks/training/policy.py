@@ -1,7 +1,6 @@
 """When a project's run trains a new model."""
 
 from datetime import UTC, datetime, timedelta
-from itertools import takewhile
 from typing import Any
 
 from mathtag import sql
@@ -14,11 +13,12 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import content
 
-# The wait doubles with each setback, up to this many times `retrain.backoff_days`.
+# The wait doubles with each training that is not promoted, up to this many times `retrain.backoff_days`.
 LONGEST_BACKOFF = 16
 
 
 def chosen_settings(project: Project) -> dict[str, Any]:
+    """The `[train]` settings that the user has changed, and that change the model."""
     return project.settings.train.model_dump(exclude_defaults=True, exclude={"device"})
 
 
@@ -31,20 +31,18 @@ def labeled_rows(lake: Lake, manifest: Manifest) -> int:
 
 
 def backing_off_until(project: Project, manifest: Manifest) -> datetime | None:
-    """After trainings with today's settings whose models were not promoted."""
-    settings, promoted = chosen_settings(project), {manifest.model_id, *manifest.replaced}
-    setbacks = list(
-        takewhile(
-            lambda one: (
-                one.settings == settings and one.outcome != "promoted" and one.model_id not in promoted - {None}
-            ),
-            reversed(manifest.trainings),
-        )
-    )
+    """Until when runs train no model, since the last trainings with today's settings were not promoted."""
+    settings = chosen_settings(project)
+    promoted_later = {manifest.model_id, *manifest.replaced} - {None}
+    setbacks = 0
+    for training in reversed(manifest.trainings):
+        if training.settings != settings or training.outcome == "promoted" or training.model_id in promoted_later:
+            break
+        setbacks += 1
     if not setbacks:
         return None
-    days = project.settings.retrain.backoff_days * min(2 ** (len(setbacks) - 1), LONGEST_BACKOFF)
-    until = setbacks[0].at + timedelta(days=days)
+    days = project.settings.retrain.backoff_days * min(2 ** (setbacks - 1), LONGEST_BACKOFF)
+    until = manifest.trainings[-1].at + timedelta(days=days)
     return until if until > datetime.now(UTC) else None
 
 
@@ -55,23 +53,30 @@ def has_usable_model(project: Project, manifest: Manifest) -> bool:
 
 
 def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
+    """Why this run should train a model, or None if it should not."""
     if not manifest.model_id:
         return None if manifest.has_only_answers else "there is no model yet"
-    project, policy = lake.project, lake.project.settings.retrain
-    card, settings = read_card(project.models / manifest.model_id), chosen_settings(project)
-    if barred := why_barred(project, manifest, card):
+    project = lake.project
+    card = read_card(project.models / manifest.model_id)
+    barred = why_barred(project, manifest, card)
+    if barred:
         return f"the model learned from {barred}"
     if manifest.held or backing_off_until(project, manifest):
         return None
-    # A model that was trained and is not in use would only come out the same again.
-    latest = next((one for one in reversed(manifest.trainings) if one.model_id), None)
-    tried = latest if latest and latest.settings == settings else None
-    if card.get("settings") != settings and not tried:
+
+    # The same settings on the same rows would only give the same model again.
+    settings = chosen_settings(project)
+    latest = next((training for training in reversed(manifest.trainings) if training.model_id), None)
+    if latest and latest.settings == settings:
+        if latest.content == content_digest(manifest):
+            return None
+    elif card.get("settings") != settings:
         return "the [train] settings have changed"
-    if tried and tried.content == content_digest(manifest):
-        return None
-    if policy.new_labels and (new := labeled_rows(lake, manifest) - card.get("labeled_rows", 0)) >= policy.new_labels:
-        return f"there are {new:,} new labeled items"
+
+    policy = project.settings.retrain
+    new_labels = labeled_rows(lake, manifest) - card.get("labeled_rows", 0)
+    if 0 < policy.new_labels <= new_labels:
+        return f"there are {new_labels:,} new labeled items"
     age = datetime.now(UTC) - datetime.fromisoformat(card["created_at"])
     if policy.max_age_days is not None and age >= timedelta(days=policy.max_age_days):
         return f"the model is {age.days} days old"
@@ -79,6 +84,6 @@ def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
 
 
 def content_digest(manifest: Manifest) -> str:
-    """Of the rows that a model trained now would learn from."""
+    """A digest of the rows that a model trained now would learn from."""
     learned = manifest.but(sources=[source for source in manifest.sources if source.train])
     return digest(manifest.taxonomy, *learned.items, *learned.source_decisions)

@@ -1,1 +1,1 @@
-"""Keeping a project in order: retention, dropping and renaming sources, rebuilding the warehouse."""
+"""Keeping a project in order: dropping and renaming sources, and rebuilding the warehouse."""

@@ -39,18 +39,18 @@ def rebuild(project: Project, skip_damaged: bool = False) -> None:
 
 
 def _without_damaged(lake: Lake, draft: Manifest) -> Manifest:
-    """An item whose entry in the split ledger is lost gets a split anew."""
+    """Leave out the damaged files. An item whose entry in the split ledger is lost gets a new split."""
     kept = draft.without_files({name for name in draft.names() if not lake.has([name])})
     for name in sorted(draft.names() - kept.names()):
         progress.note(f"Going on without {lake.path(name)}.")
-    for source in (*draft.sources, *draft.archives):
+    for source in draft.all_sources:
         if source != kept.any_source(source.name):
             kept = kept.with_gap(source.name, items_left=True)
     return assign_splits(lake, kept)
 
 
 def bring_up_to_date(project: Project) -> None:
-    """For a command that needs this release's tables, before the first run of this release."""
+    """Rebuild a warehouse of an older format, for a command that needs today's tables."""
     manifest = Lake(project).manifest()
     if manifest.run_id and manifest.format_version < FORMAT_VERSION:
         progress.note("The warehouse is from an earlier release, and is brought up to date first.")
@@ -65,7 +65,7 @@ def release_hold(project: Project) -> None:
 
 
 def drop_source(project: Project, name: str) -> dict[str, Any]:
-    """Its items' sides stay in the split ledger, and its reviews in theirs, should it come back."""
+    """Remove a source's rows. Its splits and reviews stay in talready_read ledgers, in case it comes back."""
     lake = Lake(project)
     with holding_archive(lake, name), expiring_after(project), open_run(lake, "drop") as (run, draft):
         source = _find(draft, name)
@@ -84,23 +84,26 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
 
 
 def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
-    """If a run has already read the source under its new name, those rows stay, and get the old one's past."""
+    """Rename a source. If a run has already read it under the new name, those rows stay and gain the old history."""
     if old == new:
         raise InputError(f'Both names are "{old}". Give the name that the tables have, and then the new one.')
     lake = Lake(project)
     with holding_archive(lake, old), holding_archive(lake, new), open_run(lake, "rename") as (run, draft):
-        source, heir = _find(draft, old), draft.source(new)
+        source, already_read = _find(draft, old), draft.source(new)
         _check_new_name(lake, draft, source, new)
         changed = {"name": new, "former_names": [*source.former_names, old], "status": "complete", "message": None}
         renamed = source.but(
-            items=[_relabeled_copy(lake, "items", name, new) for name in source.items],
-            rejects=[_relabeled_copy(lake, "rejects", name, new) for name in source.rejects],
-            history=[one.but(name=_relabeled_copy(lake, "history", one.name, new)) for one in source.history],
+            items=[_renamed_copy(lake, "items", name, new) for name in source.items],
+            rejects=[_renamed_copy(lake, "rejects", name, new) for name in source.rejects],
+            history=[past.but(name=_renamed_copy(lake, "history", past.name, new)) for past in source.history],
             **changed,
         )
-        if heir:
-            past = {"history": renamed.history + heir.history, "former_names": renamed.former_names + heir.former_names}
-            renamed, draft = heir.but(**past, history_from=source.history_from), draft.replacing(new, None)
+        if already_read:
+            past = {
+                "history": renamed.history + already_read.history,
+                "former_names": renamed.former_names + already_read.former_names,
+            }
+            renamed, draft = already_read.but(**past, history_from=source.history_from), draft.replacing(new, None)
         draft = _with_reviews_renamed(draft.replacing(old, renamed), old, new)
         if not isinstance(source, Archive):
             draft = draft.but(splits=[_renamed_splits(lake, draft, old, new)], built=None)
@@ -109,9 +112,10 @@ def rename_source(project: Project, old: str, new: str) -> dict[str, Any]:
 
 
 def _find(draft: Manifest, name: str) -> SourceState:
-    if source := draft.any_source(name):
+    source = draft.any_source(name)
+    if source:
         return source
-    names = [one.name for one in (*draft.sources, *draft.archives)]
+    names = [known.name for known in draft.all_sources]
     raise InputError(f'The tables have no source "{name}". {did_you_mean(name, names) if names else "They have none."}')
 
 
@@ -121,26 +125,27 @@ def _check_left_settings(project: Project, name: str, remedy: str) -> None:
 
 
 def _check_new_name(lake: Lake, draft: Manifest, source: SourceState, new: str) -> None:
-    in_settings = any(one.name == new for one in lake.project.settings.sources)
+    in_settings = any(configured.name == new for configured in lake.project.settings.sources)
     _check_left_settings(lake.project, source.name, f'Change its name there to "{new}" first.')
     if not new.strip() or draft.archive(new) or (isinstance(source, Archive) and (in_settings or draft.source(new))):
         raise InputError(f'The name "{new}" is {"taken" if new.strip() else "empty"}. Choose another.')
     if not (in_settings or isinstance(source, Archive)):
         raise InputError(f'{FILE_NAME} has no source "{new}". Give the source that name there first.')
-    if job := next((job for job in unfinished_jobs(lake) if job.source == source.name), None):
-        raise InputError(
-            f'Backfill {job.part.backfill_id} into "{source.name}" is unfinished. Finish or undo it first.'
-        )
+    for job in unfinished_jobs(lake):
+        if job.source == source.name:
+            raise InputError(
+                f'Backfill {job.part.backfill_id} into "{job.source}" is unfinished. Finish or undo it first.'
+            )
 
 
 def _with_reviews_renamed(draft: Manifest, old: str, new: str) -> Manifest:
     reviews = dict(draft.reviews)
-    if ledger := reviews.pop(old, []) + reviews.get(new, []):
-        reviews[new] = ledger
+    if old in reviews:
+        reviews[new] = reviews.pop(old) + reviews.get(new, [])
     return draft.but(reviews=reviews)
 
 
-def _relabeled_copy(lake: Lake, folder: str, name: str, source: str) -> str:
+def _renamed_copy(lake: Lake, folder: str, name: str, source: str) -> str:
     with lake.session() as connection:
         lake.expose(connection, "old", [name])
         target = f"{folder}/{prefix_after(name)}{digest(name, source)}.parquet"
