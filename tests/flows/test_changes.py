@@ -32,7 +32,7 @@ def fresh_tables(workspace, run):
 def cleaned(monkeypatch):
     """The texts that have been cleaned."""
     texts, clean = [], cleaning.clean_table
-    monkeypatch.setattr(cleaning, "clean_table", lambda raw, rules: texts.extend(raw["text"]) or clean(raw, rules))
+    monkeypatch.setattr(cleaning, "clean_table", lambda raw, *rest: texts.extend(raw["text"]) or clean(raw, *rest))
     return texts
 
 

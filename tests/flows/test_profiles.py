@@ -6,6 +6,7 @@ from mathtag.core import starter
 from mathtag.core.checksums import record_checksum
 from mathtag.flows import workers
 from mathtag.model.training import transfer
+from mathtag.tasks.training.rows import rows_to_distill_on
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.retention import prune, without_old_records
 
@@ -15,7 +16,7 @@ MODELS = "select distinct source, model_id from predictions order by all"
 @pytest.fixture
 def both(small, student):
     shutil.copytree(student, small.root / "models" / student.name)
-    small.teacher, small.student = Lake(small.project).manifest().model_id, student.name
+    small.full, small.distilled = Lake(small.project).manifest().model_id, student.name
     return small
 
 
@@ -24,12 +25,12 @@ def test_each_source_has_its_profile_and_a_switch_relabels_only_that_one(both, r
     both.add_source("b", [["id", "text", "standards", "split"], *own], extra='profile = "fast"')
     assert run(both, "run", "--dry-run").json["texts_to_label"] == 80
     summary = run(both).json
-    assert both.rows(MODELS) == [("a", both.teacher), ("b", both.student)]
+    assert both.rows(MODELS) == [("a", both.full), ("b", both.distilled)]
     assert both.rows("select source, profile from sources") == [("a", "accurate"), ("b", "fast")]
-    assert both.rows("select standing, teacher_id from models where not is_current") == [("student", both.teacher)]
+    assert both.rows("select standing, teacher_id from models where not is_current") == [("student", both.full)]
     assert {row["n"] for row in summary["student_evaluations"] if row["metric"] == "acc_at_1"} == {20}
-    assert run(both, "evaluate", "--profile", "fast").json["model_id"] == both.student
-    assert f'{both.student} labels "b"' in cli("status", "--project", both.root).out
+    assert run(both, "evaluate", "--profile", "fast").json["model_id"] == both.distilled
+    assert f'{both.distilled} labels "b"' in cli("status", "--project", both.root).out
     [(text, code, probability, doubt)] = both.rows(
         "select text, predicted_code, probability, needs_review from labeled_items where item_id = 'q3'"
     )
@@ -38,14 +39,14 @@ def test_each_source_has_its_profile_and_a_switch_relabels_only_that_one(both, r
         *map(found["suggestions"][0].get, ("code", "probability")),
         found["needs_review"],
     )
-    refused = run(both, "models", "promote", both.student)
-    assert (refused.code, "is a student" in refused.err) == (2, True)
+    refused = run(both, "models", "promote", both.distilled)
+    assert (refused.code, "is a distilled model" in refused.err) == (2, True)
 
     both.edit('profile = "fast"', 'profile = "accurate"')
     both.append('[label]\nprofile = "fast"')
     before = set(both.rows("select item_id, code from labeled_items where source = 'a'"))
     assert run(both).json["last_run"]["texts_labeled"] == 40
-    assert both.rows(MODELS) == [("a", both.student), ("b", both.teacher)]
+    assert both.rows(MODELS) == [("a", both.distilled), ("b", both.full)]
     moved = set(both.rows("select item_id, code from labeled_items where source = 'a'")) - before
     assert set(both.rows("select item_id, code from label_history where cause = 'model'")) == moved
     tables = both.tables()
@@ -64,37 +65,38 @@ def test_a_backfill_takes_a_profile_in_worker_processes_and_can_change_it(both, 
         patch.setattr(workers, "FEWEST_ROWS_FOR_PROCESSES", 0)
         patch.setattr("mathtag.model.model.Model.rank", None)  # only other processes can label
         assert run(both, *backfill, "--profile", "fast").json["texts_labeled"] == len(titles)
-    assert both.rows(old) == [("old", both.student)]
+    assert both.rows(old) == [("old", both.distilled)]
     assert run(both, *backfill, "--profile", "accurate").json["other_profile"]
     relabel = ["backfill", "--relabel", "--source", "old"]
     assert run(both, *relabel, "--dry-run").json["texts_to_label"] == 0
     assert run(both, *relabel, "--profile", "accurate").json["texts_labeled"] == len(titles)
-    assert both.rows(old) == [("old", both.teacher)]
+    assert both.rows(old) == [("old", both.full)]
 
 
 @pytest.mark.usefixtures("few_examples")
-def test_a_new_teacher_gets_a_new_student_and_the_old_one_goes(both, run):
+def test_a_new_model_is_distilled_anew_and_the_old_distilled_one_goes(both, run):
     lake = Lake(both.project)
-    shutil.copytree(both.root / "models" / both.teacher, both.root / "models/20990101-000000-aaaaaa")
-    both.edit(both.teacher, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
+    shutil.copytree(both.root / "models" / both.full, both.root / "models/20990101-000000-aaaaaa")
+    both.edit(both.full, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
     record_checksum(both.root / "models/20990101-000000-aaaaaa/card.json")
     both.append('[label]\nprofile = "fast"\nask_teacher = false')
-    lake.commit(lake.manifest().with_distilled(both.student).with_model("20990101-000000-aaaaaa"))
+    lake.commit(lake.manifest().with_distilled(both.distilled).with_model("20990101-000000-aaaaaa"))
     made = run(both).json["student_id"]
     assert (made.startswith("20990101-000000-aaaaaa-fast-alone-"), both.rows(MODELS)) == (True, [("a", made)])
-    assert (both.root / "models" / both.student).exists()  # a rollback would need it
+    assert (both.root / "models" / both.distilled).exists()  # a rollback would need it
 
     lake.commit(without_old_records(lake, lake.manifest().but(replaced=[])))
     prune(lake)
-    assert sorted(path.name for path in lake.project.models.glob("*/")) == [both.teacher, made[:22], made]
+    assert sorted(path.name for path in lake.project.models.glob("*/")) == [both.full, made[:22], made]
 
 
-def test_a_student_reads_no_test_row_and_no_source_that_is_barred(trained):
+def test_a_distilled_model_reads_no_test_row_and_no_source_that_is_barred(trained):
     lake = Lake(trained.project)
     manifest = lake.manifest()
     barred = manifest.sources[0].name
     manifest = manifest.but(sources=[one.but(train=one.name != barred) for one in manifest.sources])
-    material = transfer.project_material(trained.project, manifest)
+    own = rows_to_distill_on(trained.project, manifest)
+    material = transfer.material_for(trained.project.framework, own)
     items = trained.rows("select text, split, source from items")
     unseen = {text for text, split, _ in items if split != "train"}
     assert not unseen & set(transfer.Variations(material, 0).lessons())

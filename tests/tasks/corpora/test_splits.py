@@ -7,8 +7,7 @@ import pytest
 
 from mathtag.core.records import CORPORA
 from mathtag.core.settings import TrainSettings
-from mathtag.core.starter import common_core
-from mathtag.model.examples import starter_examples
+from mathtag.model.examples import starter_examples, texts_of
 from mathtag.model.presets import recipe_for
 from mathtag.model.training.data import training_data
 from mathtag.tasks.taxonomy.store import stored_framework
@@ -25,6 +24,11 @@ def sides(workspace):
 def corpora(workspace):
     lake = Lake(workspace.project)
     return Corpora(lake, lake.manifest().corpora)
+
+
+def data_of(stored, settings):
+    recipe, framework = recipe_for(settings), stored_framework(stored.lake, stored.lake.manifest().taxonomy)
+    return training_data("all", framework, stored.own_rows(recipe), recipe)
 
 
 def test_shares_are_72_8_20_and_variants_stay_together_across_sources(empty, cli):
@@ -71,8 +75,8 @@ def test_held_out_text_reaches_no_training_but_the_papers_tapt(empty, cli):
         "x": "train",
     }
     assert corpora(empty).labeled("all", "train", None, 0) == [("Open", "problem", ("K.CC.A.2",), None)]
-    assert corpora(empty).texts("all", recipe_for(TrainSettings())) == ["Open"]
-    papers = corpora(empty).texts("p", recipe_for(TrainSettings(preset="paper")))
+    assert texts_of(corpora(empty).texts("all", recipe_for(TrainSettings()))) == ["Open"]
+    papers = texts_of(corpora(empty).texts("p", recipe_for(TrainSettings(preset="paper"))))
     assert sorted(papers) == ["Hidden", "Open", "Secret 1", "Secret 3", "secret 2"]
 
 
@@ -93,7 +97,7 @@ def test_a_family_is_capped_in_training_for_each_of_its_labels(empty, cli):
     rows = [[f"What is {n}% of 80?", "6.RP.A.3" if n < 30 else "7.RP.A.3", "train"] for n in range(33)]
     empty.add_source("a", [["text", "standards", "split"], *rows, ["Halve 8", "3.OA.A.2", "train"]])
     assert cli("ingest", "--project", empty.root).code == 0
-    data = training_data("all", common_core(), corpora(empty), recipe_for(TrainSettings(family_cap=5)))
+    data = data_of(corpora(empty), TrainSettings(family_cap=5))
     assert Counter(example.codes[0] for example in data.train) == {"6.RP.A.3": 5, "7.RP.A.3": 3, "3.OA.A.2": 1}
     assert sum(text in {row[0] for row in rows} for text in data.tapt_texts) == 5
     assert empty.rows("select count(*), count(distinct family) from items") == [(34, 2)]
@@ -102,8 +106,8 @@ def test_a_family_is_capped_in_training_for_each_of_its_labels(empty, cli):
 def test_ingested_wording_is_in_the_description_corpus_and_learned_once(trained):
     [(wording,)] = trained.rows("select description from standards where code = '8.EE.A.1'")
     recipe, stored = recipe_for(TrainSettings()), corpora(trained)
-    assert [wording in stored.texts(corpus, recipe) for corpus in ("d", "t+p")] == [True, False]
-    data = training_data("all", stored_framework(stored.lake, stored.lake.manifest().taxonomy), stored, recipe)
+    assert [wording in texts_of(stored.texts(corpus, recipe)) for corpus in ("d", "t+p")] == [True, False]
+    data = data_of(stored, TrainSettings())
     assert [example.codes for example in data.examples if example.text == wording] == [("8.EE.A.1",)]
 
 
@@ -111,5 +115,5 @@ def test_a_built_in_example_that_is_a_users_test_row_is_not_learned(empty, cli):
     first, second = starter_examples()[:2]
     empty.add_source("a", [["text", "split"], [first.text.upper(), "test"], [second.text, "train"]])
     assert cli("ingest", "--project", empty.root).code == 0
-    data = training_data("all", common_core(), corpora(empty), recipe_for(TrainSettings()))
+    data = data_of(corpora(empty), TrainSettings())
     assert (first in data.examples, first.text in data.tapt_texts, second in data.examples) == (False, False, True)
