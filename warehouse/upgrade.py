@@ -1,19 +1,16 @@
 """The one place that knows older formats: what a project of format 5 needs to become one of format 6."""
 
-import json
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core.checksums import checksum_path, record_checksum, record_checksums
-from mathtag.core.files import atomic, digest, file_digest, remove
+from mathtag.core.files import atomic, digest, file_digest, remove, write_json
 from mathtag.core.project import Project
-from mathtag.core.urls import hide_secrets, public_name
+from mathtag.core.urls import hide_secrets
 from mathtag.core.version import FORMAT_VERSION
 from mathtag.model.calibration import starter_calibration
 from mathtag.warehouse.database import Connection
@@ -50,7 +47,7 @@ def upgrade_files(project: Project, manifest: Manifest) -> None:
         record_checksums(folder)
     for path in project.lake.glob("runs/*.parquet"):
         _hide_secrets_of_run(path)
-    _upgrade_web_copies(project.lake / "web")
+    _replace_web_copies(project, manifest)
 
 
 def _add_checksum(path: Path) -> None:
@@ -83,25 +80,13 @@ def _hide_secrets_of_run(path: Path) -> None:
                 pq.write_table(run, temporary)
 
 
-def _upgrade_web_copies(folder: Path) -> None:
-    """Each copy gains a checksum and loses its URL's secrets. A redirect's becomes a copy of what it leads to."""
-    copies: dict[str, tuple[Any, ...]] = {}
-    for path in folder.glob("[!.]*"):
-        with suppress(ValueError):
-            facts, _, content = path.read_bytes().partition(b"\n")
-            url, status, headers = json.loads(facts)
-            copies[path.name] = (url, status, headers, content)
-    for name, (url, status, headers, content) in copies.items():
-        for _ in range(8):
-            if "location" in headers:
-                target = copies.get(digest(urljoin(url, headers["location"])))
-                url, status, headers, content = target or (url, status, headers, content)
-        if "location" in headers:
-            remove(folder / name)
-            continue
-        with atomic(folder / name) as temporary:
-            facts = json.dumps([public_name(url), status, headers, zlib.crc32(content)]).encode()
-            temporary.write_bytes(facts + b"\n" + content)
+def _replace_web_copies(project: Project, manifest: Manifest) -> None:
+    """Format 5 keeps copies of fetched pages, with their URLs' secrets. The stored taxonomy now stands in for them."""
+    places = project.settings.taxonomy.model_dump(include={"standards", "graph"})
+    times = {digest(name, url): 0 for name, url in places.items() if (project.lake / "web" / digest(url)).exists()}
+    if times and manifest.taxonomy:
+        write_json(project.lake / "fetched.json", {"taxonomy": manifest.taxonomy, "times": times})
+    remove(project.lake / "web")
 
 
 def upgrade_connection(connection: Connection, format_version: int) -> None:

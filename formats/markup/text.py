@@ -61,7 +61,7 @@ def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, c
 
 def _repaired(text: str) -> str:
     """Mend wrongly decoded text. ftfy is slow, so an abridged copy shows first whether the text needs all of it."""
-    import ftfy  # ASCII need not wait for it
+    import ftfy  # noqa: PLC0415 - ASCII need not wait for it
 
     config = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
     abridged = _PLAIN_RUN.sub(r"\1\2", text)
@@ -72,12 +72,12 @@ def _repaired(text: str) -> str:
 
 
 def _uncurled(text: str) -> str:
-    import ftfy  # ASCII need not wait for it
+    import ftfy  # noqa: PLC0415 - ASCII need not wait for it
 
     return ftfy.fixes.uncurl_quotes(text)
 
 
 def _render(markup: str) -> str:
-    from mathtag.formats.markup.rendering import render  # plain text need not wait for the HTML parser
+    from mathtag.formats.markup.rendering import render  # noqa: PLC0415 - plain text need not wait for the HTML parser
 
     return render(markup)

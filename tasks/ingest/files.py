@@ -89,7 +89,7 @@ def _matches(pattern: str, root: Path) -> list[Path]:
 def _remote_files(url: str, source: Source) -> dict[str, InputFile]:
     if is_address(url):
         return {}
-    from mathtag.formats.readers import remote  # local files need not wait for aiohttp and fsspec
+    from mathtag.formats.readers import remote  # noqa: PLC0415 - local files need not wait for aiohttp and fsspec
 
     urls = remote.list_matches(url)
     if urls is None:

@@ -104,7 +104,7 @@ def _count_reworded(framework: Framework) -> int:
 
 
 def _write(lake: Lake, name: str, framework: Framework) -> None:
-    from mathtag.tasks.taxonomy.similarity import similarity_table  # most runs need no gensim
+    from mathtag.tasks.taxonomy.similarity import similarity_table  # noqa: PLC0415 - most runs need no gensim
 
     columns = ("code", *_WORDING, "grade", "domain", "domain_name", "cluster")
     standards = {column: [getattr(standard, column) for standard in framework.standards] for column in columns}

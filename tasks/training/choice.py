@@ -53,7 +53,7 @@ def starter_model(profile: Profile, settings: Settings) -> Path:
     if not is_intact(folder):
         with locked(cache / "starter.lock"):
             if not is_intact(folder):
-                from mathtag.model.training.train import train_model
+                from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
 
                 remove(folder)
                 progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
@@ -83,7 +83,7 @@ def _distilled(full_model: Path, settings: Settings, content: Content) -> Path:
 
 
 def _distill(model: Model, settings: Settings, content: Content) -> Path:
-    from mathtag.model.training.distill import distill_model
+    from mathtag.model.training.distill import distill_model  # noqa: PLC0415 - only training needs torch
 
     progress.note(f"Distilling model {model.model_id} for the fast profile. It takes some minutes, once.")
     if not content:

@@ -51,7 +51,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name
 
-    from mathtag.model.training.train import train_model
+    from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
 
     folder = project.models / new_id()
     framework = stored_framework(lake, draft.taxonomy)

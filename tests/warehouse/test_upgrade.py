@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from mathtag.core.files import digest
-from mathtag.tasks.taxonomy.places import read_standards
 
 KEPT = (
     "select source, item_id, text, code, label_origin, predicted_code, model_id from labeled_items",
@@ -82,24 +81,20 @@ def test_a_warehouse_that_may_have_been_changed_in_place_is_kept(unpack, run):
     assert (copy.read_bytes(), copy.stat().st_mode & 0o777) == (changed, 0o640)
 
 
-def test_stored_secrets_go_and_stored_pages_stay(unpack, run, site):
-    old, url = unpack(5), site.url.replace("://", "://me:hunter2@") + "/wording.csv?token=sesame"
-    target = f"{site.url}/signed.csv?token=sesame"
+def test_stored_secrets_go_and_the_wording_outlasts_its_site(unpack, run, site):
+    old, url = unpack(5), site.url.replace("://", "://me:hunter2@") + "/gone.csv?token=sesame"
+    old.edit('"content/standards"', f'"{url}"')
     (old.root / "lake/web").mkdir()
-    for address, status, headers, content in [
-        (url, 302, {"location": target}, ""),
-        (target, 200, {}, "code,description\n3.G.A.1,Sort shapes\n"),
-    ]:
-        (old.root / "lake/web" / digest(address)).write_text(f"{json.dumps([address, status, headers])}\n{content}")
+    (old.root / "lake/web" / digest(url)).write_text(f"{json.dumps([url, 200, {}])}\ncode,description")
     first_run = min(old.root.glob("lake/runs/*.parquet"))
     row = pq.ParquetFile(first_run).read()
     pq.write_table(pa.Table.from_pylist([row.to_pylist()[0] | {"error": f"{url} failed"}], row.schema), first_run)
 
-    assert run(old, "rebuild").code == 0
-    stored = [path.read_text() for path in old.root.glob("lake/web/*")] + [str(old.rows("select error from runs"))]
-    assert not [text for text in stored if "hunter2" in text or "sesame" in text]
-    old.edit('"content/standards"', f'"{url}"')
-    assert read_standards(old.project)[1]["3.G.A.1"].statement == "Sort shapes"
+    assert "The copy from an earlier run is used" in run(old).err
+    assert old.rows("select origin from standards where code = '3.G.A.1'") == [("pages",)]
+    stored = [path.read_bytes() for path in old.root.glob("lake/**/*") if path.is_file()]
+    stored.append(str(old.rows("select error from runs")).encode())
+    assert not [content for content in stored if b"hunter2" in content or b"sesame" in content]
 
 
 @pytest.mark.parametrize("version", [1, 4])

@@ -21,7 +21,7 @@ def has_worked(project: Project, source: Source) -> bool:
 
 def update(project: Project, source: Source, listings: list[Listing], store: Store) -> dict[str, Any]:
     """Fetch what is new or due. Returns how that went, as fields of the source's state."""
-    from mathtag.tasks.ingest.youtube import client, fetch  # Google's client is slow to import
+    from mathtag.tasks.ingest.youtube import client, fetch  # noqa: PLC0415 - Google's client is slow to import
 
     store.choose(listings)
     outcome: dict[str, Any] = {}
