@@ -9,4 +9,4 @@ from measured
 cross join scale
 where mark is not null and features is not null and highest > lowest
 order by md5(concat_ws(' ', answer_id, content_key)), mark
-limit $most
+limit $max_marks

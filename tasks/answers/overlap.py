@@ -1,4 +1,4 @@
-"""Exact match and token F1. Unlike in their usual form, they drop no sign of math."""
+"""Exact match and token F1. Unlike the usual versions, they keep every symbol that matters in math."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _IS_FORMULA = re.compile(r"[+×÷*/^=<>≤≥≠√|-]|\b(?:\d+|\w)\s?,")
 
 
 def folded(text: str) -> str:
-    """In lower case, with one kind of minus, and 1000 for 1,000."""
+    """The text in lower case, with one kind of minus sign, and without commas between thousands."""
     return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text.casefold().translate(_DASHES))
 
 
@@ -30,18 +30,18 @@ def tokens(text: str) -> list[str]:
 
 
 def exact_match(answer: str, reference: str) -> bool:
-    def brackets(text: str) -> list[list[str] | str]:
+    def with_brackets(text: str) -> list[list[str] | str]:
         return [*map(tokens, _BRACKET.split(text)), *_BRACKET.findall(text)]
 
-    if not (wanted := tokens(reference)):
+    if not tokens(reference):
         return answer == reference
-    return tokens(answer) == wanted and (
-        not _IS_FORMULA.search(folded(reference)) or brackets(answer) == brackets(reference)
-    )
+    if tokens(answer) != tokens(reference):
+        return False
+    return not _IS_FORMULA.search(folded(reference)) or with_brackets(answer) == with_brackets(reference)
 
 
-def shares(answer: list[str], reference: list[str]) -> tuple[float, float, float]:
-    """Precision, recall and F1."""
-    if not (common := (Counter(answer) & Counter(reference)).total()):
+def precision_recall_f1(answer: list[str], reference: list[str]) -> tuple[float, float, float]:
+    common = (Counter(answer) & Counter(reference)).total()
+    if not common:
         return 0, 0, 0
     return common / len(answer), common / len(reference), 2 * common / (len(answer) + len(reference))

@@ -1,4 +1,4 @@
-"""A project's source of answers: reading it, and measuring the answers that are new."""
+"""Scoring a project's sources of answers: measure the new answers, fit the head, and write every answer's scores."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -6,76 +6,74 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.files import digest
-from mathtag.core.project import Project
 from mathtag.tasks.answers.head import fit_head, learned_scores
 from mathtag.tasks.answers.measures import measure_table
-from mathtag.tasks.answers.vectors import SentenceEncoder, vectors_by
+from mathtag.tasks.answers.vectors import SentenceEncoder
 from mathtag.tasks.ingest.answer_rows import ANSWERS_VERSION, SHARD_ROWS
-from mathtag.tasks.ingest.answers import FOLDER
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import AnswerHead, Answers, SourceState
 
 
 def unmeasured(lake: Lake, answers: Answers) -> str | None:
-    """A file of the distinct answers that today's encoder has not measured."""
-    measurer = _measurer(lake.project)
-    if (answers.measured_rows, answers.measurer) == (answers.kept, measurer):
+    """A file of the distinct answers that the current encoder has not measured, or None if nothing has changed."""
+    if (answers.measured_rows, answers.measurer) == (answers.kept, _measurer(lake)):
         return None
-    known = [answers.measured] if answers.measured and answers.measurer == measurer else []
-    with lake.session() as connection:
-        lake.expose(connection, "kept", [answers.kept])
-        lake.expose(connection, "known", known, records.MEASURED_ANSWERS)
-        name = f"{FOLDER}/{digest('new', answers.kept, *known)}.parquet"
-        return lake.store_query(connection, name, sql.read("answers/unmeasured"))
-
-
-def _measurer(project: Project) -> str:
-    return digest(ANSWERS_VERSION, SentenceEncoder(project).key)
+    return _store_query(lake, answers, "unmeasured", digest("new", answers.kept, answers.measured, _measurer(lake)), [])
 
 
 def measure_source(lake: Lake, source: SourceState) -> SourceState:
-    """A run that was killed has left the shards that it measured, under names that follow from their rows."""
+    """Measure a source's new answers. A shard is named by its rows, so a run reuses those that a killed one left."""
     answers = source.answers
-    assert answers
-    if not (new := unmeasured(lake, answers)):
+    new = answers and unmeasured(lake, answers)
+    if not (answers and new):
         return source
-    measurer, shards = _measurer(lake.project), []
-    bar = progress.bar(f"Scoring {source.name}", count := lake.count([new]), "answers")
-    with vectors_by(SentenceEncoder(lake.project)) as vectors, bar as advance:
+    encoder = SentenceEncoder(lake.project)
+    measurer = _measurer(lake)
+    shards = []
+    with progress.bar(f"Scoring {source.name}", lake.count([new]), "answers") as advance:
         for batch in pq.ParquetFile(lake.checked(new)).iter_batches(SHARD_ROWS):
-            shards.append(name := f"{FOLDER}/{digest(measurer, *batch['content_key'].to_pylist())}.parquet")
-            if not lake.has([name]):
-                with lake.creating(name) as temporary:
-                    pq.write_table(measure_table(pa.table(batch), vectors), temporary, compression="zstd")
+            shard = f"answers/{digest(measurer, *batch['content_key'].to_pylist())}.parquet"
+            if not lake.has([shard]):
+                with lake.creating(shard) as temporary:
+                    pq.write_table(measure_table(pa.table(batch), encoder), temporary, compression="zstd")
+            shards.append(shard)
             advance(len(batch))
-    known = [answers.measured] if answers.measured and answers.measurer == measurer else []
-    with lake.session() as connection:
-        lake.expose(connection, "kept", [answers.kept])
-        lake.expose(connection, "known", known, records.MEASURED_ANSWERS)
-        lake.expose(connection, "new", shards, records.ANSWER_MEASURES)
-        name = f"{FOLDER}/{digest('measured', answers.kept, measurer)}.parquet"
-        measured = lake.store_query(connection, name, sql.read("answers/measured"))
-    progress.note(f'Scored {count:,} new answers of "{source.name}".')
+    measured = _store_query(lake, answers, "measured", digest("measured", answers.kept, measurer), shards)
+    progress.note(f'Scored {lake.count([new]):,} new answers of "{source.name}".')
     return source.but(answers=answers.but(measured=measured, measured_rows=answers.kept, measurer=measurer))
 
 
 def learn_head(lake: Lake, sources: list[SourceState], last: AnswerHead | None) -> AnswerHead | None:
-    """One for the project, from the marks of every source that may be learned from."""
+    """The project's head, fitted to the marks of every source that may be trained on."""
     marked = [str(source.answers.measured) for source in sources if source.answers and source.train]
     if last and last.learned_from == digest(*marked):
         return last
     head = fit_head(list(map(lake.checked, marked)), SentenceEncoder(lake.project).key)
-    return head and head.but(learned_from=digest(*marked))
+    return head.but(learned_from=digest(*marked)) if head else None
 
 
 def score_source(lake: Lake, source: SourceState, head: AnswerHead | None) -> SourceState:
-    """This needs no encoder, so a new head costs little."""
+    """Write the source's rows of `answer_scores`. This needs no encoder, so a new head costs little."""
     assert source.answers and source.answers.measured
-    name = f"{FOLDER}/{digest('scores', source.answers.measured, head and head.weights)}.parquet"
+    name = f"answers/{digest('scores', source.answers.measured, head and head.weights)}.parquet"
+    schema = records.ANSWER_SCORES
     if not lake.has([name]):
-        schema, measured = records.ANSWER_SCORES, pq.ParquetFile(lake.checked(source.answers.measured))
         with lake.creating(name) as temporary, pq.ParquetWriter(temporary, schema, compression="zstd") as file:
-            for rows in map(pa.table, measured.iter_batches(10 * SHARD_ROWS)):
-                scored = rows.append_column("learned_score", learned_scores(head, rows))
+            for batch in pq.ParquetFile(lake.checked(source.answers.measured)).iter_batches(10 * SHARD_ROWS):
+                scored = pa.table(batch).append_column("learned_score", learned_scores(head, pa.table(batch)))
                 file.write_table(scored.select(schema.names).cast(schema))
     return source.but(answers=source.answers.but(scores=name))
+
+
+def _measurer(lake: Lake) -> str:
+    return digest(ANSWERS_VERSION, SentenceEncoder(lake.project).key)
+
+
+def _store_query(lake: Lake, answers: Answers, query: str, key: str, new_shards: list[str]) -> str:
+    """Store the result of `sql/answers/<query>`, over a source's answers and their known and new measures."""
+    known = [answers.measured] if answers.measured and answers.measurer == _measurer(lake) else []
+    with lake.session() as connection:
+        lake.expose(connection, "kept", [answers.kept])
+        lake.expose(connection, "known", known, records.MEASURED_ANSWERS)
+        lake.expose(connection, "new", new_shards, records.ANSWER_MEASURES)
+        return lake.store_query(connection, f"answers/{key}.parquet", sql.read(f"answers/{query}"))

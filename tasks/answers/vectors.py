@@ -1,10 +1,7 @@
-"""Sentence vectors: a pretrained encoder's hidden states, pooled as its makers say."""
+"""Sentence vectors from a pretrained encoder. A project's model would not do: it is tuned to tell standards apart."""
 
 import json
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,77 +18,71 @@ from mathtag.model.encoders.reading import Reading, own_reading
 from mathtag.model.encoders.runtime import Embedder, ensure_exported, load_encoder
 from mathtag.model.texts import Texts
 
-# What MiniLM's makers read of a text.
-MOST_TOKENS = 256
+MAX_TOKENS = 256  # as MiniLM's makers use it
+MAX_CACHED_VECTORS = 50_000  # under 100 MB of MiniLM's
 _READING = "reading.json"
 
 
 class SentenceEncoder:
-    """It is loaded when first needed. A project's own model will not do: it is tuned to tell standards apart."""
+    """The encoder that is named, else the project's, else MiniLM. It is loaded when a text first needs it."""
 
     def __init__(self, project: Project | None, named: str | None = None) -> None:
         name = named or (project.settings.answers if project else AnswerSettings()).encoder
         folder = project.resolve(name) if project and not named else Path(name).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else name
         self.device = project.settings.train.device if project else "auto"
-        # Of all that decides a text's vector. Another encoder's own settings count too.
+        # Stored measures and heads are valid only for this key. Other encoders than MiniLM bring their own pooling.
         self.key = model_digest(self.name) if self.name == MINILM else digest(model_digest(self.name), _READING)
+        self.cache_misses = 0
+        self._cache: dict[str, np.ndarray] = {}
+        self._embedder: Embedder | None = None
+
+    def vectors(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        """Unit vectors by text. An empty text gets zeros."""
+        distinct = list(dict.fromkeys(texts))
+        if not distinct:
+            return {}
+        self._embedder = self._embedder or self.load()
+        vectors = normalize(self._embedder.vectors(Texts(distinct)).astype(np.float32))
+        return {text: vector * bool(text) for text, vector in zip(distinct, vectors, strict=True)}
+
+    def cached_vectors(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        """`vectors` for references and questions, which come again with each answer."""
+        if len(self._cache) > MAX_CACHED_VECTORS:
+            self._cache.clear()
+        new = self.vectors([text for text in texts if text not in self._cache])
+        self._cache |= new
+        self.cache_misses += len(new.keys() - {""})
+        return {text: self._cache[text] for text in texts}
 
     def load(self) -> Embedder:
+        """Load the encoder's ONNX export from the cache folder. Only making that export, once, needs torch."""
         folder = cache_folder() / f"encoder-{self.key[:12]}"
-        if not self._is_prepared(folder):
+        if not _is_exported(folder):
             with locked(folder.with_name("encoder.lock")):
-                if not self._is_prepared(folder):
-                    remove(folder)
-                    self._prepare(folder)
+                if not _is_exported(folder):  # by another process, while this one waited
+                    _export(self.name, folder)
         reading = Reading(*json.loads((folder / _READING).read_text(encoding="utf-8")))
         return load_encoder(folder, reading, choose_device(self.device))
 
-    def _is_prepared(self, folder: Path) -> bool:
-        return (folder / _READING).exists() and is_intact(folder)
 
-    def _prepare(self, folder: Path) -> None:
-        progress.note(f"Preparing the encoder {self.name}, once. It is kept in {folder.parent}.")
-        import torch
-
-        from mathtag.model.encoders.torch_encoder import Encoder
-
-        try:
-            encoder = Encoder.load(self.name, own_reading(self.name, MOST_TOKENS), torch.device("cpu"))
-        except MathtagError as error:
-            raise type(error)(str(error).replace("train.encoder", "--encoder, or answers.encoder")) from error
-        with atomic(folder) as temporary:
-            encoder.save(temporary)
-            ensure_exported(temporary, encoder.reading)
-            write_json(temporary / _READING, encoder.reading)
-            record_checksums(temporary)
+def _is_exported(folder: Path) -> bool:
+    return (folder / _READING).exists() and is_intact(folder)
 
 
-class Vectors:
-    """Unit vectors by text. That of an empty text is zero."""
+def _export(name: str, folder: Path) -> None:
+    progress.note(f"Preparing the encoder {name}, once. It is kept in {folder.parent}.")
+    import torch  # noqa: PLC0415 - scoring needs no torch
 
-    def __init__(self, encoder: SentenceEncoder, store: sqlite3.Connection) -> None:
-        self._load, self._store = cache(encoder.load), store
-        self.kept_texts = 0
-        store.execute("create table vectors (key text primary key, vector blob)")
+    from mathtag.model.encoders.torch_encoder import Encoder  # noqa: PLC0415 - it imports torch
 
-    def of(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        if not (distinct := list(dict.fromkeys(texts))):
-            return {}
-        found = normalize(self._load().vectors(Texts(distinct)).astype(np.float32))
-        return {text: vector * bool(text) for text, vector in zip(distinct, found, strict=True)}
-
-    def kept(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        """Likewise, but each text is encoded only once. The vectors wait on disk, so any number of them fit."""
-        query, distinct = "select vector from vectors where key = ?", dict.fromkeys(texts)
-        rows = {text: self._store.execute(query, [digest(text)]).fetchone() for text in distinct}
-        new = self.of([text for text, row in rows.items() if not row])
-        self._store.executemany("insert into vectors values (?, ?)", [(digest(one), new[one].tobytes()) for one in new])
-        self.kept_texts += len(new.keys() - {""})
-        return {text: np.frombuffer(row[0], np.float32) for text, row in rows.items() if row} | new
-
-
-@contextmanager
-def vectors_by(encoder: SentenceEncoder) -> Iterator[Vectors]:
-    with closing(sqlite3.connect("")) as store:  # a temporary file, which goes however the process ends
-        yield Vectors(encoder, store)
+    try:
+        encoder = Encoder.load(name, own_reading(name, MAX_TOKENS), torch.device("cpu"))
+    except MathtagError as error:
+        raise type(error)(str(error).replace("train.encoder", "--encoder, or answers.encoder")) from error
+    remove(folder)
+    with atomic(folder) as temporary:
+        encoder.save(temporary)
+        ensure_exported(temporary, encoder.reading)
+        write_json(temporary / _READING, encoder.reading)
+        record_checksums(temporary)

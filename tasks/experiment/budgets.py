@@ -1,4 +1,4 @@
-"""What each budget spends on a study."""
+"""The three budgets of a study: how many rows, seeds, settings and training steps each one takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,37 +7,26 @@ from typing import Any
 from mathtag.core.records import CORPORA
 from mathtag.model.presets import PRESETS, Recipe
 
+# The values to try for each setting. Where several do equally well, the first is chosen.
 Grid = Mapping[str, Sequence[Any]]
-"""The values to try of each setting. Of settings that do equally well, the first are chosen."""
 
 
 @dataclass(frozen=True)
 class Budget:
+    """The fields' names and order are part of a study's id, so stored studies depend on them."""
+
     name: str
     seeds: int
-    corpora: tuple[str, ...]
-    """Table 4's."""
-    most_train: int | None
+    corpora: tuple[str, ...]  # that Table 4 compares
+    most_train: int | None  # rows of each kind, as are the next two
     most_validation: int | None
     most_test: int | None
-    """Rows of each kind."""
-    grids: Mapping[str, Grid]
-    """Of the baselines, which are always tuned."""
-    encoding: Recipe
-    """BASE's and TAPT's."""
-    search: bool
+    grids: Mapping[str, Grid]  # for the baselines, which are always tuned
+    encoding: Recipe  # for BASE and TAPT
+    search: bool  # whether BASE is tuned on `search_grid`
     search_grid: Grid
-    default: Recipe
-    tapt_length: int | None = None
-    """Tokens that TAPT keeps of a text, if fewer than fine-tuning."""
-
-    def adapting(self, corpus: str, seed: int = 0) -> Recipe:
-        """For TAPT's own stage."""
-        recipe = cut_for(self.encoding, CORPORA[corpus])
-        return replace(recipe, seed=seed, max_length=self.tapt_length or recipe.max_length)
-
-    def with_encoder(self, name: str) -> "Budget":
-        return replace(self, encoding=replace(self.encoding, encoder=name))
+    default: Recipe  # for mathtag's default method
+    tapt_length: int | None = None  # tokens that TAPT keeps of a text, if fewer than fine-tuning does
 
 
 # The standard preset's encoder and head, without what mathtag adds to the paper's method.
@@ -110,19 +99,3 @@ BUDGETS = {
         default=PRESETS["standard"],
     ),
 }
-
-
-def cut_for(recipe: Recipe, kinds: Sequence[str]) -> Recipe:
-    """With the `max_length` that those kinds get."""
-    return recipe if "problem" in kinds else replace(recipe, max_length=recipe.short_length)
-
-
-def with_settings(recipe: Recipe, seed: int, settings: Mapping[str, Any]) -> Recipe:
-    """With one point of a search's grid, or none."""
-    changes = dict(settings)
-    if rate := settings.get("learning_rate"):
-        changes["whole_learning_rate"] = rate
-        changes["head_learning_rate"] = recipe.head_learning_rate if recipe.cosine_head else rate
-    if length := settings.get("max_length"):
-        changes["short_length"] = length
-    return replace(recipe, seed=seed, **changes)

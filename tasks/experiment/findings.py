@@ -1,9 +1,11 @@
-"""Turning a study's outcomes into rows of the warehouse, and publishing them."""
+"""Turning the outcomes of a study's jobs into rows of the warehouse, and publishing them."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -14,94 +16,72 @@ from mathtag.core import records
 from mathtag.core.families import family_of
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.ratings import pairs_to_rate
-from mathtag.tasks.experiment.recovery import Miss, Similarities, recoveries
 from mathtag.tasks.experiment.request import METHODS
-from mathtag.tasks.experiment.statistics import paired_p_value
-from mathtag.tasks.experiment.study import OWN_CORPUS, Cell
-from mathtag.warehouse.lake import Lake
+from mathtag.tasks.experiment.statistics import Prediction, Similarities, paired_p_value, recoveries
+from mathtag.tasks.experiment.study import OWN_CORPUS, Job
 from mathtag.warehouse.manifest import Experiment
 from mathtag.warehouse.publish import publish
 from mathtag.warehouse.runs import Run, drafting
 
-Rows = list[dict[str, Any]]
-FOLDER = "findings"
 DEPTHS = {"acc_at_1": 1, "acc_at_3": 3}
-CONTENDERS = ("tapt", "default")
 
 
 def publish_findings(run: Run, plan: Plan) -> None:
-    """With the cells that the same study finished earlier."""
-    study, lake = plan.study, run.lake
-    cells = list(dict.fromkeys([*study.finished_cells(), *plan.cells]))
-    found = _Findings(plan, cells)
-    tables = {
-        "results": list(map(found.result, found.outcomes)),
-        "comparisons": list(found.comparisons()),
-        **found.of_misses(Similarities(lake.checked(f"{study.taxonomy_folder}/similarity.parquet"), study.framework())),
-    }
+    """Publish the plan's cells along with those that the same study finished earlier, and end the study."""
+    study = plan.study
+    earlier_cells = [Job(*cell) for cell in study.facts().get("cells", [])]
+    cells = list(dict.fromkeys(earlier_cells + plan.cells))
+    tables = _tables(plan, cells)
     with drafting(run) as draft:
-        files = {name: _stored(lake, name, study.experiment_id, rows) for name, rows in tables.items()}
-        earlier = {name: one for name, one in draft.experiments.items() if name != study.experiment_id}
-        before = draft.experiments.get(study.experiment_id)
-        files = (before.files if before else {}) | files  # its ratings stay
+        earlier = draft.experiments.get(study.experiment_id)
+        files = dict(earlier.files) if earlier else {}  # so that its ratings stay
+        for name, rows in tables.items():
+            rows = [row | {"experiment_id": study.experiment_id} for row in rows]
+            files[name] = run.lake.store("findings", pa.Table.from_pylist(rows, records.EXPERIMENT_FILES[name]))
         entry = Experiment(budget=study.budget.name, run_id=run.run_id, finished_at=datetime.now(UTC), files=files)
-        publish(draft.but(experiments=earlier | {study.experiment_id: entry}), run)
-    study.finish(cells)
+        publish(draft.but(experiments=draft.experiments | {study.experiment_id: entry}), run)
+    study.save_facts(cells=[[cell.method, cell.kind, cell.corpus, cell.seed] for cell in cells])
+    study.discard_work()
 
 
-def _stored(lake: Lake, name: str, experiment_id: str, rows: Rows) -> str:
-    named = [row | {"experiment_id": experiment_id} for row in rows]
-    return lake.store(FOLDER, pa.Table.from_pylist(named, records.EXPERIMENT_FILES[name]))
+def _tables(plan: Plan, cells: list[Job]) -> dict[str, list[dict[str, Any]]]:
+    """Rows for `records.EXPERIMENT_FILES`. They may have more keys than those schemas, which pick the columns."""
+    study = plan.study
+    rows_of = cache(study.rows)
+    similarities = Similarities(study.lake.read(f"{study.taxonomy}/similarity.parquet"))
+    tables: dict[str, list[dict[str, Any]]] = {"results": [], "comparisons": [], "recoveries": [], "pairs": []}
+    hits: dict[tuple[str, str], dict[str, list[list[bool]]]] = defaultdict(lambda: defaultdict(list))
+    for cell in sorted(cells, key=lambda cell: list(METHODS).index(cell.method)):
+        job = plan.job(cell)
+        outcome = study.outcome(job)
+        if not (outcome and cell.kind):
+            continue
+        predicted = outcome["kinds"][cell.kind]
+        test_rows = zip(rows_of(cell.kind, "test"), predicted["codes"], strict=True)
+        predictions = [Prediction(row.text, row.codes, codes.split()) for row, codes in test_rows]
+        result = outcome | predicted | asdict(cell) | {"tapt_corpus": cell.corpus, "settings": json.dumps(job.settings)}
+        result |= {"train_rows": len(rows_of(cell.kind, "train")), "test_rows": len(predictions)}
+        in_table_3 = cell.corpus in (None, OWN_CORPUS[cell.kind])
+        for metric, depth in DEPTHS.items():
+            cell_hits = [prediction.is_hit(depth) for prediction in predictions]
+            result[metric] = np.mean(cell_hits)
+            if in_table_3:
+                hits[cell.kind, metric][cell.method].append(cell_hits)
+        tables["results"].append(result)
+        if in_table_3 and cell.seed == 0:
+            misses = [prediction for prediction in predictions if not prediction.is_hit(3)]
+            tables["recoveries"] += [asdict(cell) | row for row in recoveries(misses, similarities)]
+            tables["pairs"] += pairs_to_rate(study.experiment_id, cell, misses, similarities)
+    for (kind, metric), by_method in hits.items():
+        families = [family_of(row.text) for row in rows_of(kind, "test")]
+        tables["comparisons"] += [row | {"kind": kind, "metric": metric} for row in _compare(by_method, families)]
+    return tables
 
 
-class _Findings:
-    def __init__(self, plan: Plan, cells: list[Cell]) -> None:
-        self.study, kinds = plan.study, {cell.kind for cell in cells}
-        self.outcomes = {cell: outcome for cell in cells if (outcome := self.study.outcome(plan.job(cell)))}
-        self.test = {kind: self.study.rows(kind, "test") for kind in kinds}
-        self.train_rows = {kind: len(self.study.rows(kind, "train")) for kind in kinds}
-        # Table 3's cells, by kind and method.
-        self.seeds: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-        for cell in sorted(self.outcomes, key=lambda cell: (list(METHODS).index(cell.method), cell.seed)):
-            if cell.corpus in (None, OWN_CORPUS[cell.kind]):
-                self.seeds[cell.kind][cell.method].append(cell)
-
-    def candidates(self, cell: Cell) -> list[list[str]]:
-        return [codes.split() for codes in self.outcomes[cell]["kinds"][cell.kind]["codes"]]
-
-    def hits(self, cell: Cell, depth: int) -> np.ndarray:
-        pairs = zip(self.test[cell.kind], self.candidates(cell), strict=True)
-        return np.array([not set(row.codes).isdisjoint(codes[:depth]) for row, codes in pairs])
-
-    def result(self, cell: Cell) -> dict[str, Any]:
-        outcome = self.outcomes[cell]
-        return outcome | {
-            **cell._asdict(),
-            "tapt_corpus": cell.corpus,
-            **{metric: self.hits(cell, depth).mean() for metric, depth in DEPTHS.items()},
-            "validation_mrr": outcome["kinds"][cell.kind]["validation_mrr"],
-            "train_rows": self.train_rows[cell.kind],
-            "test_rows": len(self.test[cell.kind]),
-            "settings": json.dumps(outcome["job"]["settings"]),
-        }
-
-    def comparisons(self) -> Iterator[dict[str, Any]]:
-        """TAPT and the default against each method before them. A row's hits are averaged over the seeds."""
-        for kind, methods in self.seeds.items():
-            families, names = [family_of(row.text) for row in self.test[kind]], list(methods)
-            for metric, depth in DEPTHS.items():
-                hits = {name: np.mean([self.hits(cell, depth) for cell in methods[name]], 0) for name in names}
-                for method, against in (pair for pair in combinations(reversed(names), 2) if pair[0] in CONTENDERS):
-                    differences = hits[method] - hits[against]
-                    row = {"kind": kind, "metric": metric, "method": method, "against": against}
-                    yield row | {"difference": differences.mean(), "p_value": paired_p_value(differences, families)}
-
-    def of_misses(self, similarities: Similarities) -> dict[str, Rows]:
-        """For each method's first seed."""
-        found: dict[str, Rows] = {"recoveries": [], "pairs": []}
-        for cell in (cells[0] for methods in self.seeds.values() for cells in methods.values()):
-            rows = zip(self.test[cell.kind], self.candidates(cell), strict=True)
-            misses = [Miss(row.text, row.codes, codes) for row, codes in rows if set(row.codes).isdisjoint(codes)]
-            found["recoveries"] += [cell._asdict() | row for row in recoveries(misses, similarities)]
-            found["pairs"] += pairs_to_rate(self.study.experiment_id, cell, misses, similarities)
-        return found
+def _compare(hits: dict[str, list[list[bool]]], families: list[str]) -> Iterator[dict[str, Any]]:
+    """TAPT and the default against each method before them. A test row's hits are averaged over the seeds."""
+    for method, against in combinations(reversed(hits), 2):
+        if method in ("tapt", "default"):
+            differences = np.mean(hits[method], 0) - np.mean(hits[against], 0)
+            p_value = paired_p_value(differences, families)
+            yield {"method": method, "against": against, "difference": differences.mean(), "p_value": p_value}

@@ -1,60 +1,41 @@
-"""Running one job, and keeping what it predicts."""
+"""Running one job of a study, and storing what it predicts."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mathtag.core.files import remove
-from mathtag.core.framework import Framework
-from mathtag.core.records import KINDS
-from mathtag.model.examples import Example, best_ranks, label_matrix, texts_of, wording_examples
+from mathtag.model.examples import best_ranks, label_matrix, texts_of
 from mathtag.tasks.experiment.study import Job, Study
-
-TOP = 3
 
 
 def run_job(study: Study, job: Job) -> float:
-    """Returns its seconds."""
+    """Train, predict the validation and test rows, and store the outcome. Returns the seconds that it took."""
     study.lake.check_release()
-    started, facts = time.monotonic(), _outcome(study, job)
-    study.keep(job, facts | {"seconds": (seconds := time.monotonic() - started)})
-    if job.method != "mlm":
+    started = time.monotonic()
+    if job.method in study.budget.grids:
+        from mathtag.tasks.experiment.baselines import train_and_score  # noqa: PLC0415 - it imports gensim
+    else:
+        from mathtag.tasks.experiment.encoders import train_and_score  # noqa: PLC0415 - it imports torch
+    kinds = [kind for kind in job.kinds if study.rows(kind, "test")]
+    texts = {kind: texts_of(study.rows(kind, "validation") + study.rows(kind, "test")) for kind in kinds}
+    scores, facts = train_and_score(study, job, texts)
+    predictions = {kind: _predictions(study, kind, scores[kind]) for kind in scores}
+    seconds = time.monotonic() - started
+    study.save_outcome(job, facts | {"kinds": predictions, "seconds": seconds})
+    if job.method != "mlm":  # whose checkpoint has the weights that other jobs start from
         remove(study.checkpoints(job))
     return seconds
 
 
-def _outcome(study: Study, job: Job) -> dict[str, Any]:
-    held_out = {kind: (study.rows(kind, "validation"), study.rows(kind, "test")) for kind in _kinds(job)}
-    texts = {kind: texts_of(validation + test) for kind, (validation, test) in held_out.items() if test}
-    facts: dict[str, Any] = {}
-    if job.kind and job.method in study.budget.grids:
-        from mathtag.tasks.experiment.baselines import baseline_scores
-
-        examples = wording_examples(study.framework()) + study.rows(job.kind, "train")
-        scores = {
-            job.kind: baseline_scores(job.method, study.framework(), examples, texts[job.kind], job.seed, job.settings)
-        }
-    else:
-        from mathtag.tasks.experiment import encoders  # it brings torch
-
-        if job.method == "mlm":
-            return encoders.adapted(study, job)
-        scorer, facts = (encoders.finetuned if job.kind else encoders.default)(study, job)
-        scores = {kind: scorer(kind, texts[kind]) for kind in texts}
-    return facts | {"kinds": {kind: _predictions(scores[kind], held_out[kind][0], study.framework()) for kind in texts}}
-
-
-def _kinds(job: Job) -> Sequence[str]:
-    return [job.kind] if job.kind else KINDS if job.method == "default" else []
-
-
-def _predictions(scores: np.ndarray, validation: list[Example], framework: Framework) -> dict[str, Any]:
-    """The validation rows come first. Only their score chooses between trials."""
+def _predictions(study: Study, kind: str, scores: np.ndarray) -> dict[str, Any]:
+    """The mean reciprocal rank on the validation rows, which come first, and each test row's three best codes."""
+    framework = study.framework()
+    validation = study.rows(kind, "validation")
     ranks = best_ranks(scores[: len(validation)], label_matrix(validation, framework))
-    first = np.argsort(-scores[len(validation) :], axis=1, kind="stable")[:, :TOP]
+    best = np.argsort(-scores[len(validation) :], axis=1, kind="stable")[:, :3]
     return {
         "validation_mrr": float((1 / ranks).mean()) if validation else None,
-        "codes": [" ".join(codes) for codes in np.array(framework.codes)[first]],
+        "codes": [" ".join(codes) for codes in np.array(framework.codes)[best]],
     }

@@ -1,7 +1,8 @@
-"""What a user asks of a study, checked."""
+"""The options of `mathtag experiment`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -20,48 +21,48 @@ METHODS = {
     "tapt": "TAPT",
     "default": "mathtag's default",
 }
-ENCODED = ("base", "tapt")
-# In the place of corpora: each kind's own alone, which Table 3 needs anyway.
-OWN = "own"
 
 
 class Request(BaseModel):
-    """What is empty or None comes from the budget, or from the rows that there are."""
+    """What a user asks of a study. An option that is left empty comes from the budget, or from the project's rows."""
 
     budget: str = "smoke"
     methods: list[str] = []
     kinds: list[str] = []
-    corpora: list[str] = []
+    corpora: list[str] = []  # "own" stands for each kind's own corpus, which Table 3 needs anyway
     seeds: int | None = None
     search: bool | None = None
     encoder: str | None = None
     tapt_steps: int | None = None
     fresh: bool = False
 
-    def checked(self) -> "Request":
-        choices = {"methods": METHODS, "kinds": KINDS, "corpora": [*CORPORA, OWN]}
-        picked = {name: _picked(name, getattr(self, name), list(known)) for name, known in choices.items()}
+    def checked(self) -> Self:
+        """A copy whose lists are split at commas and put in the tables' order. An unknown name is an error."""
+        choices: dict[str, Sequence[str]] = {"methods": list(METHODS), "kinds": KINDS, "corpora": [*CORPORA, "own"]}
+        picked = {flag: _parse_names(flag, getattr(self, flag), known) for flag, known in choices.items()}
         if picked["corpora"] and picked["methods"] and "tapt" not in picked["methods"]:
             raise InputError("--corpora says what TAPT reads, and --methods leaves TAPT out. Add tapt to --methods.")
         return self.model_copy(update=picked)
 
     def budget_for(self, project: Project) -> Budget:
-        """A project's own encoder stands for MiniLM."""
+        """The budget with these options applied. The project's `train.encoder` takes the place of MiniLM."""
         budget = BUDGETS[self.budget]
-        if own := project.settings.train.encoder:
-            own = str(project.resolve(own)) if project.resolve(own).is_dir() else own
-            budget = replace(budget, default=replace(budget.default, encoder=own))
-            budget = budget if budget.name == "paper" else budget.with_encoder(own)
-        if self.encoder:
-            budget = budget.with_encoder(self.encoder)
-        if self.tapt_steps:
-            budget = replace(budget, encoding=replace(budget.encoding, tapt_steps=self.tapt_steps))
-        return budget if self.search is None else replace(budget, search=self.search)
+        own_encoder = project.settings.train.encoder
+        if own_encoder and project.resolve(own_encoder).is_dir():
+            own_encoder = str(project.resolve(own_encoder))
+        encoder = self.encoder or (None if budget.name == "paper" else own_encoder)
+        encoding = replace(budget.encoding, tapt_steps=self.tapt_steps or budget.encoding.tapt_steps)
+        return replace(
+            budget,
+            encoding=replace(encoding, encoder=encoder or encoding.encoder),
+            default=replace(budget.default, encoder=own_encoder or budget.default.encoder),
+            search=budget.search if self.search is None else self.search,
+        )
 
 
-def _picked(flag: str, written: Iterable[str], known: Sequence[str]) -> list[str]:
-    """In the order of the tables."""
-    names = {name.strip().lower().replace("-", "_") for one in written for name in one.split(",")} - {""}
-    if odd := sorted(names - set(known)):
-        raise InputError(f'--{flag}: there is no "{odd[0]}". {did_you_mean(odd[0], known)}')
+def _parse_names(flag: str, values: Iterable[str], known: Sequence[str]) -> list[str]:
+    names = {name.strip().lower().replace("-", "_") for name in ",".join(values).split(",")}
+    unknown = sorted(names - {"", *known})
+    if unknown:
+        raise InputError(f'--{flag}: there is no "{unknown[0]}". {did_you_mean(unknown[0], known)}')
     return [name for name in known if name in names]

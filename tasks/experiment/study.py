@@ -1,8 +1,8 @@
-"""A study's folder in the lake: the rows that it began with, and each finished job's outcome.
+"""A study's folder in the lake, which lets a killed study resume on the rows that it began with.
 
-experiments/ID/study.json    its setup, and the cells that it has finished
-experiments/ID/jobs/         a file for each job, which holds no text
-experiments/ID/work/         a copy of the corpora, and checkpoints; there only while it is unfinished
+experiments/ID/study.json    a digest of its budget, and the cells that it has finished
+experiments/ID/jobs/         the outcome of each finished job, without any text
+experiments/ID/work/         a copy of the corpora, and checkpoints; removed when the study finishes
 """
 
 import json
@@ -13,17 +13,17 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from mathtag.core import progress, starter
-from mathtag.core.errors import BusyError, InputError
-from mathtag.core.files import atomic, digest, model_digest, remove, write_json
+from mathtag.core.errors import InputError
+from mathtag.core.files import atomic, digest, locked, model_digest, remove, write_json
 from mathtag.core.framework import Framework
+from mathtag.core.project import Project
 from mathtag.core.records import CORPORA
 from mathtag.core.version import FORMAT_VERSION, check_format
 from mathtag.model.examples import Example
+from mathtag.model.presets import Recipe
 from mathtag.tasks.corpora.build import build_corpora, corpora_name
 from mathtag.tasks.experiment.budgets import Budget
 from mathtag.tasks.taxonomy.store import stored_framework
@@ -33,24 +33,16 @@ from mathtag.warehouse.manifest import Manifest, is_expiring
 
 # Raise it when a job would have another outcome.
 STUDY_VERSION = 1
-FOLDER, _BEGUN = "experiments", "begun"
 OWN_CORPUS = {kinds[0]: name for name, kinds in CORPORA.items() if len(kinds) == 1}
-
-Outcome = dict[str, Any]
-
-
-class Cell(NamedTuple):
-    """A row of `experiment_results`."""
-
-    method: str
-    kind: str
-    corpus: str | None
-    seed: int
 
 
 @dataclass(frozen=True)
 class Job:
-    """One training. The default's has no kind, since it serves all; nor has TAPT's own stage, the method `mlm`."""
+    """One training. Without `settings`, it is a cell: a row of `experiment_results` whose settings tuning will choose.
+
+    The default method trains one model for all kinds, so its job has no `kind`. Nor has the method `mlm`, which is
+    TAPT's pre-training on a corpus, done once for all the cells that start from it.
+    """
 
     method: str
     kind: str | None
@@ -62,158 +54,157 @@ class Job:
     def key(self) -> str:
         return digest(json.dumps(asdict(self), sort_keys=True))
 
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind] if self.kind else CORPORA[self.corpus or "all"]
+
     def __str__(self) -> str:
         parts = [self.method, self.corpus and f"corpus {self.corpus}", self.kind and f"{self.kind}s"]
         settings = [f"{name} {value}" for name, value in self.settings.items()]
         return ", ".join(filter(None, [*parts, f"seed {self.seed}", *settings]))
 
 
-@dataclass(frozen=True)
 class Study:
-    lake: Lake
-    """Its area is the folder `work`."""
-    experiment_id: str
-    budget: Budget
+    """One budget on one state of a project's rows. `work` is another folder for its working files, in a dry run."""
 
-    @property
-    def folder(self) -> Path:
-        return self.lake.path(f"{FOLDER}/{self.experiment_id}")
-
-    @property
-    def work(self) -> Path:
-        return self.lake.path(self.lake.area)
-
-    @property
-    def corpora(self) -> Corpora:
-        return Corpora(self.lake, self.lake.new("rows/corpora"))
-
-    @property
-    def taxonomy_folder(self) -> str:
-        return self.lake.new("rows/taxonomy")
-
-    def framework(self) -> Framework:
-        return stored_framework(self.lake, self.taxonomy_folder)
+    def __init__(self, project: Project, experiment_id: str, budget: Budget, work: str | None = None) -> None:
+        self.experiment_id = experiment_id
+        self.budget = budget
+        self.lake = Lake(project, work or f"experiments/{experiment_id}/work")
+        self.folder = self.lake.path(f"experiments/{experiment_id}")
+        self.work = self.lake.path(self.lake.area)
+        self.corpora = Corpora(self.lake, self.lake.new("rows/corpora"))
+        self.taxonomy = self.lake.new("rows/taxonomy")
 
     def rows(self, kind: str, split: str) -> list[Example]:
-        """The same for every method and seed."""
+        """A kind's labeled rows in a split. They are the same for every method and seed."""
         cap = self.budget.encoding.family_cap if split == "train" else None
         return self.corpora.labeled(OWN_CORPUS[kind], split, getattr(self.budget, f"most_{split}"), 0, cap)
+
+    def framework(self) -> Framework:
+        return stored_framework(self.lake, self.taxonomy)
+
+    def recipe(self, job: Job) -> Recipe:
+        """How a job with a transformer is trained."""
+        recipe = replace(self.budget.default if job.method == "default" else self.budget.encoding, seed=job.seed)
+        if job.settings:
+            rate = job.settings["learning_rate"]
+            head_rate = recipe.head_learning_rate if recipe.cosine_head else rate
+            return replace(recipe, **job.settings, whole_learning_rate=rate, head_learning_rate=head_rate)
+        if job.method == "mlm" and self.budget.tapt_length:
+            return replace(recipe, max_length=self.budget.tapt_length)
+        return recipe if "problem" in job.kinds else replace(recipe, max_length=recipe.short_length)
 
     def checkpoints(self, job: Job) -> Path:
         return self.work / "checkpoints" / job.key
 
-    def outcome(self, job: Job) -> Outcome | None:
-        try:
-            return json.loads(self._outcome_file(job).read_text(encoding="utf-8"))
-        except (FileNotFoundError, ValueError):  # a damaged one is made again
-            return None
+    def outcome(self, job: Job) -> dict[str, Any]:
+        """What a job stored. It is empty if the job has yet to run, or must run again because its file is damaged."""
+        return _read_json(self.folder / "jobs" / f"{job.key}.json")
 
-    def keep(self, job: Job, outcome: Outcome) -> None:
-        write_json(self._outcome_file(job), {"job": asdict(job)} | outcome)
+    def save_outcome(self, job: Job, outcome: dict[str, Any]) -> None:
+        write_json(self.folder / "jobs" / f"{job.key}.json", {"job": asdict(job)} | outcome)
 
-    def _outcome_file(self, job: Job) -> Path:
-        return self.folder / "jobs" / f"{job.key}.json"
+    def facts(self) -> dict[str, Any]:
+        facts = _read_json(self.folder / "study.json")
+        if facts:
+            check_format(facts.get("format_version"), self.folder / "study.json")
+        return facts
+
+    def save_facts(self, **facts: Any) -> None:
+        write_json(self.folder / "study.json", self.facts() | facts)
 
     def begin(self) -> None:
-        """From here on, the same command goes on with these rows. A damaged stage of TAPT is done again."""
-        for shared in self.work.glob("checkpoints/*/mlm/adapted.*"):
-            from mathtag.model.training.checkpoints import is_whole  # it brings torch
+        """Make the same command resume on these rows from now on. A damaged pre-training is dropped, to run again."""
+        for weights in self.work.glob("checkpoints/*/mlm/adapted.*"):
+            from mathtag.model.training.checkpoints import is_whole  # noqa: PLC0415 - it imports torch
 
-            if not is_whole(shared):
-                remove(shared)
-        (self.work / _BEGUN).touch()
+            if not is_whole(weights):
+                remove(weights)
+        (self.work / "begun").touch()
 
-    def finished_cells(self) -> list[Cell]:
-        return [Cell(*cell) for cell in _facts(self.folder).get("cells", [])]
+    def has_begun(self) -> bool:
+        return (self.work / "begun").exists()
 
-    def finish(self, cells: list[Cell]) -> None:
-        write_json(self.folder / "study.json", _facts(self.folder) | {"cells": cells})
-        _discard(self.work)
+    def discard_work(self) -> None:
+        """The folder is renamed first, so that a kill cannot leave half of it in place."""
+        remove(self.folder / "discarded")
+        remove(self.work.rename(self.folder / "discarded"))
 
 
 @contextmanager
-def open_study(lake: Lake, budget: Budget, fresh: bool, only_looking: bool = False) -> Iterator[Study]:
-    """The unfinished study with this setup, though the sources have moved since; else the one of today's rows."""
-    setup = _setup_of(budget)
-    manifest = _lasting(lake.manifest())
+def open_study(lake: Lake, budget: Budget, fresh: bool) -> Iterator[Study]:
+    """Lock and yield the study to run. With `fresh`, an unfinished study with this budget is given up."""
+    setup = _budget_digest(budget)
+    manifest = _manifest_to_study(lake)
+    busy = "Another experiment with this budget is running on the project. Wait for it to end."
+    with locked(lake.path(f"experiments/{setup}.lock"), if_busy=busy):
+        study = _choose_study(lake, manifest, budget, fresh)
+        for unfinished in _unfinished_studies(lake, budget):
+            if fresh or not unfinished.has_begun():
+                unfinished.discard_work()
+        if not (study.work / "rows").exists():
+            study.save_facts(format_version=FORMAT_VERSION, setup=setup, started_at=datetime.now(UTC).isoformat())
+            _copy_rows(study, manifest)
+        yield study
+
+
+@contextmanager
+def preview_study(lake: Lake, budget: Budget, fresh: bool) -> Iterator[Study]:
+    """The study that `open_study` would yield, without a change to the project."""
+    manifest = _manifest_to_study(lake)
+    study = _choose_study(lake, manifest, budget, fresh)
+    with TemporaryDirectory(prefix="mathtag-") as work:
+        if fresh or not study.has_begun():
+            study = Study(lake.project, study.experiment_id, budget, work)
+            _copy_rows(study, manifest)
+        yield study
+
+
+def _choose_study(lake: Lake, manifest: Manifest, budget: Budget, fresh: bool) -> Study:
+    """An unfinished study is resumed even if the sources have changed since. Otherwise today's rows name the study."""
+    todays_id = f"{budget.name}-{digest(_budget_digest(budget), corpora_name(manifest))[:10]}"
+    for study in _unfinished_studies(lake, budget):
+        if study.has_begun() and not fresh:
+            if study.experiment_id != todays_id:
+                date = study.facts()["started_at"][:10]
+                progress.note(f"The unfinished study of {date} keeps the rows of that day. --fresh takes today's.")
+            return study
+    return Study(lake.project, todays_id, budget)
+
+
+def _unfinished_studies(lake: Lake, budget: Budget) -> list[Study]:
+    studies = [Study(lake.project, work.parent.name, budget) for work in sorted(lake.root.glob("experiments/*/work"))]
+    return [study for study in studies if study.facts().get("setup") == _budget_digest(budget)]
+
+
+def _budget_digest(budget: Budget) -> str:
+    """Seeds and corpora are left out, since they only pick cells. An encoder counts by its files, wherever they are."""
+    encoding = replace(budget.encoding, encoder=model_digest(budget.encoding.encoder))
+    default = replace(budget.default, encoder=model_digest(budget.default.encoder))
+    budget = replace(budget, seeds=0, corpora=(), encoding=encoding, default=default)
+    return digest(STUDY_VERSION, starter.fingerprint(), asdict(budget))
+
+
+def _manifest_to_study(lake: Lake) -> Manifest:
+    """Videos from YouTube's API are left out, since a study may last longer than its terms let them be kept."""
+    manifest = lake.manifest()
     if not manifest.taxonomy:
         raise InputError(f"{lake.project.root} has no rows yet. Read its sources with `mathtag ingest`.")
-    today = f"{budget.name}-{digest(setup, corpora_name(manifest))[:10]}"
-
-    def study(name: str, area: str | None = None) -> Study:
-        return Study(Lake(lake.project, area or f"{FOLDER}/{name}/work"), name, budget)
-
-    def unfinished() -> list[Path]:
-        folders = (work.parent for work in sorted(lake.path(FOLDER).glob("*/work")))
-        return [folder for folder in folders if _facts(folder).get("setup") == setup]
-
-    def goes_on(folder: Path) -> bool:
-        return not fresh and (folder / "work" / _BEGUN).exists()
-
-    if only_looking:
-        with TemporaryDirectory(prefix="mathtag-") as area:
-            if not (found := next((study(folder.name) for folder in unfinished() if goes_on(folder)), None)):
-                _copy_rows(found := study(today, area), manifest)
-            yield found
-        return
-    with _alone(lake.path(f"{FOLDER}/{setup}.lock")):
-        for folder in unfinished():
-            if not goes_on(folder):
-                _discard(folder / "work")
-            elif folder.name != today:
-                begun = _facts(folder)["started_at"][:10]
-                progress.note(f"Going on with the study of {begun}, on the rows of then. --fresh takes today's.")
-                today = folder.name
-        found = study(today)
-        if not (found.work / "rows").exists():
-            stamp = {"format_version": FORMAT_VERSION, "setup": setup, "started_at": datetime.now(UTC).isoformat()}
-            write_json(found.folder / "study.json", _facts(found.folder) | stamp)
-            _copy_rows(found, manifest)
-        yield found
-
-
-def _setup_of(budget: Budget) -> str:
-    """Seeds and corpora only pick cells. An encoder's folder counts by its files, wherever it is."""
-    recipes = {name: getattr(budget, name) for name in ("encoding", "default")}
-    named = {name: replace(recipe, encoder=model_digest(recipe.encoder)) for name, recipe in recipes.items()}
-    return digest(STUDY_VERSION, starter.fingerprint(), asdict(replace(budget, seeds=0, corpora=(), **named)))
-
-
-def _discard(work: Path) -> None:
-    """Renamed first, so that a kill leaves no half of it."""
-    remove(aside := work.with_name("discarded"))
-    remove(work.rename(aside))
-
-
-@contextmanager
-def _alone(lock: Path) -> Iterator[None]:
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(lock).acquire(timeout=0)
-    except Timeout:
-        raise BusyError("Another experiment with this budget is running on the project. Wait for it to end.") from None
-    with held:
-        yield
-
-
-def _lasting(manifest: Manifest) -> Manifest:
-    """A study may last longer than YouTube's terms let its data be kept."""
     return manifest.but(sources=[source for source in manifest.sources if not is_expiring(*source.items)])
 
 
 def _copy_rows(study: Study, manifest: Manifest) -> None:
-    """So that nights may go on, and prune, while the study runs."""
-    lake, built = study.lake, build_corpora(study.lake, manifest).corpora
-    assert built and manifest.taxonomy
+    """The study works on a copy, so that nightly runs can go on, and prune old files, while it lasts."""
+    corpora = build_corpora(study.lake, manifest).corpora
+    assert corpora and manifest.taxonomy
     with atomic(study.work / "rows") as rows:
-        shutil.copytree(lake.checked(manifest.taxonomy), rows / "taxonomy")
-        lake.path(built).rename(rows / "corpora")
+        shutil.copytree(study.lake.checked(manifest.taxonomy), rows / "taxonomy")
+        study.lake.path(corpora).rename(rows / "corpora")
 
 
-def _facts(folder: Path) -> dict[str, Any]:
+def _read_json(path: Path) -> dict[str, Any]:
     try:
-        facts = json.loads((folder / "study.json").read_text(encoding="utf-8"))
+        return json.loads(path.read_text(encoding="utf-8"))
     except (FileNotFoundError, ValueError):
         return {}
-    check_format(facts.get("format_version"), folder / "study.json")
-    return facts

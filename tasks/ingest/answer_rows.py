@@ -1,4 +1,4 @@
-"""Reading and cleaning answers, and the references that they are held against."""
+"""Reading and cleaning students' answers, and the reference answers that they are scored against."""
 
 import re
 from collections import defaultdict
@@ -20,185 +20,185 @@ from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_text, bare_id, cel
 from mathtag.formats.readers.names import configured_columns, plain, present
 from mathtag.formats.readers.table import ColumnError, Layout, Row, listed
 
-Rows = Iterable[tuple[Row, Layout]]
-References = dict[tuple[str, str], list[str]]
-"""By ("question_id", its id), ("question", its text), or for a question with an id also (_BY_TEXT, its text)."""
-
+# Raise it when the same texts would be cleaned or measured differently.
+ANSWERS_VERSION = 1
 SHARD_ROWS, SHARD_CHARACTERS = 2000, 4_000_000
-_BY_TEXT = "question with an id"
-NO_REFERENCE = "no reference answer"
 
-_USUAL = {
+# Keyed by ("question_id", id) and ("question with id", text), or by ("question", text) for a question without an id.
+References = dict[tuple[str, str], list[str]]
+
+_USUAL_NAMES = {
     "id": ("id", "answer_id", "response_id"),
     "answer": ("student_answer", "student_response", "answer", "answer_text", "response"),
     "question_id": ("question_id", "problem_id", "item_id"),
     "question": ("question", "question_text", "problem_body", "prompt"),
     "mark": ("mark", "grade", "score", "points"),
 }
-_REFERENCE = re.compile(r"(?:references?|(?:reference|correct|model|expected)answers?|answerkey)\d*")
+_REFERENCE_NAME = re.compile(r"(?:references?|(?:reference|correct|model|expected)answers?|answerkey)\d*")
 _MARK = re.compile(r"((?:-?\d{1,9}(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?0?\d)?) ?(?:(%)|/ ?(\d{1,9}))?")
-_VERDICTS = dict.fromkeys(["true", "yes", "correct", "right"], 1.0) | dict.fromkeys(
-    ["false", "no", "incorrect", "wrong"], 0.0
-)
-# No words of a student's are boilerplate.
-_RULES = rules_for(CleaningSettings(builtin_rules=False))
+_VERDICTS = {"true": 1, "yes": 1, "correct": 1, "right": 1, "false": 0, "no": 0, "incorrect": 0, "wrong": 0}
+# Nothing that a student writes is boilerplate.
+_NO_RULES = rules_for(CleaningSettings(builtin_rules=False))
 
 
 @dataclass(frozen=True)
 class AnswerFinder:
+    """Finds which column has which role in a table of answers."""
+
     columns: Columns
-    has_references: bool
-    """Whether another file gives some."""
-    naming: str
-    """How the user names a column, with {job} and {flag} for its job."""
+    has_references: bool  # in another file
+    naming: str  # how the user names a column, with {role} for a word like question_id, or {flag} for question-id
 
     def find(self, names: Sequence[str], place: str) -> Layout:
-        told = {job: self._told(job, names, place) for job in (*_USUAL, "reference")}
-        if both := set(told["answer"]) & set(told["reference"]):
+        configured = {role: self._configured(role, names, place) for role in (*_USUAL_NAMES, "reference")}
+        both = set(configured["answer"]) & set(configured["reference"])
+        if both:
             raise ColumnError(f'{place}: "{both.pop()}" is named as the answer and as the reference. Name another.')
-        free = [name for name in names if not any(name in taken for taken in told.values())]
-        found = {job: told[job] or present(free, usual)[:1] for job, usual in _USUAL.items()}
-        found["reference"] = told["reference"] or _reference_columns(free)
-        needed = ["answer", "question_id" if self.has_references else "reference"]
-        if missing := next(
-            (job for job in needed if not (found[job] or (job == "question_id" and found["question"]))), None
-        ):
-            other = ", or give a file of references" if missing == "reference" else ""
-            raise ColumnError(f"{place}: no {missing} column among {listed(names)}.\n{self._remedy(missing)}{other}.")
-        return Layout(found | {"text": found["answer"]})
+        free = [name for name in names if not any(name in taken for taken in configured.values())]
+        roles = {role: configured[role] or present(free, usual)[:1] for role, usual in _USUAL_NAMES.items()}
+        roles["reference"] = configured["reference"] or _reference_columns(free)
+        needed = ["answer"] if self.has_references else ["answer", "reference"]
+        if self.has_references and not roles["question"]:
+            needed.append("question_id")
+        for role in needed:
+            if not roles[role]:
+                other = ", or give a file of references" if role == "reference" else ""
+                raise ColumnError(f"{place}: no {role} column among {listed(names)}.\n{self._remedy(role)}{other}.")
+        return Layout(roles | {"text": roles["answer"]})
 
-    def _told(self, job: str, names: Sequence[str], place: str) -> list[str]:
-        return configured_columns(getattr(self.columns, job), names, place, lambda: f"{self._remedy(job)}.")
+    def _configured(self, role: str, names: Sequence[str], place: str) -> list[str]:
+        return configured_columns(getattr(self.columns, role), names, place, lambda: f"{self._remedy(role)}.")
 
-    def _remedy(self, job: str) -> str:
-        return f"Name it with {self.naming.format(job=job, flag=job.replace('_', '-'))}"
+    def _remedy(self, role: str) -> str:
+        return f"Name it with {self.naming.format(role=role, job=role, flag=role.replace('_', '-'))}"
 
 
 class ReferenceFinder:
     def find(self, names: Sequence[str], place: str) -> Layout:
-        found = {job: present(names, _USUAL[job])[:1] for job in ("question_id", "question")}
-        if not any(found.values()):  # else it is the row's own
-            found["question_id"] = present(names, ["id"])[:1]
-        found["reference"] = _reference_columns(names) or present(names, ["answer", "text"])[:1]
-        if not (found["reference"] and (found["question_id"] or found["question"])):
+        roles = {role: present(names, _USUAL_NAMES[role])[:1] for role in ("question_id", "question")}
+        if not any(roles.values()):  # beside those columns, `id` would be the reference's own
+            roles["question_id"] = present(names, ["id"])[:1]
+        roles["reference"] = _reference_columns(names) or present(names, ["answer", "text"])[:1]
+        if not (roles["reference"] and (roles["question_id"] or roles["question"])):
             raise ColumnError(
                 f"{place}: a file of references needs the columns question_id and reference, and this has "
                 f"{listed(names)}.\nRename them; question may stand for question_id."
             )
-        return Layout(found | {"text": found["reference"], "id": found["question_id"]})
+        return Layout(roles | {"text": roles["reference"], "id": roles["question_id"]})
 
 
 def _reference_columns(names: Sequence[str]) -> list[str]:
-    return [name for name in names if _REFERENCE.fullmatch(plain(name.partition("(")[0]))]
+    return [name for name in names if _REFERENCE_NAME.fullmatch(plain(name.partition("(")[0]))]
 
 
-def read_references(rows: Rows) -> References:
-    """One that is left out would change its question's scores unseen, so a bad row is an error."""
-    found: References = defaultdict(list)
+def read_references(rows: Iterable[tuple[Row, Layout]]) -> References:
+    """A bad row is an error, since a reference that is left out would silently change its question's scores."""
+    references: References = defaultdict(list)
     for row, layout in rows:
         try:
-            if row.problem:
-                raise UnusableText(row.problem)
-            references, keys = _references(row, layout), _question_keys(row, layout)
-            if references and not keys:
+            question_id, question, texts = _question_and_references(row, layout)
+            if texts and not (question_id or question):
                 raise UnusableText("a reference without a question")
         except UnusableText as error:
             raise InputError(f"{row.location}: {error}.\nMend that row of the references, or remove it.") from None
-        for key in keys[:1] + [(_BY_TEXT, text) for _, text in keys[1:]]:
-            found[key] += references
-    return dict(found)
+        if question_id:
+            references["question_id", question_id] += texts
+        if question:
+            references["question with id" if question_id else "question", question] += texts
+    return dict(references)
 
 
-def read_answers(rows: Rows, references: References) -> Iterator[pa.Table]:
+def read_answers(rows: Iterable[tuple[Row, Layout]], references: References) -> Iterator[pa.Table]:
     """Tables of `records.ANSWERS` that fit in memory, with a row for each input row."""
-    shard: list[dict[str, Any]] = []
-    size, unread, example = 0, 0, ""
+    shard = []
+    characters = unread_marks = 0
+    example = ""
     for position, (row, layout) in enumerate(rows, 1):
-        answer = _answer(row, layout, references)
+        try:
+            answer = _answer(row, layout, references)
+            characters += sum(map(len, [answer["answer"], answer["question"], *answer["references"]]))
+            if answer["written_mark"] and answer["mark"] is None:
+                unread_marks += 1
+                example = example or f"{answer['written_mark'][:40]!r} at {row.location}"
+        except UnusableText as error:
+            answer = _reject(row, layout, str(error))
         shard.append(answer | {"position": position, "location": row.location})
-        if written := answer.get("unread_mark"):
-            unread, example = unread + 1, example or f"{written[:40]!r} at {row.location}"
-        size += len(answer["answer"]) + len(answer.get("question", "")) + sum(map(len, answer.get("references", [])))
-        if len(shard) == SHARD_ROWS or size >= SHARD_CHARACTERS:
+        if len(shard) == SHARD_ROWS or characters >= SHARD_CHARACTERS:
             yield pa.Table.from_pylist(shard, records.ANSWERS)
-            shard, size = [], 0
+            shard = []
+            characters = 0
     if shard:
         yield pa.Table.from_pylist(shard, records.ANSWERS)
-    if unread:
-        progress.note(f"{unread:,} mark(s) are left out, such as {example}. Use a number, 4/5, 80%, correct or wrong.")
+    if unread_marks:
+        remedy = "Use a number, 4/5, 80%, correct or wrong."
+        progress.note(f"{unread_marks:,} mark(s) are left out, such as {example}. {remedy}")
 
 
 def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:
-    try:
-        if row.problem:
-            raise UnusableText(row.problem)
-        keys, answer = _question_keys(row, layout), _cleaned(written := _cell(row, layout, "answer"))
-        if _is_image(answer):
-            raise UnusableText("only an image")
-        # Where both sides have ids, only those count: many questions read "Explain your answer."
-        sought = keys + [(_BY_TEXT, text) for job, text in keys[:1] if job == "question"]
-        given = next((known[key] for key in sought if key in known), [])
-        references, question = sorted({*_references(row, layout), *given}), dict(keys).get("question", "")
-        mark = parse_mark(written_mark := _cell(row, layout, "mark"))
-        return {
-            "answer_id": bare_id(_cell(row, layout, "id")) or None,
-            "question_id": dict(keys).get("question_id"),
-            "question": question,
-            "topic": digest(*keys[0] if keys else references),
-            "answer": answer if references else written,
-            "references": references,
-            "mark": mark,
-            "unread_mark": written_mark if mark is None else None,
-            "content_key": digest(answer, question, *references),
-            "reason": None if references else NO_REFERENCE,
-        }
-    except UnusableText as error:
-        start = Row(
-            row.location,
-            {name: str(value)[:KEPT_CHARACTERS] for name, value in row.values.items() if isinstance(value, str | int)},
-        )
-        written = encodable(row.unread[:KEPT_CHARACTERS]) or _cell(start, layout, "answer")
-        return {"answer_id": bare_id(_cell(start, layout, "id")) or None, "answer": written, "reason": str(error)}
+    question_id, question, own_references = _question_and_references(row, layout)
+    written = _cell(row, layout, "answer")
+    answer = _clean(written)
+    if _is_image(answer):
+        raise UnusableText("only an image")
+    # Where both sides have ids, the texts are not matched: many questions read "Explain your answer."
+    keys = [("question_id", question_id)] if question_id else [("question", question), ("question with id", question)]
+    other_references = next((known[key] for key in [*keys, ("question", question)] if key in known), [])
+    references = sorted({*own_references, *other_references})
+    return {
+        "answer_id": bare_id(_cell(row, layout, "id")) or None,
+        "question_id": question_id or None,
+        "question": question,
+        "topic": digest(*keys[0]) if question_id or question else digest(*references),
+        "answer": answer if references else written,
+        "references": references,
+        "mark": parse_mark(_cell(row, layout, "mark")),
+        "written_mark": _cell(row, layout, "mark"),
+        "content_key": digest(answer, question, *references),
+        "reason": None if references else "no reference answer",
+    }
+
+
+def _reject(row: Row, layout: Layout, reason: str) -> dict[str, Any]:
+    """Only the start of each cell is read, since a cell's size may be the reason."""
+    values = {name: str(value)[:KEPT_CHARACTERS] for name, value in row.values.items() if isinstance(value, str | int)}
+    start = Row(row.location, values)
+    written = encodable(row.unread[:KEPT_CHARACTERS]) or _cell(start, layout, "answer")
+    return {"answer_id": bare_id(_cell(start, layout, "id")) or None, "answer": written, "reason": reason}
 
 
 def parse_mark(written: str) -> float | None:
-    if not (found := _MARK.fullmatch(written)):
+    """Read a number, `4/5`, `80%`, or a word such as `correct`."""
+    match = _MARK.fullmatch(written)
+    if not match:
         return _VERDICTS.get(written.casefold())
-    whole = 100 if found[2] else int(found[3] or 1)
-    return float(found[1].replace(",", ".")) / whole if whole else None
+    whole = 100 if match[2] else int(match[3] or 1)
+    return float(match[1].replace(",", ".")) / whole if whole else None
 
 
-def _cell(row: Row, layout: Layout, job: str) -> str:
-    return " ".join(cell(row, name) for name in layout[job]).strip()
-
-
-def _question_keys(row: Row, layout: Layout) -> list[tuple[str, str]]:
-    keys = {
-        "question_id": bare_id(_cell(row, layout, "question_id")),
-        "question": _standing(_cell(row, layout, "question")),
-    }
-    return [(job, key) for job, key in keys.items() if key]
-
-
-def _references(row: Row, layout: Layout) -> list[str]:
-    """A cell of JSON or Parquet may hold a list of them."""
-    found = []
+def _question_and_references(row: Row, layout: Layout) -> tuple[str, str, list[str]]:
+    """A row's question id, question and references. A cell of JSON or Parquet may hold a list of references."""
+    if row.problem:
+        raise UnusableText(row.problem)
+    written: list[str] = []
     for name in layout["reference"]:
-        several = isinstance(value := row.values.get(name), list | tuple)
-        found += [encodable(as_text(one)) for one in value or ()] if several else [cell(row, name)]
-    return [text for text in map(_standing, found) if text and not _is_image(text)]
+        value = row.values.get(name)
+        written += map(as_text, value) if isinstance(value, list | tuple) else [cell(row, name)]
+    cleaned = [_clean_recurring(encodable(text)) for text in written]
+    references = [text for text in cleaned if text and not _is_image(text)]
+    return bare_id(_cell(row, layout, "question_id")), _clean_recurring(_cell(row, layout, "question")), references
+
+
+def _cell(row: Row, layout: Layout, role: str) -> str:
+    return " ".join(cell(row, name) for name in layout[role]).strip()
 
 
 def _is_image(text: str) -> bool:
     return IMAGE in text and not text.replace(IMAGE, "").strip(" .")
 
 
-def _cleaned(text: str) -> str:
-    return clean_text(text, _RULES) if text else ""
+def _clean(text: str) -> str:
+    return clean_text(text, _NO_RULES) if text else ""
 
 
 # Questions and references come again with each answer.
-_standing = lru_cache(maxsize=1024)(_cleaned)
-
-# Raise it when the same texts would be cleaned or measured otherwise.
-ANSWERS_VERSION = 1
+_clean_recurring = lru_cache(maxsize=1024)(_clean)

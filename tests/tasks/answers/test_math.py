@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mathtag.formats.markup.text import clean_text
 from mathtag.tasks.answers.numbers import numbers_equal
-from mathtag.tasks.answers.overlap import exact_match, shares, tokens
+from mathtag.tasks.answers.overlap import exact_match, precision_recall_f1, tokens
 from mathtag.tasks.ingest.answer_rows import parse_mark
 
 EQUAL = [
@@ -115,8 +115,8 @@ def test_exact_match_keeps_the_math(answer, reference, same):
 
 
 def test_f1():
-    assert shares(tokens("4"), tokens("The answer is four")) == (0, 0, 0)
-    assert shares(tokens("Add, add the tens"), tokens("add ones, then tens first")) == (2 / 3, 2 / 5, 0.5)
+    assert precision_recall_f1(tokens("4"), tokens("The answer is four")) == (0, 0, 0)
+    assert precision_recall_f1(tokens("Add, add the tens"), tokens("add ones, then tens first")) == (2 / 3, 2 / 5, 0.5)
 
 
 def test_marks():

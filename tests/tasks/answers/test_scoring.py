@@ -9,7 +9,8 @@ import pytest
 
 import mathtag
 from mathtag.model.encoders.onnx_encoder import OnnxEncoder
-from mathtag.tasks.ingest import answer_rows as reading
+from mathtag.tasks.answers import vectors
+from mathtag.tasks.ingest import answer_rows
 
 pytestmark = pytest.mark.usefixtures("sentence_encoder")
 
@@ -24,11 +25,15 @@ def test_paraphrases_score_high_on_meaning_and_low_on_f1(repository):
 
 
 def test_several_references_each_encoded_once(monkeypatch):
-    encoded, vectors = [], OnnxEncoder.vectors
-    monkeypatch.setattr(
-        OnnxEncoder, "vectors", lambda self, texts: encoded.extend(texts.as_list()) or vectors(self, texts)
-    )
-    monkeypatch.setattr(reading, "SHARD_ROWS", 2)
+    encoded = []
+    encode = OnnxEncoder.vectors
+
+    def record(self, texts):
+        encoded.extend(texts.as_list())
+        return encode(self, texts)
+
+    monkeypatch.setattr(OnnxEncoder, "vectors", record)
+    monkeypatch.setattr(answer_rows, "SHARD_ROWS", 2)
     known = ["Opposite sides are parallel", "It has four right angles"]
     references = pd.DataFrame({"question_id": [7, 7], "reference": known})
     given = ["all <b>4</b> corners are right", None, known[0], "I had soup with my aunt", "x"]
@@ -43,6 +48,9 @@ def test_several_references_each_encoded_once(monkeypatch):
     assert list(scores["semantic_score"][:4]) == pytest.approx(np.mean(singly, 0), abs=0.01)
     assert (scores["semantic_score"].min(), scores["learned_score"].count()) == (0, 0)
     assert list(mathtag.score_answers(frame[:0], references=references)) == list(scores)
+
+    monkeypatch.setattr(vectors, "MAX_CACHED_VECTORS", 1)
+    assert mathtag.score_answers(frame, references=references).equals(scores)
 
 
 def test_references_are_found_by_text_only_where_a_side_has_no_ids():
@@ -64,6 +72,8 @@ def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_
     command = [sys.executable, "-X", "importtime", "-m", "mathtag", "score-answers", "a.csv", "--out", "out.csv"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not {"prefect", "torch"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "2 rows to out.csv: 2 scored" in done.stdout
+    assert "1 state another number" in done.stdout
     assert "1 mark(s) are left out, such as 'A' at a.csv:2" in done.stderr
     rows = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
     assert list(rows)[:4] == ["id", "exact_match", "f1", "semantic_score"]

@@ -6,7 +6,7 @@ import pytest
 
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.request import METHODS, Request
-from mathtag.tasks.experiment.study import Cell, open_study
+from mathtag.tasks.experiment.study import Job, open_study
 from mathtag.warehouse.lake import Lake
 
 TITLES = ["experiment", "--kinds", "title"]
@@ -86,14 +86,14 @@ def check_ratings(trained, run):
 
 def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows(trained):
     request, lake = Request(methods=["base", "tapt"], kinds=["title"], search=True), Lake(trained.project)
-    budget, cell = request.budget_for(trained.project), Cell("tapt", "title", "t", 0)
+    budget, cell = request.budget_for(trained.project), Job("tapt", "title", "t", 0)
     with open_study(lake, budget, fresh=False) as study:
         plan, rows = Plan.of(study, request), study.rows("title", "train")
         trials = plan.trials(cell)
         study.begin()
         assert (len(trials), plan.first_jobs()[2:]) == (4, trials)
         for trial, score in zip(trials, [0.2, 0.4, 0.4, 0.1], strict=True):
-            study.keep(trial, {"kinds": {"title": {"validation_mrr": score}}})
+            study.save_outcome(trial, {"kinds": {"title": {"validation_mrr": score}}})
         assert [(job.method, job.settings) for job in plan.last_jobs()] == [("tapt", trials[1].settings)] * 2
         assert {row.text for row in rows}.isdisjoint(row.text for row in study.rows("title", "test"))
 

@@ -6,8 +6,7 @@ import pytest
 from scipy import stats
 
 from mathtag.core.starter import common_core
-from mathtag.tasks.experiment.recovery import Miss, Similarities, recoveries
-from mathtag.tasks.experiment.statistics import fleiss_kappa, paired_p_value
+from mathtag.tasks.experiment.statistics import Prediction, Similarities, fleiss_kappa, paired_p_value, recoveries
 
 # The worked example in Wikipedia's "Fleiss' kappa": 14 raters, 10 subjects, 5 categories.
 WORKED = [
@@ -50,14 +49,16 @@ def test_the_paired_test_is_scipys_and_copies_add_no_evidence():
 
 def test_recovery_and_its_chance_against_counting(builtin_lake):
     [path], reference = builtin_lake.glob("taxonomy/*/similarity.parquet"), "5.NF.A.1"
-    pairs = pq.read_table(path).to_pandas().query("reference_code == @reference != code").set_index("code")
+    table = pq.read_table(path)
+    similarities = Similarities(table)
+    pairs = table.to_pandas().query("reference_code == @reference != code").set_index("code")
     near = (pairs["semantic"] + pairs["structural"]) / 2 > 0.5
     counts, far = near & ~pairs["is_subsequent"], list(pairs.index[~near][:3])
     [good, later] = pairs.index[counts][0], pairs.index[near & pairs["is_subsequent"]][0]
-    misses = [Miss("", [reference], codes) for codes in (far, [*far[:2], good], [later, *far[:2]], far)]
-    rows = {(row["alpha"], row["threshold"]): row for row in recoveries(misses, Similarities(path))}
+    misses = [Prediction("", [reference], codes) for codes in (far, [*far[:2], good], [later, *far[:2]], far)]
+    rows = {(row["alpha"], row["threshold"]): row for row in recoveries(misses, similarities)}
     assert (len(rows), rows[0.5, 0.5]["misses"], rows[0.5, 0.5]["recovered"]) == (9, 4, 0.25)
 
-    two = next(row for row in recoveries([Miss("", [reference], far[:2])], Similarities(path)) if row["alpha"] == 0.5)
+    two = next(row for row in recoveries([Prediction("", [reference], far[:2])], similarities) if row["alpha"] == 0.5)
     assert len(counts) == len(common_core().codes) - 1
     assert two["recovered_by_chance"] == pytest.approx(np.mean([any(drawn) for drawn in combinations(counts, 2)]))
