@@ -41,6 +41,7 @@ def test_query_writes_any_type_in_every_format(cli, trained_root, tmp_path):
         None,
         1,
     ]
+    assert cli("query", TYPES, "--json", "--project", trained_root).json == [row]
     names, cells = openpyxl.load_workbook(written("xlsx")).active.iter_rows()
     assert (names[1].value, names[1].data_type) == ("=a,b", "s")
     assert [cell.value for cell in cells] == [
@@ -58,15 +59,23 @@ def test_changes_since_a_run_bring_a_catalog_up_to_date(small, run):
         outcome = run(small, "export", "--out", small.root / "out.csv", *options)
         return outcome.json, {(row["source"], row["item_id"]): row for row in read(small.root / "out.csv")}
 
-    def labels(rows):
-        return {key: (row["code"], row["codes"], row["label_origin"]) for key, row in rows.items()}
+    def updated(catalog, changes):
+        rows = (catalog | changes).items()
+        return {key: row | {"change": "added"} for key, row in rows if row["change"] != "removed"}
 
+    header = ["id", "text", "standards", "author"]
+    rows = [[*row, "Ada"] for row in small.catalog]
+    small.write_csv("a.csv", [header, *rows])
+    small.append("[label]\nreview_below = 0")
     assert run(small).code == 0
     first, theirs = export()
     assert (first["added"], export("--since", first["run_id"])[1]) == (60, {})
-    header, passing = ["id", "text", "standards"], ["passing", "Count to 9", ""]
-    rows = [["new", "Round 47 to tens", ""], ["p1", "Halve 18", "HSN.VM.C.12"], *small.catalog[2:]]
-    small.write_csv("a.csv", [header, passing, *rows])
+    rows[0] = ["new", "Round 47 to tens", "", "Ada"]
+    rows[1] = ["p1", "Halve 18", "HSN.VM.C.12", "Ada"]
+    rows[5][1] += " Explain."
+    rows[6][3] = "Bo"
+    rows[7][2] += "; HSN.VM.C.12"
+    small.write_csv("a.csv", [header, ["passing", "Count to 9", "", "Ada"], *rows])
     assert run(small).code == 0
     small.write_csv("a.csv", [header, *rows])
     small.add_source("b", [["id", "text"], ["b1", "Add 2"]])
@@ -80,11 +89,18 @@ def test_changes_since_a_run_bring_a_catalog_up_to_date(small, run):
     second, changes = export("--since", first["run_id"])
     assert {item_id: row["change"] for (_, item_id), row in changes.items()} == {
         **dict.fromkeys(["new", "b1", "a1"], "added"),
-        **dict.fromkeys(["p1", "p2", "p4"], "changed"),
+        **dict.fromkeys(["p1", "p2", "p4", "p5", "p6", "p7"], "changed"),
         "p0": "removed",
     }
-    updated = {key: row for key, row in (theirs | changes).items() if row["change"] != "removed"}
-    assert labels(updated) == labels(export()[1])
+    theirs = updated(theirs, changes)
+    assert theirs == export()[1]
+
+    [(middle,)] = small.rows("select median(probability) from labeled_items")
+    small.edit("review_below = 0", f"review_below = {middle}")
+    assert run(small, "rebuild").code == 0
+    second, changes = export("--since", second["run_id"])
+    assert 0 < len(changes) < 60
+    assert updated(theirs, changes) == export()[1]
 
     assert run(small, "backfill", "--undo", "last").code == 0
     refused = run(small, "export", "--since", second["run_id"])
@@ -107,37 +123,6 @@ def test_a_frame_gets_the_labels_of_a_file(trained_root, cli, tmp_path):
     assert mathtag.label(frame[:0], **options).shape == (0, found.shape[1])
     with pytest.raises(mathtag.MathtagError, match="text_column="):
         mathtag.label(frame, kind="title", project=trained_root)
-
-
-def test_the_last_export_and_its_changes_are_a_new_export(small, run):
-    def export(*options):
-        run_id = run(small, "export", "--out", small.root / "out.csv", *options).json["run_id"]
-        return run_id, {row["item_id"]: row for row in read(small.root / "out.csv")}
-
-    def expect_changes(count=None):
-        nonlocal since, theirs
-        since, changes = export("--since", since)
-        theirs = {
-            key: row | {"change": "added"} for key, row in (theirs | changes).items() if row["change"] != "removed"
-        }
-        assert theirs == export()[1]
-        assert len(changes) == count if count else 0 < len(changes) < 60
-
-    header, rows = ["id", "text", "standards", "author"], [[*row, "Ada"] for row in small.catalog]
-    small.write_csv("a.csv", [header, *rows])
-    small.append("[label]\nreview_below = 0")
-    assert run(small).code == 0
-    since, theirs = export()
-
-    rows[1][1], rows[2][3], rows[3][2] = f"{rows[1][1]} Explain.", "Bo", f"{rows[3][2]}; HSN.VM.C.12"
-    small.write_csv("a.csv", [header, *rows[1:]])
-    assert run(small).code == 0
-    expect_changes(4)
-
-    [(middle,)] = small.rows("select median(probability) from labeled_items")
-    small.edit("review_below = 0", f"review_below = {middle}")
-    assert run(small, "rebuild").code == 0
-    expect_changes()
 
 
 def test_out_replaces_no_source_sheet_or_file_of_the_project(trained, run, cli):

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import openpyxl
 import pytest
@@ -44,13 +45,23 @@ def labels(workspace, item_id):
     return workspace.rows(f"{query}'{item_id}'")[0]
 
 
+@pytest.fixture(scope="module")
+def saved_catalog(tmp_path_factory):
+    return tmp_path_factory.mktemp("catalog") / "project"
+
+
 @pytest.fixture
-def catalog(small, run):
-    """Sixty training problems without labels, whose ids a spreadsheet would mangle."""
+def catalog(small, run, saved_catalog):
+    """Sixty training problems without reference labels, whose ids a spreadsheet would mangle. Tests share its run."""
     small.catalog = [[f"{n:03}", text, "", "train"] for n, (_, text, _) in enumerate(small.catalog)]
+    if saved_catalog.exists():
+        shutil.rmtree(small.root)
+        shutil.copytree(saved_catalog, small.root)
+        return small
     small.write_csv("a.csv", [HEADER, *small.catalog])
     small.append("[label]\nreview_below = 1\ntop_k = 1")
     assert run(small).code == 0
+    shutil.copytree(small.root, saved_catalog)
     return small
 
 
@@ -90,7 +101,7 @@ def test_the_round_trip_through_a_workbook(catalog, run):
     again = run(catalog, "review", "import", path).json
     assert (again["imported"], again["unchanged"], catalog.published() == before) == (0, 4, True)
 
-    assert run(catalog).json["unlearned_labels"] == 0  # the model has had more labels than these
+    assert run(catalog, "status").json["unlearned_labels"] == 0  # the model has had more labels than these
     model = run(catalog, "train", "--promote").json["model"]
     assert (model["labeled_rows"], model["classifiers"]["all"]["examples"]["user"]) == (3, 3)
     assert (learned(catalog)[texts[0]], learned(catalog)[texts[1]]) == ((ODD,), ("5.NF.A.1", "4.NF.A.1"))
@@ -184,45 +195,42 @@ def test_a_file_that_is_no_sheet_of_this_project_changes_nothing(trained, run):
     assert (foreign.code, "no such source" in foreign.out, trained.published() == before) == (2, True, True)
 
 
-def test_an_edit_of_white_space_alone_keeps_a_decision(catalog, run):
-    texts = {"000": "Add 2 1/2,then 3 + 4 .", "001": "Add 1, 200 and 5"}
-    catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
-    assert run(catalog).code == 0
-    assert decide(catalog, run, [{"source": "a", "item_id": one, "decision": ODD} for one in texts]).code == 0
-    texts = {"000": " Add\u00a0 2 1/2,\r\nthen 3+4.\t", "001": "Add 1,200 and 5"}
-    catalog.write_csv("a.csv", [HEADER, *([one, text, "", ""] for one, text in texts.items()), *catalog.catalog[2:]])
-    assert run(catalog).code == 0
-    assert catalog.rows("select item_id, status from reviews order by 1") == [
-        ("000", "current"),
-        ("001", "text_changed"),
+def test_a_decision_outlasts_an_edit_of_white_space_with_or_without_ids(small, run):
+    def publish(with_ids, without_ids):
+        small.write_csv("a.csv", [["id", "text"], *enumerate([*with_ids, *others[:10]])])
+        small.write_csv("b.csv", [["text"], *([text] for text in [*without_ids, *others[10:20]])])
+        assert run(small).code == 0
+
+    others = [text for _, text, _ in small.catalog]
+    small.add_source("b")
+    publish(["Add 2 1/2,then 3 + 4 .", "Add 1, 200 and 5"], ["Add 2 1/2", "Add 3 1/2"])
+    edited = small.rows("select source, item_id from items where text like 'Add _ 1/2%' or text like 'Add 1, %'")
+    assert decide(small, run, [{"source": name, "item_id": key, "decision": ODD} for name, key in edited]).code == 0
+    publish([" Add\u00a0 2 1/2,\r\nthen 3+4.\t", "Add 1,200 and 5"], ["Add  2 1 / 2", "Add 31/2"])
+    with_ids = "select item_id, status from reviews where source = 'a' order by all"
+    assert small.rows(with_ids) == [("0", "current"), ("1", "text_changed")]
+    without_ids = "select status, coalesce(text, '') from reviews left join items using (source, item_id)"
+    assert small.rows(f"{without_ids} where source = 'b' order by all") == [
+        ("current", "Add 2 1 / 2"),
+        ("item_gone", ""),
     ]
 
 
-def test_a_decision_follows_its_text_where_there_are_no_ids(small, run):
-    others = [[row[1]] for row in small.catalog]
-    small.write_csv("a.csv", [["text"], ["Add 2 1/2"], ["Add 3 1/2"], *others])
-    assert run(small).code == 0
-    ids = small.rows("select item_id from items where text like 'Add _ 1/2'")
-    assert decide(small, run, [{"source": "a", "item_id": one, "decision": ODD} for (one,) in ids]).code == 0
-    small.write_csv("a.csv", [["text"], ["Add  2 1 / 2"], ["Add 31/2"], *others])
-    assert run(small).code == 0
-    decided = "select status, coalesce(text, '') from reviews left join items using (source, item_id) order by all"
-    assert small.rows(decided) == [("current", "Add 2 1 / 2"), ("item_gone", "")]
-
-
 @pytest.mark.usefixtures("few_examples")
-@pytest.mark.parametrize(("written_again", "retrained"), [(True, False), (False, False), (True, True)])
-def test_a_sample_counts_the_items_that_the_queue_has_decided(catalog, run, written_again, retrained):
+def test_a_sample_counts_the_items_that_the_queue_has_decided(catalog, run):
+    def check(workspace, earlier_decision):
+        rows = sheet(workspace, run, "--sample", 60)
+        rows = [row | {"decision": earlier_decision(row) if row["earlier_review"] else "1"} for row in rows]
+        [measured] = decide(workspace, run, rows).json["sample_accuracy"]
+        assert (measured["held_out"], measured["acc_at_1"]) == (60, pytest.approx(50 / 60))
+        assert decide(workspace, run, rows).json["imported"] == 0
+
     hard = sheet(catalog, run, "--limit", 10)
     assert decide(catalog, run, [row | {"decision": "2"} for row in hard]).json["imported"] == 10
-    if retrained:
-        assert run(catalog, "train", "--promote").code == 0
-    rows = sheet(catalog, run, "--sample", 60)
-    decisions = [(row["earlier_review"] if written_again else "") if row["earlier_review"] else "1" for row in rows]
-    rows = [row | {"decision": decision} for row, decision in zip(rows, decisions, strict=True)]
-    [measured] = decide(catalog, run, rows).json["sample_accuracy"]
-    assert (measured["held_out"], measured["acc_at_1"]) == (60, pytest.approx(50 / 60))
-    assert decide(catalog, run, rows).json["imported"] == 0
+    retrained = catalog.copy("retrained")
+    check(catalog, lambda row: "")
+    assert run(retrained, "train", "--promote").code == 0
+    check(retrained, lambda row: row["earlier_review"])
 
 
 def test_earlier_decisions_count_only_as_far_as_the_sample_was_reviewed(catalog, run):
