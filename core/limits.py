@@ -8,13 +8,8 @@ TAGS = 200_000
 
 # A file past one of these is refused.
 LINE_CHARACTERS = 100_000_000
-EXPANSION = 200
+EXPANSION = 200  # how many times its own size a compressed file may hold
 ALWAYS_UNPACKED_BYTES = 250_000_000
 DOWNLOAD_BYTES = 100_000_000
 
 TOO_DEEP = f"nested more than {NESTING} levels deep"
-
-
-def unpacked_bytes(packed: int) -> int:
-    """The most that a compressed file may hold. It is a ratio, so that an honest archive may have any size."""
-    return max(ALWAYS_UNPACKED_BYTES, packed * EXPANSION)

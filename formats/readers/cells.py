@@ -7,24 +7,23 @@ from mathtag.core import limits
 from mathtag.core.errors import UnusableText
 from mathtag.formats.readers.table import Row
 
-# Of a row that is past a limit, `rejects` keeps this much.
+# `rejects` keeps this much of a row that is past a limit.
 KEPT_CHARACTERS = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# How exporters keep Excel from reading 007 as a number.
-_QUOTED_FOR_EXCEL = re.compile(r'="([^"]*)"')
+_QUOTED_FOR_EXCEL = re.compile(r'\A="([^"]*)"\Z')
 
 
 def bare_id(written: str) -> str:
-    written = written.strip()
-    return quoted[1] if "=" in written and (quoted := _QUOTED_FOR_EXCEL.fullmatch(written)) else written
+    """Strip an id. Exporters write ="007" to keep Excel from reading a number."""
+    return _QUOTED_FOR_EXCEL.sub(r"\1", written.strip()) if "=" in written else written.strip()
 
 
 def cell(row: Row, name: str, joiner: str = " ") -> str:
-    """A value as text. `snippet.title` reaches into an object."""
+    """Return a row's value as text. A name such as `snippet.title` reaches into an object."""
     value = row.values.get(name)
-    if value is None:
-        outer, _, inner = name.partition(".")
-        value = nested.get(inner) if isinstance(nested := row.values.get(outer), dict) else None
+    outer, _, inner = name.partition(".")
+    if value is None and isinstance(row.values.get(outer), dict):
+        value = row.values[outer].get(inner)
     return encodable(as_text(value, joiner))
 
 
@@ -33,7 +32,7 @@ def as_text(value: Any, joiner: str = " ", depth: int = 0) -> str:
         if len(value) > limits.CELL_CHARACTERS:
             raise UnusableText(f"a cell of more than {limits.CELL_CHARACTERS:,} characters")
         return value
-    if value is None or value != value:
+    if value is None or value != value:  # NaN differs from itself
         return ""
     if isinstance(value, list | tuple | dict):
         parts = value.values() if isinstance(value, dict) else value
@@ -48,7 +47,7 @@ def as_text(value: Any, joiner: str = " ", depth: int = 0) -> str:
 
 
 def as_json(value: Any, depth: int = 0) -> Any:
-    """Numbers and dates become text, as they are in a CSV. Lists and objects keep their shape."""
+    """Turn numbers and dates into text, as they are in a CSV. Lists and objects keep their shape."""
     if isinstance(value, dict):
         return {key: as_json(part, _deeper(depth)) for key, part in value.items()}
     if isinstance(value, list | tuple):
@@ -63,5 +62,5 @@ def _deeper(depth: int) -> int:
 
 
 def encodable(text: str) -> str:
-    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    """Replace half of a surrogate pair, which JSON can hold and UTF-8 cannot."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -2,202 +2,135 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import dropwhile, islice
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, dropwhile, islice
 
 from mathtag.core import limits
-from mathtag.formats.readers.blocks import BLOCK_CHARACTERS, BLOCK_ROWS, Ordinary, in_blocks
 from mathtag.formats.readers.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import CUT_OFF, Block, Finder, Row, Table
+from mathtag.formats.readers.table import CUT_OFF, Finder, GoodRow, Row, Table, in_blocks
 
 SEPARATORS = ",;\t|"
 BROKEN_CELL_WITHIN_LINES = 50
 # No header is longer, so huge cells need not be parsed under every separator.
 HEADER_CHARACTERS = 100_000
-# After so many rows with every cell, a last one with fewer is taken as cut off.
-FEWEST_FULL_ROWS = 10
+# After this many rows that have every cell, a last row with fewer is taken as cut off.
+MIN_FULL_ROWS = 10
 
 csv.field_size_limit(2**31 - 1)
 
 
-Record = tuple[int, list[str] | None, list[str]]
-"""The number of its first line, its cells unless the quotes make no sense, and its lines."""
+def recognizes(file: InputFile) -> bool:
+    """Any text is CSV, unless it is a web page or XML."""
+    start = file.first_text()
+    return start.count("\0") <= 10 and not re.match(r"%PDF|<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE)
 
 
-@dataclass
-class _Widths:
-    """How many rows have had all the header's cells, and how many fewer."""
-
-    cells: int
-    full: int = 0
-    short: int = 0
-
-    def add(self, cells: list[str] | None) -> None:
-        if cells is not None:
-            self.full += len(cells) >= self.cells
-            self.short += len(cells) < self.cells
-
-    def is_stump(self, cells: list[str] | None) -> bool:
-        """For a last row without a line break. People leave out empty cells, and a program that wrote many does not."""
-        if cells is None:
-            return True
-        return len(cells) < self.cells and self.full >= FEWEST_FULL_ROWS and not self.short
-
-
-def read_delimited(file: InputFile, finder: Finder) -> list[Table]:
-    from_first = dropwhile(lambda numbered: not numbered[1].strip(f"{SEPARATORS} \r\n"), enumerate(file.lines()))
-    numbered = [(index, line[:HEADER_CHARACTERS]) for index, line in islice(from_first, HEADER_WITHIN_ROWS)]
-    top, above, separators = [line for _, line in numbered], numbered[0][0] if numbered else 0, SEPARATORS
-    if top and (declared := re.fullmatch(r'"?sep=(.)"?[\s,;]*', top[0], re.IGNORECASE)):
-        top[0], separators = "\n", declared[1]
-    readings = (
-        [
-            TopRow(above + at, above + at + len(lines) - 1, cells or [])
-            for at, cells, lines in _records(top, separator, deque())
-        ]
-        for separator in separators
-    )
+def read(file: InputFile, finder: Finder) -> list[Table]:
+    lines = dropwhile(lambda numbered: not numbered[1].strip(f"{SEPARATORS} \r\n"), enumerate(file.lines(), 1))
+    top = {number: line[:HEADER_CHARACTERS] for number, line in islice(lines, HEADER_WITHIN_ROWS)}
+    start = min(top, default=1)
+    declared = re.fullmatch(r'"?sep=(.)"?[\s,;]*', top.get(start, ""), re.IGNORECASE)
+    if declared:
+        top[start] = "\n"
+    readings = {}
+    for separator in declared[1] if declared else SEPARATORS:
+        records = _records(top.values(), separator, start)
+        readings[separator] = [TopRow(first, last, cells or []) for first, last, cells, _ in records]
     header = find_header(readings, file.place, finder)
-    return [Table(header.layout, _parts(file, header, separators[header.reading]))] if header else []
+    return [Table(header.layout, in_blocks(_rows(file, header), file.place))] if header else []
 
 
-def _parts(file: InputFile, header: Header, separator: str) -> Iterator[Block | Row]:
-    """A stretch of lines is parsed in one go. Where that shows anything odd, it is parsed again record by record."""
-    source, waiting, number, widths = file.lines(), deque[str](), 1, _Widths(len(header.names))
-    has_line_breaks_in_cells = False
-    while _topped_up(waiting, source):
-        rows, starts = _well_formed(waiting, separator, number)
-        has_line_breaks_in_cells |= starts[-1] - number > len(rows)
-        if number > header.row.last_line and (columns := _columns(rows, header)):
-            widths.full += len(rows)
-            yield Block([f"{file.place}:{line}" for line in starts[:-1]], columns)
-            waiting, number = deque(islice(waiting, starts[-1] - number, None)), starts[-1]
-            continue
-        records, end = [], number + len(waiting)
-        for line, cells, lines in _records(source, separator, waiting, number, has_line_breaks_in_cells):
-            records.append((line, cells, lines))
-            if (number := line + len(lines)) >= end:
-                break
-        yield from in_blocks(_rows(records, file.place, header, separator, widths), file.place)
-
-
-def _topped_up(waiting: deque[str], source: Iterator[str]) -> bool:
-    room = BLOCK_CHARACTERS - sum(map(len, waiting))
-    for line in islice(source, max(BLOCK_ROWS - len(waiting), 0) if room > 0 else 0):
-        waiting.append(line)
-        if (room := room - len(line)) <= 0:
-            break
-    return bool(waiting)
-
-
-def _well_formed(lines: Collection[str], separator: str, number: int) -> tuple[list[list[str]], list[int]]:
-    """The records before any that is broken or unfinished; and the line of each, and of what follows them."""
-    rows, starts = [], [number]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    if sum(map(len, lines)) <= limits.LINE_CHARACTERS:
-        with suppress(csv.Error):
-            for cells in reader:
-                rows.append(cells)
-                starts.append(number + reader.line_num)
-    return rows, starts
-
-
-def _columns(rows: list[list[str]], header: Header) -> dict[str, Sequence[str]] | None:
-    """None unless every row is as wide as the header, and surely no filler."""
-    if set(map(len, rows)) != {len(header.names)} or header.row.cells in rows:
-        return None
-    columns: dict[str, Sequence[str]] = dict(zip(header.names, zip(*rows, strict=True), strict=True))
-    return columns if any(all(map(str.strip, cells)) for cells in columns.values()) else None
-
-
-def _rows(
-    records: Iterable[Record], place: str, header: Header, separator: str, widths: _Widths
-) -> Iterator[Ordinary | Row]:
+def _rows(file: InputFile, header: Header) -> Iterator[GoodRow | Row]:
     names = header.names
-    for line, cells, lines in records:
-        if line <= header.row.last_line or (cells is not None and header.is_filler(cells)):
+    width = len(names)
+    full_rows = short_rows = 0
+    records = _records(file.lines(), header.separator)
+    for line, _, cells, written in dropwhile(lambda record: record[0] <= header.row.last_line, records):
+        if cells is not None and header.is_filler(cells):
             continue
-        if not lines[-1].endswith(("\n", "\r")) and widths.is_stump(cells):
-            yield Row(f"{place}:{line}", {}, CUT_OFF, "".join(lines))
+        if cells is not None and len(cells) == width:
+            full_rows += 1
+            yield line, names, cells, len(written)
             continue
-        widths.add(cells)
-        if cells is not None and len(cells) <= len(names):
-            named = names if len(cells) == len(names) else names[: len(cells)]
-            yield line, named, cells, len("".join(lines))
-            continue
-        location = f"{place}:{line}"
-        if cells is None:
-            yield Row(location, {}, "a quote is not closed, or not doubled inside a cell", "".join(lines).rstrip())
-        elif len(names) == 1:
-            yield Row(location, {names[0]: "".join(lines).rstrip("\r\n")})
-        elif any(cell.strip() for cell in cells[len(names) :]):
-            problem = f'more cells than the header has; a text with "{separator}" in it needs quotes'
-            yield Row(location, dict(zip(names, cells, strict=False)), problem, "".join(lines).rstrip())
+        location = f"{file.place}:{line}"
+        is_short = cells is not None and len(cells) < width
+        # People leave out a row's last empty cells, but a program that wrote many full rows does not.
+        is_unfinished = cells is None or (is_short and full_rows >= MIN_FULL_ROWS and not short_rows)
+        if is_unfinished and not written.endswith(("\n", "\r")):
+            yield Row(location, {}, CUT_OFF, written)
+        elif cells is None:
+            yield Row(location, {}, "a quote is not closed, or not doubled inside a cell", written.rstrip())
+        elif width == 1:
+            yield line, names, [written.rstrip("\r\n")], len(written)
+        elif any(map(str.strip, cells[width:])):
+            problem = f'more cells than the header has; a text with "{header.separator}" in it needs quotes'
+            yield Row(location, dict(zip(names, cells, strict=False)), problem, written.rstrip())
         else:
-            yield line, names, cells[: len(names)], len("".join(lines))
+            short_rows += is_short
+            full_rows += not is_short
+            yield line, names[: len(cells)], cells[:width], len(written)
 
 
-def _records(
-    lines: Iterable[str],
-    separator: str,
-    given_back: deque[str],
-    number: int = 1,
-    has_line_breaks_in_cells: bool = False,
-) -> Iterator[Record]:
-    """Parse CSV so that a stray quote costs its own line, rather than swallowing the rows after it.
+def _records(lines: Iterable[str], separator: str, number: int = 1) -> Iterator[tuple[int, int, list[str] | None, str]]:
+    """Yield each record's first and last line number, its cells (None if its quotes are broken) and its text.
 
-    The lines in `given_back` come first, and those that were only looked at are put there.
+    A stray quote costs only its own record: the lines that it swallowed are parsed again.
     """
-    source, taken = iter(lines), list[str]()
-
-    def feed() -> Iterator[str]:
-        size = 0
-        while line := given_back.popleft() if given_back else next(source, ""):
-            size = size + len(line) if taken else 0
-            taken.append(line)
-            if size > limits.LINE_CHARACTERS:
-                return  # a quote that never closes must not draw the whole file into memory
-            yield line
-
-    def parser(lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-    reader = parser(feed(), strict=True)
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    unread = iter(lines)
+    swallowed: Iterator[str] = iter([])
+    taken: list[str] = []
+    has_multiline_cells = False
     while True:
-        cells: list[str] | None
         try:
-            cells = next(reader)
-        except StopIteration:
+            for cells in parse(_remembered(chain(swallowed, unread), taken), strict=True):
+                count = len(taken)
+                yield number, number + count - 1, cells, "".join(taken)
+                has_multiline_cells |= count > 1
+                number += count
+                taken.clear()
             return
         except csv.Error as error:
-            if "end of data" in str(error) and _ends_inside_a_cell(taken, separator, has_line_breaks_in_cells):
-                yield number, None, [*taken[:-1], taken[-1].rstrip("\r\n")]  # that line break ends no row
+            if "end of data" in str(error) and _is_cut_off(taken, separator, has_multiline_cells):
+                yield number, number + len(taken) - 1, None, "".join(taken).rstrip("\r\n")  # this ends no row
                 return
-            deque(islice(feed(), BROKEN_CELL_WITHIN_LINES), maxlen=0)  # take lines, to look ahead
-            extent = _broken_extent(taken, separator)
-            given_back.extendleft(reversed(taken[extent:]))
-            del taken[extent:]
-            cells = next(parser(taken, strict=False)) if taken[0].count('"') % 2 == 0 else None
-            reader = parser(feed(), strict=True)
-        yield number, cells, taken.copy()
-        number += len(taken)
+        taken += islice(chain(swallowed, unread), BROKEN_CELL_WITHIN_LINES)
+        count = _broken_line_count(taken, separator)
+        has_paired_quotes = taken[0].count('"') % 2 == 0
+        yield (
+            number,
+            number + count - 1,
+            next(parse(taken[:count])) if has_paired_quotes else None,
+            "".join(taken[:count]),
+        )
+        number += count
+        swallowed = iter([*taken[count:], *swallowed])
         taken.clear()
 
 
-def _ends_inside_a_cell(lines: list[str], separator: str, has_line_breaks_in_cells: bool) -> bool:
-    """Whether a quote that is open at the end of the file shows a cut, and not a stray quote above whole rows."""
+def _remembered(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
+    """Yield the lines and add them to `taken`. Stop before an open quote draws the whole file into memory."""
+    size = 0
+    for line in lines:
+        size = size + len(line) if taken else 0
+        taken.append(line)
+        if size > limits.LINE_CHARACTERS:
+            return
+        yield line
+
+
+def _is_cut_off(lines: list[str], separator: str, has_multiline_cells: bool) -> bool:
+    """Whether a quote that is open at the end of the file shows a cut, rather than a stray quote above whole rows."""
     if len(lines) > BROKEN_CELL_WITHIN_LINES or sum(map(len, lines)) > limits.LINE_CHARACTERS:
         return False
     looks_like_rows = len(lines) > 1 and all(separator in line for line in lines[1:])
-    return has_line_breaks_in_cells or not (looks_like_rows or lines[-1].endswith(("\n", "\r")))
+    return has_multiline_cells or not (looks_like_rows or lines[-1].endswith(("\n", "\r")))
 
 
-def _broken_extent(lines: list[str], separator: str) -> int:
-    """How many lines a record with bad quotes has: up to the one that closes its open cell, else just the first."""
+def _broken_line_count(lines: list[str], separator: str) -> int:
+    """Count the lines of a record with bad quotes: up to the one that closes its open cell, or else just the first."""
     if lines[0].count('"') % 2:
         between = re.escape(separator)
         for count, line in enumerate(lines[1:BROKEN_CELL_WITHIN_LINES], 2):

@@ -10,22 +10,26 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-import openpyxl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
 from mathtag.formats.readers.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import ColumnError, Finder, Row, Table, content_tables
+from mathtag.formats.readers.table import ColumnError, Finder, GoodRow, Table, content_tables, in_blocks
 
 Sheet = Callable[[], Iterator[list[str]]]
-"""Gives a sheet's rows, from the first."""
+"""A function that reads a sheet's rows from the first."""
 
 _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
-def read_excel(file: InputFile, finder: Finder) -> Iterator[Table]:
+def recognizes(file: InputFile) -> bool:
+    """A workbook is a zip archive, or else has the older format of Microsoft Office."""
+    return file.start(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read(file: InputFile, finder: Finder) -> Iterator[Table]:
     with _readable(file), file.binary() as stream, ExitStack() as stack:
         parts: dict[str, Table | ColumnError] = {}
         for name, sheet in _sheets(file, stream, stack).items():
@@ -35,20 +39,21 @@ def read_excel(file: InputFile, finder: Finder) -> Iterator[Table]:
             width = max((len(row.cells) for row in top), default=0)
             padded = [row._replace(cells=_padded(row.cells, width)) for row in top]
             try:
-                if header := find_header([padded], place, finder):
-                    parts[name] = Table(header.layout, _rows(file, sheet, header, place))
+                header = find_header({"": padded}, place, finder)
+                if header:
+                    parts[name] = Table(header.layout, in_blocks(_rows(file, sheet, header), place))
             except ColumnError as error:
                 parts[name] = error
         yield from content_tables(parts, file.place)
 
 
-def _rows(file: InputFile, sheet: Sheet, header: Header, place: str) -> Iterator[Row]:
+def _rows(file: InputFile, sheet: Sheet, header: Header) -> Iterator[GoodRow]:
+    width = len(header.names)
     with _readable(file):
         for line, cells in enumerate(sheet(), 1):
-            if line > header.row.last_line and cells:
-                cells = _padded(cells, len(header.names))
-                if not header.is_filler(cells):
-                    yield Row(f"{place}:{line}", dict(zip(header.names, cells, strict=False)))
+            padded = _padded(cells, width)
+            if line > header.row.last_line and not header.is_filler(padded):
+                yield line, header.names, padded[:width], sum(map(len, cells))
 
 
 def _padded(cells: list[str], width: int) -> list[str]:
@@ -69,7 +74,7 @@ def _readable(file: InputFile) -> Iterator[None]:
 
 
 def _sheets(file: InputFile, stream: IO[bytes], stack: ExitStack) -> dict[str, Sheet]:
-    """The named sheet, else the visible ones. openpyxl streams and knows number formats; calamine reads the rest."""
+    """Open the named sheet, or else the visible ones. openpyxl streams .xlsx and knows its number formats."""
     parts = []
     if zipfile.is_zipfile(stream):
         with zipfile.ZipFile(stream) as archive:
@@ -77,18 +82,19 @@ def _sheets(file: InputFile, stream: IO[bytes], stack: ExitStack) -> dict[str, S
             parts = archive.namelist()
     sheets: dict[str, tuple[Sheet, bool]] = {}
     if "xl/workbook.xml" in parts:
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it does not keep
+        import openpyxl
+
+        with warnings.catch_warnings(action="ignore"):  # it warns of styles and extensions that it does not keep
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         stack.callback(book.close)
-        sheets = {one.title: (partial(_xlsx_rows, one), one.sheet_state == "visible") for one in book.worksheets}
-    if not sheets:
+        for sheet in book.worksheets:
+            sheets[sheet.title] = partial(_xlsx_rows, sheet), sheet.sheet_state == "visible"
+    if not sheets:  # calamine reads all other workbooks, a whole sheet at a time
         stream.seek(0)
-        other = CalamineWorkbook.from_filelike(stream)
-        sheets = {
-            one.name: (partial(_other_rows, other, one.name), one.visible == SheetVisibleEnum.Visible)
-            for one in other.sheets_metadata
-            if one.typ == SheetTypeEnum.WorkSheet
-        }
+        book = CalamineWorkbook.from_filelike(stream)
+        for sheet in book.sheets_metadata:
+            if sheet.typ == SheetTypeEnum.WorkSheet:
+                sheets[sheet.name] = partial(_other_rows, book, sheet.name), sheet.visible == SheetVisibleEnum.Visible
     if file.sheet and file.sheet not in sheets:
         raise InputError(f'{file.place} has no sheet "{file.sheet}". {did_you_mean(file.sheet, sheets)}')
     return {name: rows for name, (rows, visible) in sheets.items() if (name == file.sheet if file.sheet else visible)}
@@ -116,7 +122,8 @@ def _shown(value: Any, number_format: str | None) -> str:
         return str(value.date())
     if not isinstance(value, int | float):
         return str(value)
-    if digits := _FIXED_DIGITS.fullmatch(number_format or ""):
+    digits = _FIXED_DIGITS.fullmatch(number_format or "")
+    if digits:
         # The id 007 is the number 7 in the format 000. A format that would round is not applied.
         shown = f"{value:0{len(digits[0])}.{len(digits[2] or '')}f}"
         if float(shown) == value:

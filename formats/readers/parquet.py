@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core.errors import InputError, first_line
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import Block, Finder, Table
-
-BATCH_ROWS = 1024
+from mathtag.formats.readers.table import BLOCK_ROWS, Block, Finder, Table
 
 
-def read_parquet(file: InputFile, finder: Finder) -> list[Table]:
+def recognizes(file: InputFile) -> bool:
+    return file.start(4) == b"PAR1" or file.ending == ".parquet"
+
+
+def read(file: InputFile, finder: Finder) -> list[Table]:
     with _opened(file) as parquet:
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         file.check_unpacked(sum(group.total_byte_size for group in groups))
@@ -24,15 +25,13 @@ def read_parquet(file: InputFile, finder: Finder) -> list[Table]:
 def _blocks(file: InputFile) -> Iterator[Block]:
     with _opened(file) as parquet:
         first = 1
-        for batch in filter(len, parquet.iter_batches(BATCH_ROWS)):
-            locations = [f"{file.place}:{number}" for number in range(first, first + len(batch))]
-            yield Block(locations, dict(zip(batch.schema.names, map(_values, batch.columns), strict=True)))
+        for batch in filter(len, parquet.iter_batches(BLOCK_ROWS)):
+            columns = {}
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                # Whole numbers become text in any case, and Arrow is quicker at it.
+                columns[name] = (column.cast(pa.string()) if pa.types.is_integer(column.type) else column).to_pylist()
+            yield Block([f"{file.place}:{number}" for number in range(first, first + len(batch))], columns)
             first += len(batch)
-
-
-def _values(column: pa.Array) -> list[Any]:
-    """Whole numbers become text in any case, and Arrow is quicker at it."""
-    return (column.cast(pa.string()) if pa.types.is_integer(column.type) else column).to_pylist()
 
 
 @contextmanager

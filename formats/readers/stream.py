@@ -1,10 +1,8 @@
 """A user's file as bytes or text, whatever its compression and encoding."""
 
-import codecs
 import gzip
 import hashlib
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,41 +13,18 @@ from typing import IO, cast
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
+from mathtag.formats.readers.encoding import CODE_PAGES, detect_encoding
 from mathtag.formats.readers.table import note_once
 
 DELIMITED_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
 _CHUNK_BYTES = 2**20
-# UTF-32's marks start like UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# What Excel saves as CSV on Windows, as "CSV (Macintosh)" and as "CSV (MS-DOS)".
-_LEGACY = ("cp1252", "mac_roman", "cp850")
-# General detectors take a short Western file for Baltic or Chinese. These are what English math text has.
-_EXPECTED = frozenset("’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ")
-_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
-
-
-def _register_fallback(encoding: str) -> None:
-    def decode(error: UnicodeError) -> tuple[str, int]:
-        assert isinstance(error, UnicodeDecodeError)
-        return error.object[error.start : error.end].decode(encoding, "replace"), error.end
-
-    codecs.register_error(f"mathtag-{encoding}", decode)
-
-
-for _encoding in _LEGACY:
-    _register_fallback(_encoding)
 
 
 @dataclass(frozen=True)
 class InputFile:
     path: Path
     place: str
-    """Its name in messages."""
+    """The name of the file in messages and in its rows' locations."""
     encoding: str | None = None
     sheet: str | None = None
 
@@ -58,12 +33,12 @@ class InputFile:
         return ending_of(self.path)
 
     def stored(self) -> IO[bytes]:
-        """The bytes as they lie, packed or not."""
+        """Open the bytes as they are stored, compressed or not."""
         self.check_unchanged()
         return self.path.open("rb")
 
     def check_unchanged(self) -> None:
-        """Since it was first opened. Its hash and its rows are read at different times, and must be of one content."""
+        """Refuse a file that has changed since it was first opened: its digest and its rows must agree."""
         if self._first_version != self._version():
             raise InputError(f"{self.place} changed while it was read.\nTry again once it is written.")
 
@@ -85,6 +60,7 @@ class InputFile:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
+        """Open the bytes, decompressed."""
         with self.stored() as stored, gzip.open(stored) if self._is_gzip else stored as file:
             yield cast(IO[bytes], file)
 
@@ -93,7 +69,7 @@ class InputFile:
 
     @cached_property
     def beside(self) -> list["InputFile"]:
-        """What its folder holds."""
+        """Everything in the same folder."""
         folder = self.place.removesuffix(self.path.name)
         paths = sorted(self.path.parent.iterdir())
         return [replace(self, path=path, place=folder + path.name, sheet=None) for path in paths]
@@ -115,11 +91,25 @@ class InputFile:
         with self.binary() as file:
             return file.read(size)
 
+    def first_text(self) -> str:
+        """Return enough of the text to tell its format by. It is decoded leniently, since it may be no text at all."""
+        return self.start(_CHUNK_BYTES).decode(self._encoding, "replace").lstrip("\ufeff").lstrip()
+
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
-        encoding, errors = (self.encoding, "replace") if self.encoding else self._detected
-        with self.binary() as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
-            yield text
+        if not self.encoding and self._encoding in CODE_PAGES:
+            note_once(
+                f"{self.place} is not UTF-8, and is read as {self._encoding}. If that is wrong, set its encoding."
+            )
+        try:
+            with self.binary() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
+                yield text
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(error.encoding, "ignore")[-40:]
+            raise InputError(
+                f"{self.place} is not {self.encoding or error.encoding} text: the bytes after {before!r} do not fit.\n"
+                'Save it as UTF-8, or name its encoding: encoding = "cp1251" in mathtag.toml, or --encoding cp1251.'
+            ) from None
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:
@@ -129,14 +119,14 @@ class InputFile:
                         f"{self.place}:{number}: a line of more than {limits.LINE_CHARACTERS:,} characters.\n"
                         "Remove it, or export the file again without embedded attachments."
                     )
-                # Files that were joined end to end have a byte order mark each.
-                if line := line.removeprefix("\ufeff"):
-                    yield line
+                yield line.removeprefix("\ufeff")  # files that were joined end to end have a byte order mark each
 
     def check_unpacked(self, size: int) -> None:
-        if size > (most := limits.unpacked_bytes(self._size)):
+        """Refuse a compressed file that unpacks too far. The limit is a ratio, so real content may have any size."""
+        limit = max(limits.ALWAYS_UNPACKED_BYTES, self._size * limits.EXPANSION)
+        if size > limit:
             raise InputError(
-                f"{self.place} unpacks to more than {most:,} bytes, over {limits.EXPANSION} times its size.\n"
+                f"{self.place} unpacks to more than {limit:,} bytes, over {limits.EXPANSION} times its size.\n"
                 "If it is really content, unpack it or save it as CSV, and name that file."
             )
 
@@ -147,7 +137,7 @@ class InputFile:
 
     @cached_property
     def _is_gzip(self) -> bool:
-        """By content. An archive is read through once, so that a damaged one is refused before any of its rows."""
+        """A gzip file is read through once, so that a damaged one is refused before any of its rows."""
         with self.stored() as file:
             if file.read(2) != b"\x1f\x8b":
                 return False
@@ -160,33 +150,11 @@ class InputFile:
         return True
 
     @cached_property
-    def _detected(self) -> tuple[str, str]:
-        """The encoding, and the handler of bytes that are not in it. Old dumps mix UTF-8 and legacy rows."""
-        start = self.start(_CHUNK_BYTES)
-        for mark, encoding in _BYTE_ORDER_MARKS.items():
-            if start.startswith(mark):
-                return encoding, "replace"
-        even, odd = start[0:200:2].count(0), start[1:200:2].count(0)
-        if abs(even - odd) > len(start[:200]) / 4:
-            return ("utf-16-be" if even > odd else "utf-16-le"), "replace"
-        return "utf-8-sig", f"mathtag-{_legacy_encoding(start, self.place)}"
+    def _encoding(self) -> str:
+        with self.binary() as file:
+            return self.encoding or detect_encoding(file)
 
 
 def ending_of(path: Path) -> str:
-    """`.csv` for both `a.CSV` and `a.csv.gz`."""
+    """Return `.csv` for both `a.CSV` and `a.csv.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _legacy_encoding(start: bytes, place: str) -> str:
-    """Windows-1252, unless the bytes that are not UTF-8 clearly read better in another."""
-    strays = "".join(_NOT_UTF_8.findall(start.decode("utf-8", "surrogateescape"))).encode("utf-8", "surrogateescape")
-    head_start = {"cp1252": 1.5, "mac_roman": 0 if b"\n" in start else 1}
-
-    def score(encoding: str) -> float:
-        return head_start.get(encoding, 0) + sum(map(_EXPECTED.__contains__, strays.decode(encoding, "replace")))
-
-    best = max(_LEGACY, key=score)
-    if score(best) > 0.8 * len(strays):
-        return best
-    note_once(f"{place} is not UTF-8, and is read as Windows-1252. If its text looks wrong, set its encoding.")
-    return "cp1252"

@@ -25,44 +25,45 @@ _SPLITS = {
 
 
 def clean_table(raw: pa.Table, rules: Rules, framework: Framework) -> pa.Table:
-    """Rows of `records.CLEANED` from those of `records.RAW`."""
-    found = clean_content(raw, rules)
-    usable = found["reason"].is_null()
-    content = (found[name].to_pylist() for name in ("text", "kind", "grade"))
-    keys = [text and digest(text, kind, grade) for text, kind, grade in zip(*content, strict=True)]
-    readings = {
+    """Turn a table of `records.RAW` into one of `records.CLEANED`."""
+    content = clean_content(raw, rules)
+    usable = content["reason"].is_null()
+    columns = {name: raw[name] for name in ("position", "location", "item_id", "metadata")}
+    columns |= {name: content[name] for name in content.column_names}
+    parsers = {
         "reference_codes": ("standards", lambda written: framework.parse_labels(written).codes),
         "weak_codes": ("weak_standards", lambda written: framework.parse_labels(written).codes),
         "unusable_labels": ("standards", lambda written: framework.parse_labels(written).unusable),
         "given_split": ("split", lambda written: _SPLITS[written.strip().lower()]),
     }
-    columns = {name: raw[name] for name in ("position", "location", "item_id", "metadata")}
-    for name, (column, read) in readings.items():
-        columns[name] = per_distinct(_only(usable, raw[column]), read, CLEANED.field(name).type)
-    columns |= {name: found[name] for name in found.column_names}
-    columns["family"] = per_distinct(found["text"], family_of, pa.string())
-    columns |= {"content_key": pa.array(keys, pa.string()), "raw_text": _only(pc.invert(usable), raw["text"])}
+    for name, (raw_name, parse) in parsers.items():
+        columns[name] = per_distinct(_only(usable, raw[raw_name]), parse, CLEANED.field(name).type)
+    columns["family"] = per_distinct(content["text"], family_of, pa.string())
+    rows = zip(content["text"].to_pylist(), content["kind"].to_pylist(), content["grade"].to_pylist(), strict=True)
+    columns["content_key"] = [digest(text, kind, grade) if text else None for text, kind, grade in rows]
+    columns["raw_text"] = _only(pc.invert(usable), raw["text"])
     return pa.table(columns, CLEANED)
 
 
 def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
-    """What labeling needs of each row: `text`, `kind`, `grade` and `depends_on_image`; or else a `reason`."""
+    """Return each row's `text`, `kind`, `grade` and `depends_on_image`, or else the `reason` why it is rejected."""
     kinds = per_distinct(raw["kind"], lambda written: written.lower().removesuffix("s"), pa.string())
     texts, reasons = _texts(whole(raw["text"]), kinds, whole(raw["channel"]), rules)
     reason = pc.coalesce(
         _only(pc.not_equal(raw["problem"], ""), raw["problem"]),
         reasons,
-        per_distinct(raw["kind"].fill_null(""), _fault_of_kind, pa.string()),
-        per_distinct(raw["split"], _fault_of_split, pa.string()),
+        per_distinct(raw["kind"].fill_null(""), _kind_problem, pa.string()),
+        per_distinct(raw["split"], _split_problem, pa.string()),
     )
-    grades, usable = per_distinct(raw["grade"], parse_grade, pa.string()), reason.is_null()
+    grades = per_distinct(raw["grade"], parse_grade, pa.string())
+    usable = reason.is_null()
     images = pc.match_substring(pc.ascii_lower(texts), IMAGE)
     columns = {"text": texts, "kind": kinds, "grade": grades, "depends_on_image": images}
     return pa.table({name: _only(usable, column) for name, column in columns.items()} | {"reason": reason})
 
 
 def _texts(raw: pa.Array, kinds: pa.Array, channels: pa.Array, rules: Rules) -> tuple[pa.Array, pa.Array]:
-    """The cleaned texts, and why some are unusable. Only those that a rule may change pass through Python."""
+    """Return the cleaned texts, and why some are unusable. Only texts that a rule may change pass through Python."""
     tidy, clean = tidied(raw, rules)
     texts: list[str | None] = []
     reasons: list[str | None] = []
@@ -73,9 +74,9 @@ def _texts(raw: pa.Array, kinds: pa.Array, channels: pa.Array, rules: Rules) -> 
         except UnusableText as error:
             texts.append(None)
             reasons.append(str(error))
-    signed = clean & matching(kinds, "^title$") & rules.may_trim(tidy, channels)
-    trimmed = [rules.trim_title(title, channel) for title, channel in _rows(signed, tidy, channels)]
-    cleaned = with_rows(with_rows(tidy, ~clean, texts), signed, trimmed)
+    may_name_channel = clean & matching(kinds, "^title$") & rules.may_trim(tidy, channels)
+    trimmed = [rules.trim_title(title, channel) for title, channel in _rows(may_name_channel, tidy, channels)]
+    cleaned = with_rows(with_rows(tidy, ~clean, texts), may_name_channel, trimmed)
     return cleaned, with_rows(pa.nulls(len(raw), pa.string()), ~clean, reasons)
 
 
@@ -87,10 +88,10 @@ def _only(wanted: pa.Array, column: pa.Array) -> pa.Array:
     return pc.if_else(wanted, column, None)
 
 
-def _fault_of_kind(written: str) -> str | None:
+def _kind_problem(written: str) -> str | None:
     known = written.lower().removesuffix("s") in KINDS
     return None if known else f'the kind "{written}" is none of {", ".join(KINDS)}'
 
 
-def _fault_of_split(written: str) -> str | None:
+def _split_problem(written: str) -> str | None:
     return None if written.strip().lower() in _SPLITS else f'the split "{written}" is none of {", ".join(SPLITS)}'

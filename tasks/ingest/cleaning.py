@@ -1,4 +1,4 @@
-"""From a source's raw shards to its items and rejects."""
+"""Cleaning a source's raw shards, and sorting their rows into items and rejects."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -54,7 +54,7 @@ def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clea
 
 
 def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str, list[str]]:
-    """A file of the cleaned rows that are known, and raw shards of the others."""
+    """Copy the rows that were cleaned before into one file. Return its name, and raw shards of the other rows."""
     prefix = prefix_after(*source.raw, *last.raw)
     with lake.session(preserve_insertion_order="false") as connection:
         lake.expose(connection, "new_raw", source.raw, records.RAW)
@@ -69,17 +69,15 @@ def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str
 
 
 def sort_out(lake: Lake, source: State, cleaned: list[str]) -> State:
-    """Merge repeats, and part items from rejects. Both need a view across shards, which DuckDB has out of core."""
+    """Merge repeats, and separate items from rejects. Both look across shards, which DuckDB does in flat memory."""
     if not cleaned:
         return source
     key = prefix_after(*cleaned) + digest(source.name, *cleaned)
     with lake.session(preserve_insertion_order="false") as connection:
         lake.expose(connection, "cleaned", cleaned)
         connection.execute(f"create temp table shared_ids as {sql.read('lake/shared_ids')}")
-        items, rejects = (
-            lake.store_query(connection, f"{table}/{key}.parquet", sql.read(f"lake/{table}"), source=source.name)
-            for table in ("items", "rejects")
-        )
+        items = lake.store_query(connection, f"items/{key}.parquet", sql.read("lake/items"), source=source.name)
+        rejects = lake.store_query(connection, f"rejects/{key}.parquet", sql.read("lake/rejects"), source=source.name)
     if not (lake.count([items]) or source.expires_at):
         first = next(pq.ParquetFile(lake.path(rejects)).iter_batches(1)).to_pylist()[0]
         raise InputError(

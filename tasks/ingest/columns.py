@@ -21,7 +21,7 @@ _ID_NAMES = {
     "title": ("video_id", "youtube_id", "title_id"),
     "problem": ("problem_id", "question_id", "task_id"),
 }
-# Matched against `plain` names. The vague ones count only where there is no clear one.
+# Matched against `plain` names. A vague name counts only where there is no clear one.
 _CLEAR_LABELS = re.compile(
     r"(?:(?:ccssm?|commoncore)(?:standards?|codes?)?|standards?|(?:standard|reference|node|(?:problem)?skill)codes?)\d*"
 )
@@ -41,18 +41,21 @@ class ColumnFinder:
     """Whether columns are named by command-line flags, which changes the remedy in errors."""
 
     def find(self, names: Sequence[str], place: str) -> Layout:
-        def pick(job: str, usual: Sequence[str]) -> list[str]:
-            return self._told(job, names, place) or present(names, usual)[:1]
+        def configured(role: str) -> list[str]:
+            return configured_columns(getattr(self.columns, role), names, place, lambda: self._remedy(role, names))
 
-        text = self._told("text", names, place) or self._usual_text(names, place)
+        def pick(role: str, usual: Sequence[str]) -> list[str]:
+            return configured(role) or present(names, usual)[:1]
+
+        text = configured("text") or self._usual_text(names, place)
         ids = _ID_NAMES.get(self.kind or "") or [name for group in _ID_NAMES.values() for name in group]
-        # YouTube Studio's exports head the video's id so.
+        # In YouTube Studio's exports, these columns hold the video's id.
         studio = ["content", "video"] if plain(text[0]) == "videotitle" else []
         layout = Layout(
             {
                 "text": text,
                 "id": pick("id", ["id", "item_id", *ids, "content_id", "uid", "uuid", *studio]),
-                "standards": self._told("standards", names, place) or label_columns(names),
+                "standards": configured("standards") or label_columns(names),
                 "kind": pick("kind", [] if self.kind else ["kind"]),
                 "grade": pick("grade", ["grade", "grade_level"]),
                 "split": pick("split", ["split"]),
@@ -67,28 +70,26 @@ class ColumnFinder:
             )
         return layout
 
-    def _told(self, job: str, names: Sequence[str], place: str) -> list[str]:
-        return configured_columns(getattr(self.columns, job), names, place, lambda: self._remedy(job, names))
-
     def _usual_text(self, names: Sequence[str], place: str) -> list[str]:
-        """The first of this kind's usual names; else another kind's, if only one is there."""
-        own = next(
-            filter(None, (present(names, [name]) for name in ("text", *_TEXT_NAMES.get(self.kind or "", ())))), []
-        )
-        found = own or present(names, [name for group in _TEXT_NAMES.values() for name in group])
-        if own and own[-1].rstrip().endswith(")"):
-            found = [name for name in own if not name.rstrip().endswith(")")] or own
-        if len(found) != 1:
-            cause = "several columns could be the text" if found else "no text column"
-            remedy = self._remedy("text", found or names)
-            if len(names) == 1:
-                remedy = f'If that is a row of content, put a header line "text" above it. Else: {remedy}'
-            raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{remedy}")
-        return found
+        """Take the first of this kind's usual names, or else another kind's, if there is only one."""
+        for usual in ("text", *_TEXT_NAMES.get(self.kind or "", ())):
+            candidates = present(names, [usual])
+            if candidates:  # "Title" goes before "Title (es)"
+                candidates = [name for name in candidates if not name.rstrip().endswith(")")] or candidates
+                break
+        else:
+            candidates = present(names, [name for group in _TEXT_NAMES.values() for name in group])
+        if len(candidates) == 1:
+            return candidates
+        cause = "several columns could be the text" if candidates else "no text column"
+        remedy = self._remedy("text", candidates or names)
+        if len(names) == 1:
+            remedy = f'If that is a row of content, put a header line "text" above it. Else: {remedy}'
+        raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{remedy}")
 
-    def _remedy(self, job: str, names: Sequence[str]) -> str:
-        example = next((name for name in names if not re.search(r"(id|key)$", plain(name))), "NAME")[:40]
-        example = example if job == "text" else "NAME"
+    def _remedy(self, role: str, names: Sequence[str]) -> str:
+        texts = [name for name in names if not plain(name).endswith(("id", "key"))]
+        example = texts[0][:40] if role == "text" and texts else "NAME"
         if self.as_flags:
-            return f'Name it with a flag, for example: --{job}-column "{example}"'
-        return f'Name it in mathtag.toml, for example: columns.{job} = "{example}"'
+            return f'Name it with a flag, for example: --{role}-column "{example}"'
+        return f'Name it in mathtag.toml, for example: columns.{role} = "{example}"'

@@ -1,4 +1,4 @@
-"""Telling a bad export from a change."""
+"""The guards, which tell a bad export from a real change in a source."""
 
 from collections.abc import Iterable
 
@@ -12,13 +12,15 @@ from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import SourceState
 
-# To lose so few items is an ordinary edit, whatever their share.
+# Losing this few items is an ordinary edit, whatever their share.
 HANDFUL = 5
 # No model agrees with independent labels this often.
-FEWEST_ECHOES, ECHOED_SHARE = 20, 0.95
+ECHOED_SHARE = 0.95
+MIN_ECHOES = 20
 
 
 def overlap(lake: Lake, last: SourceState | None, source: SourceState) -> dict[str, int]:
+    """Count how a source's new items compare with its last ones."""
     with lake.session() as connection:
         lake.expose(connection, "old_items", last.items if last else [], records.ITEMS)
         lake.expose(connection, "new_items", source.items, records.ITEMS)
@@ -31,23 +33,23 @@ def columns_were_reconfigured(last: SourceState, source: SourceState) -> bool:
 
 
 def cut_off_at(lake: Lake, last: SourceState | None, source: SourceState) -> str | None:
-    """The place of a row in the middle of which a file ends, unless that row has been accepted before."""
+    """Return the location of a row that the end of its file cuts off, unless the user has accepted it before."""
     if last and (last.raw, last.rejects) == (source.raw, source.rejects):
         return None
     with lake.session() as connection:
         lake.expose(connection, "rejects", source.rejects, records.REJECTS)
         lake.expose(connection, "accepted", last.rejects if last and lake.has(last.rejects) else [], records.REJECTS)
-        new_stumps = "select location from rejects anti join accepted using (reason, text) where reason = $reason"
-        found = fetch(connection, new_stumps, reason=CUT_OFF)
-        if not found and source.open_ended and last and not last.answers and lake.has(last.raw):
+        query = "select location from rejects anti join accepted using (reason, text) where reason = $reason"
+        rows = fetch(connection, query, reason=CUT_OFF)
+        if not rows and source.open_ended and last and not last.answers and lake.has(last.raw):
             lake.expose(connection, "old_raw", last.raw, records.RAW)
             lake.expose(connection, "new_raw", source.raw, records.RAW)
-            found = fetch(connection, sql.read("lake/stumps"), places=source.open_ended)
-    return found[0]["location"] if found else None
+            rows = fetch(connection, sql.read("lake/stumps"), places=source.open_ended)
+    return rows[0]["location"] if rows else None
 
 
 def check_not_dumps(lake: Lake, source: SourceState) -> None:
-    """Dumps of one catalog must not be read as its parts: the oldest text would win, and no item would ever leave."""
+    """Refuse dumps of one catalog: read as its parts, the oldest text would win and no item would ever leave."""
     with lake.session() as connection:
         lake.expose(connection, "raw", source.raw)
         columns = "concat_ws(' ', topic, answer_id) as id, answer as text" if source.answers else "item_id as id, text"
@@ -70,17 +72,16 @@ def check_not_dumps(lake: Lake, source: SourceState) -> None:
 
 
 def echo_objection(lake: Lake, source: SourceState) -> str | None:
-    """Predictions that are fed back as reference labels would inflate accuracy, and teach nothing."""
+    """Object to predictions that come back as reference labels: they would inflate accuracy and teach nothing."""
     published = lake.manifest()
     with lake.session() as connection:
         lake.expose(connection, "new_items", source.items, records.ITEMS)
-        for view, names, schema in (
-            ("published_items", published.items, records.ITEMS),
-            ("predictions", published.current_predictions, records.PREDICTIONS),
-        ):
-            lake.expose(connection, view, [name for name in names if lake.has([name])], schema)
+        items = [name for name in published.items if lake.has([name])]
+        predictions = [name for name in published.current_predictions if lake.has([name])]
+        lake.expose(connection, "published_items", items, records.ITEMS)
+        lake.expose(connection, "predictions", predictions, records.PREDICTIONS)
         [counts] = fetch(connection, sql.read("lake/echoes"))
-    if counts["gained"] < FEWEST_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:
+    if counts["gained"] < MIN_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:
         return None
     return (
         f"{counts['echoed']:,} of its {counts['gained']:,} new reference labels repeat mathtag's own predictions. "
@@ -94,24 +95,24 @@ def _has_lost_too_many(lake: Lake, had: int, kept: int) -> bool:
 
 
 def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
-    """Why the source's new rows should not replace its last ones unasked."""
+    """Say why the source's new rows should not replace its last ones unasked."""
+    is_reconfigured = columns_were_reconfigured(last, source)
     if last.answers and source.answers:
-        had, has = last.answer_count, source.answer_count
-        if _has_lost_too_many(lake, had, has):
-            return f"It has shrunk from {had:,} answers to {has:,}."
-        return (
-            None if columns_were_reconfigured(last, source) else _other_columns(last, source, last.columns)
-        )  # it may gain marks
+        if _has_lost_too_many(lake, last.answer_count, source.answer_count):
+            return f"It has shrunk from {last.answer_count:,} answers to {source.answer_count:,}."
+        # Only the old roles are compared, since answers may gain a column of marks.
+        return None if is_reconfigured else _changed_column(last, source, last.columns)
     if (source.items, source.columns) == (last.items, last.columns) or not lake.has(last.items):
         return None
     counts = overlap(lake, last, source)
-    had, has = counts["old_items"], counts["new_items"]
-    if _has_lost_too_many(lake, had, has):
-        return f"It has shrunk from {had:,} items to {has:,}."
-    if columns_were_reconfigured(last, source):
+    had = counts["old_items"]
+    if _has_lost_too_many(lake, had, counts["new_items"]):
+        return f"It has shrunk from {had:,} items to {counts['new_items']:,}."
+    if is_reconfigured:
         return None
-    if last.columns and (reason := _other_columns(last, source, last.columns | source.columns)):
-        return reason
+    changed_column = _changed_column(last, source, last.columns | source.columns)
+    if last.columns and changed_column:
+        return changed_column
     # Without a column of ids, an edited item has a new id too.
     if 2 * counts["same_ids"] < had or ("id" in source.columns and _has_lost_too_many(lake, had, counts["same_ids"])):
         return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
@@ -122,9 +123,10 @@ def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
     return None
 
 
-def _other_columns(last: SourceState, source: SourceState, jobs: Iterable[str]) -> str | None:
-    for job in jobs:
-        before, now = (" and ".join(f'"{name}"' for name in one.columns.get(job, [])) for one in (last, source))
+def _changed_column(last: SourceState, source: SourceState, roles: Iterable[str]) -> str | None:
+    for role in roles:
+        before = " and ".join(f'"{name}"' for name in last.columns.get(role, []))
+        now = " and ".join(f'"{name}"' for name in source.columns.get(role, []))
         if before != now:
-            return f"Its {job} column was {before or 'absent'}, and is now {now or 'absent'}."
+            return f"Its {role} column was {before or 'absent'}, and is now {now or 'absent'}."
     return None

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 
-from mathtag.core import records
 from mathtag.core.errors import InputError
 from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.formats.readers.registry import blocks_of
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import Layout
-from mathtag.tasks.ingest.assistments import named_as_skills_beside
-from mathtag.tasks.ingest.batches import in_tables
+from mathtag.tasks.ingest.assistments import named_as_skills_beside, read_assistments
+from mathtag.tasks.ingest.columns import ColumnFinder
 from mathtag.tasks.ingest.files import find_files, source_files, why_no_files
-from mathtag.tasks.ingest.raw import read_batches, read_files
-from mathtag.tasks.ingest.records import SHARD_ROWS, in_shards
+from mathtag.tasks.ingest.records import SHARD_ROWS, Batch, as_batches, in_tables, to_batches
 from mathtag.tasks.ingest.youtube.listings import is_address
 
 # Raise it with any change that gives other raw records for the same files.
@@ -32,13 +30,13 @@ class Inputs:
     source: Source
     files: list[InputFile]
     skills: list[InputFile] | None = None
-    """Those that are named. Without any, ASSISTments' skills are looked for among the files and beside them."""
+    """ASSISTments' files of skills. If None, they are looked for among the files and beside them."""
     as_flags: bool = False
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """The columns found for each job. Complete once `tables` is exhausted."""
+    """The columns found for each role. It is complete once `tables` is exhausted."""
 
     def fingerprint(self) -> str:
-        """A digest of all that decides the raw records."""
+        """Return a digest of all that decides the raw records."""
         skills = self.skills
         if skills is None and self.source.type == "assistments":
             skills = named_as_skills_beside(self.files)
@@ -47,29 +45,37 @@ class Inputs:
         return digest(READER_VERSION, settings, self.skills is None, contents)
 
     def tables(self, shard_rows: int = SHARD_ROWS, limit: int | None = None) -> Iterator[pa.Table]:
-        """Every row, or the first `limit`, as tables of `records.RAW` that fit in memory."""
-        if not self.files:
-            return
-        if self.source.type == "assistments":
-            rows = read_files(self.source, self.files, self.skills, self.as_flags, self._add_columns)
-            for shard in in_shards(islice(rows, limit), shard_rows):
-                yield pa.Table.from_pylist(shard, records.RAW)
-        else:
-            batches = read_batches(self.source, self.files, self.as_flags, self._add_columns)
-            yield from in_tables(batches, shard_rows, limit)
+        """Yield every row, or the first `limit`, as tables of `records.RAW` that fit in memory."""
+        batches = self._batches() if limit is None else _first_rows(self._batches(), limit)
+        return in_tables(batches, self.source.grade, shard_rows)
 
     def check(self) -> None:
         """Raise the errors that show at the first row."""
-        if self.files:
-            next(read_files(self.source, self.files, self.skills, self.as_flags), None)
+        next(self._batches(), None)
+
+    def _batches(self) -> Iterator[Batch]:
+        finder = ColumnFinder(self.source.columns, self.source.usual_kind, self.as_flags)
+        if not self.files:
+            return iter([])
+        if self.source.type == "assistments":
+            return as_batches(read_assistments(self.files, self.skills, finder, self._add_columns))
+        return to_batches(blocks_of(self.files, finder, self._add_columns), finder.kind)
 
     def _add_columns(self, layout: Layout) -> None:
-        for job in sorted(layout.filled):
-            self.columns[job] = sorted({*self.columns.get(job, []), *layout[job]})
+        for role in sorted(layout.filled):
+            self.columns[role] = sorted({*self.columns.get(role, []), *layout[role]})
+
+
+def _first_rows(batches: Iterator[Batch], count: int) -> Iterator[Batch]:
+    for batch in batches:
+        yield {name: values[:count] for name, values in batch.items()}
+        count -= len(batch["text"])
+        if count <= 0:
+            return
 
 
 def source_inputs(project: Project, source: Source) -> Inputs:
-    """A source in the settings. One that only names things on YouTube has no files."""
+    """Find the files of a source in the settings. A source that only names things on YouTube has none."""
     if not source.path or (source.type == "youtube" and is_address(source.path)):
         return Inputs(source, [])
     skills = source_files(project, _for_skills(source), source.skills) if source.skills else None
@@ -77,18 +83,19 @@ def source_inputs(project: Project, source: Source) -> Inputs:
 
 
 def named_inputs(paths: Sequence[str], source: Source) -> Inputs:
-    """Paths on a command line, from the working folder."""
+    """Find the files that a command line names, from the working folder."""
     skills = _named_files(source.skills, _for_skills(source)) if source.skills else None
     return Inputs(source, [file for written in paths for file in _named_files(written, source)], skills, as_flags=True)
 
 
 def _for_skills(source: Source) -> Source:
-    """A named sheet is the problems'."""
+    """The `sheet` setting is about the problems, and not their skills."""
     return source.model_copy(update={"sheet": None})
 
 
 def _named_files(written: str, source: Source) -> list[InputFile]:
-    if not (files := find_files(Path(), written, source)):
+    files = find_files(Path(), written, source)
+    if not files:
         remedy = "Name a file, a folder or a pattern."
         if is_address(written):
             remedy = 'To fetch titles from YouTube, make it the path of a source of type = "youtube" in a project.'

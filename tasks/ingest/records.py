@@ -1,71 +1,160 @@
-"""Turning the rows of any reader into raw records."""
+"""Turning the rows of any reader into tables of raw records. It is done a column at a time, for speed."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from json.encoder import encode_basestring
 from typing import Any
 
+import pyarrow as pa
+
+from mathtag.core import limits, progress
 from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
-from mathtag.formats.readers.cells import (
-    KEPT_CHARACTERS,
-    as_json,
-    as_text,
-    bare_id,
-    cell,
-    encodable,
-)
-from mathtag.formats.readers.table import Layout, Row
+from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
+from mathtag.core.records import RAW
+from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_json, as_text, bare_id, cell, encodable
+from mathtag.formats.readers.table import Block, Layout, Row
 
 SHARD_ROWS = 20_000
 SHARD_CHARACTERS = 32_000_000
 
 Record = dict[str, Any]
-"""A row of `records.RAW`. Its position is set when it is put in a shard."""
+"""A row of `RAW`, without its position."""
+Batch = dict[str, Sequence[Any]]
+"""Several records, by column."""
 
-# The grade and the channel travel as metadata too, since not every spelling of them is read.
-INTERPRETED = ("text", "standards", "id", "kind", "split")
+# Columns with other roles are also kept as metadata, since not every spelling of a grade or a channel is understood.
+_NOT_METADATA = ("text", "standards", "id", "kind", "split")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-def in_shards(records: Iterable[Record], rows: int | None = None) -> Iterator[list[Record]]:
-    """Lists that fit in memory, however long the texts are."""
-    shard: list[Record] = []
+def to_batches(blocks: Iterable[tuple[Block, Layout]], kind: str | None) -> Iterator[Batch]:
+    """Make a record of every row. `kind` is for the rows that name none."""
+    for block, layout in blocks:
+        try:
+            yield _batch(block, layout, kind)
+        except UnusableText:
+            yield from (_batch_of_row(row, layout, kind) for row in block.rows())
+
+
+def as_batches(records: Iterable[Record]) -> Iterator[Batch]:
+    return ({name: [value] for name, value in record.items()} for record in records)
+
+
+def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> Iterator[pa.Table]:
+    """Gather records into tables of `RAW` that fit in memory. Records without a grade get `grade`."""
+    held: dict[str, list[Any]] = defaultdict(list)
     size = 0
-    for position, record in enumerate(records, 1):
-        record["position"] = position
-        shard.append(record)
-        size += len(record["text"]) + len(record["metadata"])
-        if len(shard) == (rows or SHARD_ROWS) or size >= SHARD_CHARACTERS:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
+    position = 1
+
+    def take_table() -> pa.Table:
+        nonlocal position
+        first = position
+        position += min(len(held["text"]), shard_rows)
+        columns = {name: _array(values[:shard_rows]) for name, values in held.items()}
+        for values in held.values():
+            del values[:shard_rows]
+        return pa.table({"position": pa.arange(first, position), **columns}, RAW)
+
+    for batch in _with_grade(batches, grade):
+        for name, values in batch.items():
+            held[name] += values
+        size += _characters(batch)
+        while len(held["text"]) >= shard_rows or size >= SHARD_CHARACTERS:
+            yield take_table()
+            size = _characters(dict(held))
+    if held["text"]:
+        yield take_table()
 
 
-def to_record(row: Row, layout: Layout, kind: str | None) -> Record:
+def _characters(batch: Batch) -> int:
+    return sum(map(len, batch["text"])) + sum(map(len, batch["metadata"]))
+
+
+def _array(values: list[str | None]) -> pa.Array:
+    if values[0] == values[-1] and values.count(values[0]) == len(values):  # most columns are constant
+        return pa.repeat(pa.scalar(values[0], pa.string()), len(values))
+    return pa.array(values, pa.string())
+
+
+def _with_grade(batches: Iterable[Batch], default: str | None) -> Iterator[Batch]:
+    """Fill in blank grades, and tell the user of grades that cannot be read."""
+    count = 0
+    example = ""
+    for batch in batches:
+        grades = batch["grade"]
+        unknown = {grade for grade in set(grades) if grade.strip() and not parse_grade(grade.strip())}
+        if unknown:
+            rows = [index for index, grade in enumerate(grades) if grade in unknown]
+            count += len(rows)
+            example = example or f"{grades[rows[0]].strip()[:40]!r} at {batch['location'][rows[0]]}"
+        if default:
+            batch["grade"] = [grade if grade.strip() else default for grade in grades]
+        yield batch
+    if count:
+        progress.note(f"{count:,} row(s) get no hint from their grade, such as {example}. Use {GRADE_EXAMPLES}.")
+
+
+def _batch_of_row(row: Row, layout: Layout, kind: str | None) -> Batch:
+    """A row that is past a limit becomes a reject, which keeps the start of its texts."""
     try:
-        return _record(row, layout, kind)
+        return _batch(Block.of(row), layout, kind)
     except UnusableText as error:
         start = {name: value[:KEPT_CHARACTERS] for name, value in row.values.items() if isinstance(value, str)}
-        return _record(Row(row.location, start, str(error), row.unread[:KEPT_CHARACTERS]), layout, kind)
+        return _batch(Block.of(Row(row.location, start, str(error), row.unread[:KEPT_CHARACTERS])), layout, kind)
 
 
-def _record(row: Row, layout: Layout, kind: str | None) -> Record:
-    def cells(job: str, joiner: str = " ") -> str:
-        return joiner.join(filter(None, [cell(row, name, joiner) for name in layout[job]]))
+def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
+    count = len(block.locations)
 
-    interpreted = [name for job in INTERPRETED for name in layout[job]]
-    text = as_text(row.unread) or cells("text", "\n")
-    metadata = {name: as_json(value) for name, value in row.values.items() if name not in interpreted}
+    def cells(role: str, joiner: str = " ") -> Sequence[str]:
+        columns = [_texts(block, name, joiner) for name in layout[role]] or [[""] * count]
+        if len(columns) == 1:
+            return columns[0]
+        return [joiner.join(filter(None, row)) for row in zip(*columns, strict=True)]
+
+    texts = [as_text(block.unread)] if block.unread else cells("text", "\n")
+    used = {name for role in _NOT_METADATA for name in layout[role]}
+    others = {name: values for name, values in block.columns.items() if name not in used}
     return {
-        "location": row.location,
-        "item_id": bare_id(cells("id")) or digest(text),
-        "kind": cells("kind").strip() or kind,
-        "text": text,
+        "location": block.locations,
+        "item_id": [bare_id(written) or digest(text) for written, text in zip(cells("id"), texts, strict=True)],
+        "kind": [written.strip() or kind for written in cells("kind")] if layout["kind"] else [kind] * count,
+        "text": texts,
         "standards": cells("standards", ";"),
-        "weak_standards": "",
+        "weak_standards": [""] * count,
         "grade": cells("grade"),
         "split": cells("split"),
         "channel": cells("channel"),
-        "metadata": encodable(json.dumps(metadata, ensure_ascii=False)) if metadata else "{}",
-        "problem": row.problem,
+        "metadata": _json_objects(others) if others else ["{}"] * count,
+        "problem": [block.problem] * count,
     }
+
+
+def _texts(block: Block, name: str, joiner: str) -> Sequence[str]:
+    if "." in name and name.partition(".")[0] in block.columns:
+        return [cell(row, name, joiner) for row in block.rows()]
+    values = block.columns.get(name) or [""] * len(block.locations)
+    return values if _are_texts(values) else [encodable(as_text(value, joiner)) for value in values]
+
+
+def _are_texts(values: Sequence[Any]) -> bool:
+    """Whether the values need no conversion: all are texts within the limit, and UTF-8 can hold them."""
+    try:
+        return len("".join(values).encode()) <= limits.CELL_CHARACTERS
+    except (TypeError, UnicodeEncodeError):
+        return False
+
+
+def _json_objects(columns: Batch) -> list[str]:
+    """Spell each row as `json.dumps` would, several times as fast."""
+    members = []
+    for name, values in columns.items():
+        key = encodable(encode_basestring(name)) + ": "
+        members.append([key + value for value in map(encode_basestring if _are_texts(values) else _json, values)])
+    return ["{" + ", ".join(row) + "}" for row in zip(*members, strict=True)]
+
+
+def _json(value: Any) -> str:
+    return "null" if value is None else encodable(_ENCODER.encode(as_json(value)))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from itertools import product
 
-from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
+from mathtag.core.errors import InputError, cause_of, did_you_mean
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.formats.readers.table import CUT_OFF
@@ -14,8 +14,6 @@ from mathtag.tasks.ingest.guards import check_not_dumps, cut_off_at, echo_object
 from mathtag.tasks.ingest.storing import check_source, settings_of, store_raw
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
-
-_CARRIED = ("history", "history_from", "former_names")
 
 
 def check_has_sources(project: Project, manifest: Manifest) -> None:
@@ -29,6 +27,7 @@ def check_has_sources(project: Project, manifest: Manifest) -> None:
 def check_sources(project: Project, manifest: Manifest, accepted: Collection[str] = ()) -> None:
     """Raise the mistakes in the settings, and those of new sources that show at once."""
     names = [source.name for source in project.settings.sources]
+    known = names + [archive.name for archive in manifest.archives]
     for name in accepted:
         if name not in names:
             raise InputError(f'--accept names "{name}", which is no source in {FILE_NAME}. {did_you_mean(name, names)}')
@@ -38,7 +37,7 @@ def check_sources(project: Project, manifest: Manifest, accepted: Collection[str
                 f'"{source.name}" is a source in {FILE_NAME}, and also an archive that a backfill made.\n'
                 "Give the source another name, or the archive with `mathtag sources rename`."
             )
-        if source.questions and source.questions not in (known := [*names, *(one.name for one in manifest.archives)]):
+        if source.questions and source.questions not in known:
             raise InputError(
                 f'Source "{source.name}": questions names "{source.questions}", which is no source or archive. '
                 f"{did_you_mean(source.questions, known)}"
@@ -50,11 +49,11 @@ def check_sources(project: Project, manifest: Manifest, accepted: Collection[str
 def refresh_source(
     lake: Lake, source: Source, last: SourceState | None, accepted: bool, clean_all: CleanAll
 ) -> SourceState:
-    """`accepted`: the user wants the new rows, however they differ from the last ones."""
+    """Read and clean a source. If it is `accepted`, take its new rows however they differ from the last ones."""
     try:
         state = store_raw(lake, source, last)
     except OSError:
-        raise  # the lake's disk: the readers report theirs as bad input
+        raise  # a failure of the lake's disk, since the readers report their own as bad input
     except Exception as error:  # a damaged file can trip a library in any way
         return last_good(lake, source, last, error)
     try:
@@ -63,7 +62,8 @@ def refresh_source(
             check_not_dumps(lake, state)
     except InputError as error:
         return last_good(lake, source, last, error)
-    if not accepted and (reason := _objection(lake, last, state)):
+    reason = None if accepted else _objection(lake, last, state)
+    if reason:
         remedy = f"Mend the export; or, if the change is meant: mathtag run --accept {shlex.quote(source.name)}"
         return last_good(lake, source, last, InputError(f'Source "{source.name}": {reason} {remedy}'))
     now = datetime.now(UTC)
@@ -72,12 +72,15 @@ def refresh_source(
     return state.but(
         read_at=last.read_at if state.status == "failed" else now,
         changed_at=(last.changed_at or now) if state.raw == last.raw else now,
-        **{name: getattr(last, name) for name in _CARRIED},
+        history=last.history,
+        history_from=last.history_from,
+        former_names=last.former_names,
     )
 
 
 def _objection(lake: Lake, last: SourceState | None, state: SourceState) -> str | None:
-    if location := cut_off_at(lake, last, state):
+    location = cut_off_at(lake, last, state)
+    if location:
         return f"It looks cut off at {location}: {CUT_OFF}. If that row is whole, end it with a line break."
     reason = objection(lake, last, state) if last else None
     has_new_items = state.items != (last.items if last else [])
@@ -85,7 +88,7 @@ def _objection(lake: Lake, last: SourceState | None, state: SourceState) -> str 
 
 
 def check_not_renamed(lake: Lake, last: Manifest, draft: Manifest, accepted: Collection[str]) -> None:
-    """A new source that has the items of one that has left the settings would publish them twice."""
+    """Refuse a new source that has the items of a retired one, since they would be published twice."""
     new_sources = [source for source in draft.sources if not last.source(source.name) and source.name not in accepted]
     retired = [source for source in draft.sources if source.status == "retired"]
     for new, old in product(new_sources, retired):
@@ -101,18 +104,16 @@ def check_not_renamed(lake: Lake, last: Manifest, draft: Manifest, accepted: Col
 
 
 def last_good(lake: Lake, source: Source, last: SourceState | None, error: Exception) -> SourceState:
+    """Mark a source as failed, and keep its last good rows. A new source has none, so its error is raised."""
     if not last:
         raise error
-    cause = str(error) if isinstance(error, MathtagError) else f"{type(error).__name__}: {first_line(error)}"
-    message = " ".join(cause.removeprefix(f'Source "{source.name}": ').split())
-    quota = {"quota_units": None, "search_calls": None}
-    return last.but(
-        **settings_of(lake.project, source), **quota, status="failed", message=message[:1].upper() + message[1:]
-    )
+    cause = cause_of(error).removeprefix(f'Source "{source.name}": ')
+    state = last.but(**settings_of(lake.project, source), quota_units=None, search_calls=None)
+    return state.but(status="failed", message=cause[:1].upper() + cause[1:])
 
 
 def retired_sources(project: Project, manifest: Manifest) -> list[SourceState]:
-    """Those that have left the settings."""
+    """Return the published sources that are no longer in the settings."""
     names = {source.name for source in project.settings.sources}
     remedy = (
         f"It is no longer in {FILE_NAME}. `mathtag sources drop` removes them; `mathtag sources rename` passes them on."

@@ -1,4 +1,4 @@
-"""Making again the lake's files that are damaged or gone, where they follow from others."""
+"""Rebuilding the lake's damaged or missing files, where they can be derived from others."""
 
 from mathtag.core import progress
 from mathtag.tasks.ingest.cleaning import CleanAll, clean_source, sort_out
@@ -7,19 +7,19 @@ from mathtag.warehouse.manifest import Manifest, SourceState
 
 
 def repaired(lake: Lake, draft: Manifest, clean_all: CleanAll) -> Manifest:
-    """Before a run reads its sources. A damaged file that leaves the draft here is made again by its own stage."""
+    """Rebuild the sources' items, and drop other damaged files from the draft so that their stages make them again."""
     names = draft.but(archives=[]).names()
     damaged = {name for name in names if not lake.has([name])}
     if not damaged:
         return draft
     progress.note(f"{len(damaged):,} file(s) of the lake are damaged or missing, such as {lake.path(min(damaged))}.")
 
-    def intact(files: list[str]) -> list[str]:
-        return [name for name in files if name not in damaged]
-
+    predictions = {}
+    for model_id, files in draft.predictions.items():
+        predictions[model_id] = [name for name in files if name not in damaged]
     return draft.but(
         sources=[_with_items(lake, source, clean_all) for source in draft.sources],
-        predictions={model_id: intact(files) for model_id, files in draft.predictions.items()},
+        predictions=predictions,
         evaluations={model_id: name for model_id, name in draft.evaluations.items() if name not in damaged},
         corpora=None if draft.corpora in damaged else draft.corpora,
         evaluated={},
@@ -27,7 +27,7 @@ def repaired(lake: Lake, draft: Manifest, clean_all: CleanAll) -> Manifest:
 
 
 def _with_items(lake: Lake, source: SourceState, clean_all: CleanAll) -> SourceState:
-    """Its last good rows, which the guards compare with, and which must stand if it cannot be read tonight."""
+    """Restore a source's last good rows: the guards compare with them, and they stay if tonight's read fails."""
     if source.answers or lake.has([*source.cleaned, *source.items, *source.rejects]):
         return source
     if lake.has(source.cleaned):

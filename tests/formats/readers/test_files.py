@@ -19,16 +19,16 @@ from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.settings import Columns, Settings, Source
 from mathtag.formats.readers import json_document
-from mathtag.tasks.ingest import records as raw_records
 from mathtag.tasks.ingest.files import find_files, source_files
-from mathtag.tasks.ingest.raw import read_files
+from mathtag.tasks.ingest.inputs import Inputs
 
 
 def read(folder, content, name="in.csv", kind="problem", sheet=None, encoding=None, **columns):
     if content is not None:
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     source = Source(name="s", path=name, kind=kind, sheet=sheet, encoding=encoding, columns=Columns(**columns))
-    return list(read_files(source, find_files(folder, name, source)))
+    tables = Inputs(source, find_files(folder, name, source)).tables()
+    return [record for table in tables for record in table.to_pylist()]
 
 
 def workbook(formats=(), **sheets):
@@ -136,21 +136,41 @@ def test_a_named_sheet_and_the_text_of_its_numbers_and_dates(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "saved", "told"),
+    ("text", "saved", "named"),
     [
         ("Österreich", "cp1252", None),
         ("It’s 3 × 4", "cp1252", None),
         ("½ café é", "cp850", None),
+        ("It’s 12 ÷ 4", "mac_roman", None),
+        ("Adição de frações", "cp1252", None),
+        ("«mo»×«/mo»", "cp1252", None),
         ("Łódź", *["cp1250"] * 2),
     ],
 )
-def test_short_files_in_legacy_encodings(tmp_path, text, saved, told):
-    assert read(tmp_path, f"text\n{text}\n".encode(saved), encoding=told)[0]["text"] == text
+def test_short_files_in_legacy_encodings(tmp_path, text, saved, named):
+    assert read(tmp_path, f"text\n{text}\n".encode(saved), encoding=named)[0]["text"] == text
 
 
-def test_a_doubtful_encoding_is_reported(tmp_path, capsys):
-    read(tmp_path, "text\nСложение дробей\n".encode("cp1251"), "russian.csv")
-    assert "russian.csv is not UTF-8, and is read as Windows-1252" in capsys.readouterr().err
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_sign_beyond_ascii_may_come_late_and_a_guess_is_reported(tmp_path, capsys, encoding):
+    content = "text\n" + f"{'Add 2 and 3. ' * 100}\n" * 2000 + "12 ÷ 4\n"
+    assert read(tmp_path, content.encode(encoding), "late.csv")[-1]["text"] == "12 ÷ 4"
+    assert ("late.csv is not UTF-8, and is read as cp1252" in capsys.readouterr().err) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        ("text\nСложение дробей\n".encode("cp1251"), None),
+        ("text\n分数の足し算\n".encode("shift_jis"), None),
+        ("text\n6 ÷ 2\n".encode() + "8 ÷ 2\n".encode("cp1252"), None),
+        ('[{"text": "8 ÷ 2"}]'.encode("cp1252"), "utf-8"),
+    ],
+    ids=["russian", "japanese", "mixed", "misnamed"],
+)
+def test_bytes_that_fit_no_encoding_are_refused_and_not_replaced(tmp_path, content, encoding):
+    with pytest.raises(InputError, match=r"in.csv is not utf-8 text: the bytes after .*\n.*--encoding"):
+        read(tmp_path, content, encoding=encoding)
 
 
 @pytest.mark.parametrize("header", ["Video ID,Title", "Content,Video title", "video-id,VIDEO TITLE (Original)"])
@@ -207,6 +227,11 @@ def test_a_broken_cell_of_several_lines_is_one_reject(tmp_path):
     assert (fine["location"], fine["text"]) == ("in.csv:5", "fine")
 
 
+def test_a_file_that_ends_inside_a_cell_of_several_lines_is_cut_off(tmp_path):
+    records = read(tmp_path, 'id,text\n1,"Add\n2"\n2,"Find the area.\n\n')
+    assert [record["problem"] for record in records] == [None, "the file ends in the middle of this row"]
+
+
 def test_one_column_keeps_its_commas_and_no_row_is_taken_for_the_header(tmp_path):
     texts = ["Find the mean of 12, 150", "Read it, problem, code", "Add 5"]
     assert [record["text"] for record in read(tmp_path, "\n".join(["question", *texts]))] == texts
@@ -247,7 +272,8 @@ def test_a_row_past_a_limit_is_rejected_and_the_next_is_read(tmp_path):
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 100_000)
     monkeypatch.setattr(limits, "LINE_CHARACTERS", 200_000)
-    with zipfile.ZipFile(buffer := io.BytesIO(workbook(a=CELLS)), "a", zipfile.ZIP_DEFLATED) as archive:
+    buffer = io.BytesIO(workbook(a=CELLS))
+    with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", " " * 10**7)
     pq.write_table(pa.table({"text": ["a" * 10**7]}), tmp_path / "in.parquet", compression="zstd")
     for name, content, message in [
@@ -351,10 +377,3 @@ def test_folders_and_patterns_skip_hidden_files_and_the_lake(tmp_path):
 
     assert found(".") == found("in") == ["in/a.jsonl", "in/b.csv"]
     assert found("in/*.csv") == ["in/b.csv"]
-
-
-def test_shards_are_bounded_by_rows_and_by_size(monkeypatch):
-    monkeypatch.setattr(raw_records, "SHARD_ROWS", 3)
-    monkeypatch.setattr(raw_records, "SHARD_CHARACTERS", 10)
-    records = [{"text": text, "metadata": ""} for text in ["a", "a", "a", "a" * 10, "a"]]
-    assert list(map(len, raw_records.in_shards(records))) == [3, 1, 1]

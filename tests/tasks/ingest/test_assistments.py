@@ -1,19 +1,15 @@
 import csv
 import json
 
-import pyarrow as pa
 import pytest
 
 from mathtag.core.errors import InputError
 from mathtag.core.project import Project
-from mathtag.core.records import RAW
 from mathtag.core.settings import Settings, Source
 from mathtag.core.starter import common_core
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES
 from mathtag.tasks.ingest.clean_rows import clean_table
-from mathtag.tasks.ingest.files import source_files
-from mathtag.tasks.ingest.raw import read_files
-from mathtag.tasks.ingest.records import in_shards
+from mathtag.tasks.ingest.inputs import source_inputs
 
 HEADER = [
     *("Problem Set Id", "Problem Part", "Problem Type", "Answer Types", "Problem Body", "Fill-in Options"),
@@ -38,10 +34,9 @@ def read(tmp_path):
         for name, rows in files.items():
             with (tmp_path / name).open("w", newline="", encoding=encoding) as file:
                 csv.writer(file).writerows(rows)
-        project, source = Project(tmp_path, Settings()), Source(name="s", type="assistments", path=path, **settings)
-        skills = source_files(project, source, source.skills) if source.skills else None
-        [shard] = in_shards(read_files(source, source_files(project, source, path), skills))
-        return clean_table(pa.Table.from_pylist(shard, RAW), DEFAULT_RULES, common_core()).to_pylist()
+        source = Source(name="s", type="assistments", path=path, **settings)
+        [table] = source_inputs(Project(tmp_path, Settings()), source).tables()
+        return clean_table(table, DEFAULT_RULES, common_core()).to_pylist()
 
     return run
 

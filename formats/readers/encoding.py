@@ -1,0 +1,38 @@
+"""Detecting a text file's encoding, with charset-normalizer."""
+
+import codecs
+import io
+from functools import partial
+from itertools import filterfalse, islice
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+UTF_8 = "utf-8-sig"
+# What Excel saves as CSV on Windows, as "CSV (Macintosh)" and as "CSV (MS-DOS)".
+CODE_PAGES = ["cp1252", "mac_roman", "cp850"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_MATH_TEXT = "’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ"
+
+
+def detect_encoding(file: IO[bytes]) -> str:
+    """Where nothing fits, the answer is UTF-8, and reading fails at the first byte that is not."""
+    start = file.read(64)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start[:4]:
+        wide = from_bytes(start, cp_isolation=_WIDE, threshold=1).best()
+        return wide.encoding if wide else UTF_8
+    # Only lines beyond ASCII say anything, and the first of them may come late.
+    file.seek(0)
+    with io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="") as text:
+        lines = list(islice(filterfalse(str.isascii, iter(partial(text.readline, 1000), "")), 1000))
+    if not lines or any(line.encode(errors="ignore").decode() == line for line in lines):
+        return UTF_8
+    sample = "".join(lines).encode(errors="surrogateescape")
+    # The library finds "12 Ö 4" as likely as "12 ÷ 4", and a formula unlikely, so the signs of math text decide.
+    head_starts = {"cp1252": 1.5, "mac_roman": 0 if b"\n" in sample else 1}
+    scores = {}
+    for match in from_bytes(sample, cp_isolation=CODE_PAGES, threshold=100, preemptive_behaviour=False):
+        signs = sum(map(str(match).count, _MATH_TEXT))
+        if signs > 0.8 * sum(byte > 127 for byte in sample) or (match.encoding == "cp1252" and match.chaos < 1):
+            scores[match.encoding] = signs + head_starts.get(match.encoding, 0)
+    return max(scores, key=scores.__getitem__, default=UTF_8)
