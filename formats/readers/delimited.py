@@ -98,13 +98,9 @@ def _records(lines: Iterable[str], separator: str, number: int = 1) -> Iterator[
                 return
         taken += islice(chain(swallowed, unread), BROKEN_CELL_WITHIN_LINES)
         count = _broken_line_count(taken, separator)
-        has_paired_quotes = taken[0].count('"') % 2 == 0
-        yield (
-            number,
-            number + count - 1,
-            next(parse(taken[:count])) if has_paired_quotes else None,
-            "".join(taken[:count]),
-        )
+        broken = taken[:count]
+        has_paired_quotes = broken[0].count('"') % 2 == 0
+        yield number, number + count - 1, next(parse(broken)) if has_paired_quotes else None, "".join(broken)
         number += count
         swallowed = iter([*taken[count:], *swallowed])
         taken.clear()

@@ -33,6 +33,7 @@ def detect_encoding(file: IO[bytes]) -> str:
     scores = {}
     for match in from_bytes(sample, cp_isolation=CODE_PAGES, threshold=100, preemptive_behaviour=False):
         signs = sum(map(str(match).count, _MATH_TEXT))
-        if signs > 0.8 * sum(byte > 127 for byte in sample) or (match.encoding == "cp1252" and match.chaos < 1):
+        is_legible = match.chaos < (1 if match.encoding == "cp1252" else 0.2)
+        if is_legible or signs > 0.8 * sum(byte > 127 for byte in sample):
             scores[match.encoding] = signs + head_starts.get(match.encoding, 0)
     return max(scores, key=scores.__getitem__, default=UTF_8)

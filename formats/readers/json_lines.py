@@ -20,7 +20,7 @@ def recognizes(file: InputFile) -> bool:
     if file.ending in ENDINGS:
         return not re.match(r"\[\s*\{|\{\s*[\r\n]", start)
     first, _, rest = start.partition("\n")
-    return bool(rest.strip()) and not isinstance(next(_rows([first], file.place), None), Row | None)
+    return bool(rest.strip()) and any(not isinstance(row, Row) for row in _rows([first], file.place))
 
 
 def read(file: InputFile, finder: Finder) -> list[Table]:

@@ -82,7 +82,9 @@ def in_blocks(rows: Iterable[GoodRow | Row], place: str) -> Iterator[Block]:
     held: list[GoodRow] = []
     size = 0
     for row in rows:
-        if held and (type(row) is Row or row[1] != held[0][1] or len(held) == BLOCK_ROWS or size > BLOCK_CHARACTERS):
+        if held and (
+            isinstance(row, Row) or row[1] != held[0][1] or len(held) == BLOCK_ROWS or size > BLOCK_CHARACTERS
+        ):
             yield _block(held, place)
             held = []
             size = 0
@@ -108,9 +110,7 @@ def content_tables(parts: dict[str, Table | ColumnError], place: str) -> list[Ta
     if errors and not tables:
         raise errors[0]
     best = max((table.layout for table in tables.values()), key=lambda layout: len(layout.filled), default=Layout({}))
-    taken = [
-        name for name, (layout, _) in tables.items() if (layout["id"], layout["text"]) == (best["id"], best["text"])
-    ]
+    taken = [name for name, table in tables.items() if all(table.layout[role] == best[role] for role in ("id", "text"))]
     skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]
     if skipped:
         note_once(f"{place}: read {listed(taken)}, and left out {listed(skipped)}, whose columns differ.")

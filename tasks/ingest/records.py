@@ -50,12 +50,13 @@ def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> I
 
     def take_table() -> pa.Table:
         nonlocal position
-        first = position
-        position += min(len(held["text"]), shard_rows)
-        columns = {name: _array(values[:shard_rows]) for name, values in held.items()}
-        for values in held.values():
-            del values[:shard_rows]
-        return pa.table({"position": pa.arange(first, position), **columns}, RAW)
+        count = min(len(held["text"]), shard_rows)
+        columns = {"position": pa.arange(position, position + count)}
+        for name, values in held.items():
+            columns[name] = values[:count]
+            del values[:count]
+        position += count
+        return pa.table(columns, RAW)
 
     for batch in _with_grade(batches, grade):
         for name, values in batch.items():
@@ -70,12 +71,6 @@ def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> I
 
 def _characters(batch: Batch) -> int:
     return sum(map(len, batch["text"])) + sum(map(len, batch["metadata"]))
-
-
-def _array(values: list[str | None]) -> pa.Array:
-    if values[0] == values[-1] and values.count(values[0]) == len(values):  # most columns are constant
-        return pa.repeat(pa.scalar(values[0], pa.string()), len(values))
-    return pa.array(values, pa.string())
 
 
 def _with_grade(batches: Iterable[Batch], default: str | None) -> Iterator[Batch]:

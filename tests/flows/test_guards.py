@@ -35,21 +35,11 @@ def test_a_file_that_is_cut_off_keeps_its_last_good_rows_until_it_is_accepted(sm
     assert run(small).code == 0
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("new.csv", 'id,text\n1,Add\n2,"Find the area\nof the sha'),
-        ("new.csv", "id,text,grade\n" + "".join(f"{n},Add {n},1\n" for n in range(30)) + "30,Ad"),
-        ("new.csv", 'id,text\n1,"Add\n2, and 3"\n2,"Find the area,\nin feet, of\n'),
-        ("new.jsonl", '{"id": 1, "text": "Add"}\n{"id": 2, "text": "Hal'),
-    ],
-    ids=["in quotes", "short of cells", "at a line break in a cell", "json lines"],
-)
-def test_a_new_source_or_an_archive_that_is_cut_off_is_refused(trained, run, name, content):
-    (trained.root / name).write_text(content)
+def test_a_new_source_or_an_archive_that_is_cut_off_is_refused(trained, run):
+    (trained.root / "new.csv").write_text('id,text\n1,Add\n2,"Find the area\nof the sha')
     before = trained.published()
-    archive = run(trained, "backfill", trained.root / name, "--source", "old", "--kind", "title")
-    trained.append(f'[[sources]]\nname = "new"\npath = "{name}"\nkind = "title"')
+    archive = run(trained, "backfill", trained.root / "new.csv", "--source", "old", "--kind", "title")
+    trained.append('[[sources]]\nname = "new"\npath = "new.csv"\nkind = "title"')
     for outcome in (archive, run(trained)):
         assert (outcome.code, "looks cut off" in outcome.err) == (2, True), outcome.err
     assert trained.published() == before

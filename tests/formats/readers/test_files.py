@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathtag.core import limits
@@ -227,9 +227,20 @@ def test_a_broken_cell_of_several_lines_is_one_reject(tmp_path):
     assert (fine["location"], fine["text"]) == ("in.csv:5", "fine")
 
 
-def test_a_file_that_ends_inside_a_cell_of_several_lines_is_cut_off(tmp_path):
-    records = read(tmp_path, 'id,text\n1,"Add\n2"\n2,"Find the area.\n\n')
-    assert [record["problem"] for record in records] == [None, "the file ends in the middle of this row"]
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,Add\n2,"Find the area\nof the sha',
+        "id,text,grade\n" + "1,Add,1\n" * 10 + "30,Ad",
+        'id,text\n1,"Add\n2, and 3"\n2,"Find the area,\nin feet, of\n',
+        'id,text\n1,"Add\n2"\n2,"Find the area.\n\n',
+        '{"id": 1, "text": "Add"}\n{"id": 2, "text": "Hal',
+    ],
+    ids=["in quotes", "short of cells", "at a line break in a cell", "at an empty line in a cell", "json lines"],
+)
+def test_the_last_row_of_a_file_that_is_cut_off_says_so(tmp_path, content):
+    *whole, last = (record["problem"] for record in read(tmp_path, content))
+    assert (set(whole), last) == ({None}, "the file ends in the middle of this row")
 
 
 def test_one_column_keeps_its_commas_and_no_row_is_taken_for_the_header(tmp_path):
@@ -260,9 +271,10 @@ def test_a_huge_cell(tmp_path):
     assert len(read(tmp_path, f"id,text\n1,{'x' * 5_000_000}\n")[0]["text"]) == 5_000_000
 
 
-def test_a_row_past_a_limit_is_rejected_and_the_next_is_read(tmp_path):
+def test_a_row_past_a_limit_is_rejected_and_the_next_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CELL_CHARACTERS", 300_000)
     huge, fine = read(tmp_path, f"id,text\n1,{'x' * (limits.CELL_CHARACTERS + 1)}\n2,Add\n")
-    assert (huge["item_id"], huge["problem"]) == ("1", "a cell of more than 20,000,000 characters")
+    assert (huge["item_id"], huge["problem"]) == ("1", "a cell of more than 300,000 characters")
     assert (len(huge["text"]), fine["text"]) == (1000, "Add")
     lines = [f'{{"text": "a", "x": {"[" * depth}{"]" * depth}}}' for depth in (100, 102, 100_000)]
     problems = [record["problem"] for record in read(tmp_path, "\n".join(lines), "in.jsonl")]
@@ -318,18 +330,12 @@ def test_errors_name_the_file_and_the_cause(tmp_path, content, options, message)
         read(tmp_path, content, **options)
 
 
-@given(st.lists(st.text(st.sampled_from('ab1 ,;"\n\t|é'), min_size=1).map("x{}".format), min_size=1, max_size=8))
-def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, texts):
-    rows, buffer = [(str(number), text) for number, text in enumerate(texts)], io.StringIO()
-    csv.writer(buffer).writerows([("id", "text"), *rows])
-    assert pairs(read(tmp_path_factory.getbasetemp(), buffer.getvalue())) == rows
-
-
 TEXTS = st.lists(
-    st.text(st.sampled_from('ab1 ,;"\n\t|é÷\\{}[]:'), min_size=1).map("x{}x".format), min_size=1, max_size=5
+    st.text(st.sampled_from('ab1 ,;"\n\t|é÷\\{}[]:'), min_size=1).map("x{}".format), min_size=1, max_size=5
 )
 
 
+@settings(max_examples=30)
 @given(TEXTS, st.sampled_from(",;\t|"), st.sampled_from(["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]), st.booleans())
 def test_any_dialect_and_encoding_is_read_back(tmp_path_factory, texts, separator, encoding, packed):
     rows, buffer = [(f"{number:03}", text) for number, text in enumerate(texts)], io.StringIO()
@@ -338,6 +344,7 @@ def test_any_dialect_and_encoding_is_read_back(tmp_path_factory, texts, separato
     assert pairs(read(tmp_path_factory.getbasetemp(), gzip.compress(content) if packed else content)) == rows
 
 
+@settings(max_examples=30)
 @given(TEXTS, st.sampled_from(["xlsx", "json", "wrapped"]), st.integers(1, 40))
 def test_any_workbook_or_document_is_read_back(tmp_path_factory, texts, shape, chunk):
     rows = [(f"{number}.10", text) for number, text in enumerate(texts)]

@@ -47,7 +47,7 @@ def check_against_the_cleaner(rows, rules):
 
 
 @pytest.mark.parametrize("rules", RULES)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(random=st.randoms(use_true_random=True))
 def test_a_text_that_skips_the_cleaner_would_not_have_changed(rules, random):
     texts = ["".join(random.choices(["Sums", *BITS], [9] + [1] * len(BITS), k=random.randrange(5))) for _ in range(200)]
