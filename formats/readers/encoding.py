@@ -16,7 +16,7 @@ _MATH_TEXT = "’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢�
 
 
 def detect_encoding(file: IO[bytes]) -> str:
-    """Where nothing fits, the answer is UTF-8, and reading fails at the first byte that is not."""
+    """Name the file's encoding. Where none fits, return UTF-8, so that reading fails at the first byte that is not."""
     start = file.read(64)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start[:4]:
         wide = from_bytes(start, cp_isolation=_WIDE, threshold=1).best()
@@ -25,10 +25,12 @@ def detect_encoding(file: IO[bytes]) -> str:
     file.seek(0)
     with io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="") as text:
         lines = list(islice(filterfalse(str.isascii, iter(partial(text.readline, 1000), "")), 1000))
+    # One line of valid UTF-8 decides: read in a code page, such lines would be garbled without an error.
     if not lines or any(line.encode(errors="ignore").decode() == line for line in lines):
         return UTF_8
     sample = "".join(lines).encode(errors="surrogateescape")
     # The library finds "12 Ö 4" as likely as "12 ÷ 4", and a formula unlikely, so the signs of math text decide.
+    # Windows is by far the most common source, and lines that end without \n point to a Macintosh.
     head_starts = {"cp1252": 1.5, "mac_roman": 0 if b"\n" in sample else 1}
     scores = {}
     for match in from_bytes(sample, cp_isolation=CODE_PAGES, threshold=100, preemptive_behaviour=False):

@@ -98,16 +98,15 @@ class InputFile:
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
         if not self.encoding and self._encoding in CODE_PAGES:
-            note_once(
-                f"{self.place} is not UTF-8, and is read as {self._encoding}. If that is wrong, set its encoding."
-            )
+            note_once(f"{self.place} is not UTF-8, and is read as {self._encoding}. If that is wrong, set encoding.")
         try:
             with self.binary() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
                 yield text
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(error.encoding, "ignore")[-40:]
+            name = self._encoding.removesuffix("-sig")
+            before = error.object[: error.start].decode(name, "ignore")[-40:]
             raise InputError(
-                f"{self.place} is not {self.encoding or error.encoding} text: the bytes after {before!r} do not fit.\n"
+                f"{self.place} is not {name} text: the bytes after {before!r} do not fit.\n"
                 'Save it as UTF-8, or name its encoding: encoding = "cp1251" in mathtag.toml, or --encoding cp1251.'
             ) from None
 
