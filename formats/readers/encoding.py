@@ -11,15 +11,18 @@ from charset_normalizer import from_bytes
 UTF_8 = "utf-8-sig"
 # What Excel saves as CSV on Windows, as "CSV (Macintosh)" and as "CSV (MS-DOS)".
 CODE_PAGES = ["cp1252", "mac_roman", "cp850"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _MATH_TEXT = "’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ"
 
 
 def detect_encoding(file: IO[bytes]) -> str:
     """Name the file's encoding. Where none fits, return UTF-8, so that reading fails at the first byte that is not."""
     start = file.read(64)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start[:4]:
-        wide = from_bytes(start, cp_isolation=_WIDE, threshold=1).best()
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # first, since one starts like UTF-16's mark
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:4]:
+        wide = from_bytes(start, cp_isolation=["utf_16_le", "utf_16_be"], threshold=1).best()
         return wide.encoding if wide else UTF_8
     # Only lines beyond ASCII say anything, and the first of them may come late.
     file.seek(0)
