@@ -82,7 +82,7 @@ def _sheets(file: InputFile, stream: IO[bytes], stack: ExitStack) -> dict[str, S
             parts = archive.namelist()
     sheets: dict[str, tuple[Sheet, bool]] = {}
     if "xl/workbook.xml" in parts:
-        import openpyxl
+        import openpyxl  # noqa: PLC0415 - slow to import, and most files are not workbooks
 
         with warnings.catch_warnings(action="ignore"):  # it warns of styles and extensions that it does not keep
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
