@@ -14,23 +14,27 @@ CODE_PAGES = ["cp1252", "mac_roman", "cp850"]
 _MATH_TEXT = "’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ"
 
 
-def detect_encoding(file: IO[bytes]) -> str:
-    """Name the file's encoding. Where none fits, return UTF-8, so that reading fails at the first byte that is not."""
+# Old database dumps are UTF-8 with some rows in Windows-1252. This handler of decoding errors reads those.
+codecs.register_error("cp1252", lambda error: (error.object[error.start : error.end].decode("cp1252"), error.end))  # type: ignore[attr-defined]
+
+
+def detect_encoding(file: IO[bytes]) -> tuple[str, str]:
+    """Name the file's encoding and error handler. Where none fits, reading fails at the first byte beyond UTF-8."""
     start = file.read(64)
     if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # first, since one starts like UTF-16's mark
-        return "utf-32"
+        return "utf-32", "strict"
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
+        return "utf-16", "strict"
     if b"\0" in start[:4]:
         wide = from_bytes(start, cp_isolation=["utf_16_le", "utf_16_be"], threshold=1).best()
-        return wide.encoding if wide else UTF_8
+        return wide.encoding if wide else UTF_8, "strict"
     # Only lines beyond ASCII say anything, and the first of them may come late.
     file.seek(0)
     with io.TextIOWrapper(file, "utf-8", "surrogateescape", newline="") as text:
         lines = list(islice(filterfalse(str.isascii, iter(partial(text.readline, 1000), "")), 1000))
     # One line of valid UTF-8 decides: read in a code page, such lines would be garbled without an error.
     if not lines or any(line.encode(errors="ignore").decode() == line for line in lines):
-        return UTF_8
+        return UTF_8, "cp1252"
     sample = "".join(lines).encode(errors="surrogateescape")
     # The library finds "12 Ö 4" as likely as "12 ÷ 4", and a formula unlikely, so the signs of math text decide.
     # Windows is by far the most common source, and lines that end without \n point to a Macintosh.
@@ -41,4 +45,4 @@ def detect_encoding(file: IO[bytes]) -> str:
         is_legible = match.chaos < (1 if match.encoding == "cp1252" else 0.2)
         if is_legible or signs > 0.8 * sum(byte > 127 for byte in sample):
             scores[match.encoding] = signs + head_starts.get(match.encoding, 0)
-    return max(scores, key=scores.__getitem__, default=UTF_8)
+    return max(scores, key=scores.__getitem__, default=UTF_8), "strict"

@@ -93,17 +93,18 @@ class InputFile:
 
     def first_text(self) -> str:
         """Return enough of the text to tell its format by. It is decoded leniently, since it may be no text at all."""
-        return self.start(_CHUNK_BYTES).decode(self._encoding, "replace").lstrip("\ufeff").lstrip()
+        return self.start(_CHUNK_BYTES).decode(self._decoding[0], "replace").lstrip("\ufeff").lstrip()
 
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
-        if not self.encoding and self._encoding in CODE_PAGES:
-            note_once(f"{self.place} is not UTF-8, and is read as {self._encoding}. If that is wrong, set encoding.")
+        encoding, errors = self._decoding
+        if not self.encoding and encoding in CODE_PAGES:
+            note_once(f"{self.place} is not UTF-8, and is read as {encoding}. If that is wrong, set encoding.")
         try:
-            with self.binary() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
+            with self.binary() as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
                 yield text
         except UnicodeDecodeError as error:
-            name = self._encoding.removesuffix("-sig")
+            name = encoding.removesuffix("-sig")
             before = error.object[: error.start].decode(name, "ignore")[-40:]
             raise InputError(
                 f"{self.place} is not {name} text: the bytes after {before!r} do not fit.\n"
@@ -149,9 +150,9 @@ class InputFile:
         return True
 
     @cached_property
-    def _encoding(self) -> str:
+    def _decoding(self) -> tuple[str, str]:
         with self.binary() as file:
-            return self.encoding or detect_encoding(file)
+            return (self.encoding, "strict") if self.encoding else detect_encoding(file)
 
 
 def ending_of(path: Path) -> str:

@@ -163,14 +163,18 @@ def test_the_first_sign_beyond_ascii_may_come_late_and_a_guess_is_reported(tmp_p
     [
         ("text\nСложение дробей\n".encode("cp1251"), None),
         ("text\n分数の足し算\n".encode("shift_jis"), None),
-        ("text\n6 ÷ 2\n".encode() + "8 ÷ 2\n".encode("cp1252"), None),
         ('[{"text": "8 ÷ 2"}]'.encode("cp1252"), "utf-8"),
     ],
-    ids=["russian", "japanese", "mixed", "misnamed"],
+    ids=["russian", "japanese", "misnamed"],
 )
 def test_bytes_that_fit_no_encoding_are_refused_and_not_replaced(tmp_path, content, encoding):
     with pytest.raises(InputError, match=r"in.csv is not utf-8 text: the bytes after .*\n.*--encoding"):
         read(tmp_path, content, encoding=encoding)
+
+
+def test_a_dump_may_mix_rows_in_utf_8_and_windows_1252(tmp_path):
+    rows = read(tmp_path, "text\n6 ÷ 2\n".encode() + "8 ÷ 2\n".encode("cp1252"))
+    assert [row["text"] for row in rows] == ["6 ÷ 2", "8 ÷ 2"]
 
 
 @pytest.mark.parametrize("header", ["Video ID,Title", "Content,Video title", "video-id,VIDEO TITLE (Original)"])
