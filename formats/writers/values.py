@@ -35,9 +35,11 @@ def json_rows(tables: Tables) -> Iterator[str]:
     """Each row as a JSON object."""
     for table in tables:
         json_columns = [field.name for field in table.schema if field.metadata == _IS_JSON]
+        other_than_text = [field.name for field in table.schema if not pa.types.is_string(field.type)]
         for row in table.to_pylist():
-            parsed = {name: json.loads(row[name]) for name in json_columns if row[name]}
-            yield json.dumps(_as_json(row | parsed))
+            row |= {name: _as_json(json.loads(row[name])) for name in json_columns if row[name]}
+            row |= {name: _as_json(row[name]) for name in other_than_text}
+            yield json.dumps(row)
 
 
 def json_array(tables: Tables) -> Iterator[str]:
