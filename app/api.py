@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def _internals() -> Any:
-    from mathtag import internals
+    from mathtag import internals  # noqa: PLC0415 - it loads pandas and the model's runtime, which takes a second
 
     return internals
 
@@ -92,5 +92,5 @@ def score_answers(
     inputs = [[str(rows)] if isinstance(rows, Path | str) else rows for rows in (answers, references, graded)]
     reading = lib.source_from_flags(dict(columns or {}), type="answers")
     encoder = None if encoder is None else str(encoder)
-    column_hint = 'columns={{"{job}": "NAME"}}'
+    column_hint = 'columns={{"{role}": "NAME"}}'
     return lib.score_to_frame(lib.Scoring(*inputs, reading, lib.Project.find(project), encoder, column_hint))
