@@ -10,7 +10,7 @@ from mathtag.core.project import Project
 from mathtag.model.examples import starter_examples, wording_examples
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.request import METHODS, Request
-from mathtag.tasks.experiment.study import Job, Study, preview_study
+from mathtag.tasks.experiment.study import Job, Study, open_study
 from mathtag.warehouse.lake import Lake
 
 # Seconds for a million characters, and for each round, level, tree or epoch that the settings ask for.
@@ -73,7 +73,7 @@ def forecast(plan: Plan, estimates: Estimates) -> str:
 
 def plan_experiment(project: Project, request: Request) -> dict[str, Any]:
     """The result of `experiment --dry-run`: the jobs that are left and their seconds, by method."""
-    with preview_study(Lake(project), request.budget_for(project), request.fresh) as study:
+    with open_study(Lake(project), request.budget_for(project), request.fresh, dry_run=True) as study:
         plan = Plan.of(study, request)
         estimates = Estimates(study)
         seconds: dict[str, list[float]] = {method: [] for method in METHODS}

@@ -65,7 +65,7 @@ class Job:
 
 
 class Study:
-    """One budget on one state of a project's rows. `work` is another folder for its working files, in a dry run."""
+    """One budget on one state of a project's rows. A dry run passes `work`, to keep its files out of the project."""
 
     def __init__(self, project: Project, experiment_id: str, budget: Budget, work: str | None = None) -> None:
         self.experiment_id = experiment_id
@@ -123,9 +123,6 @@ class Study:
                 remove(weights)
         (self.work / "begun").touch()
 
-    def has_begun(self) -> bool:
-        return (self.work / "begun").exists()
-
     def discard_work(self) -> None:
         """The folder is renamed first, so that a kill cannot leave half of it in place."""
         remove(self.folder / "discarded")
@@ -133,49 +130,38 @@ class Study:
 
 
 @contextmanager
-def open_study(lake: Lake, budget: Budget, fresh: bool) -> Iterator[Study]:
-    """Lock and yield the study to run. With `fresh`, an unfinished study with this budget is given up."""
+def open_study(lake: Lake, budget: Budget, fresh: bool, dry_run: bool = False) -> Iterator[Study]:
+    """Lock and yield the unfinished study with this budget, or else the study of today's rows.
+
+    `fresh` gives up an unfinished study. A dry run takes no lock, and writes only to a temporary folder.
+    """
+    manifest = lake.manifest()
+    if not manifest.taxonomy:
+        raise InputError(f"{lake.project.root} has no rows yet. Read its sources with `mathtag ingest`.")
+    # A study may last longer than YouTube's terms let its data be kept.
+    manifest = manifest.but(sources=[source for source in manifest.sources if not is_expiring(*source.items)])
     setup = _budget_digest(budget)
-    manifest = _manifest_to_study(lake)
+    todays_id = f"{budget.name}-{digest(setup, corpora_name(manifest))[:10]}"
+    lock = lake.path(f"experiments/{setup}.lock")
     busy = "Another experiment with this budget is running on the project. Wait for it to end."
-    with locked(lake.path(f"experiments/{setup}.lock"), if_busy=busy):
-        study = _choose_study(lake, manifest, budget, fresh)
-        for unfinished in _unfinished_studies(lake, budget):
-            if fresh or not unfinished.has_begun():
+    with TemporaryDirectory(prefix="mathtag-") if dry_run else locked(lock, if_busy=busy) as temporary:
+        study = Study(lake.project, todays_id, budget, temporary)
+        for work in sorted(lake.root.glob("experiments/*/work")):
+            unfinished = Study(lake.project, work.parent.name, budget)
+            if unfinished.facts().get("setup") != setup:
+                continue
+            if (work / "begun").exists() and not fresh:
+                study = unfinished
+            elif not dry_run:
                 unfinished.discard_work()
+        if study.experiment_id != todays_id:
+            date = study.facts()["started_at"][:10]
+            progress.note(f"The unfinished study of {date} keeps the rows of that day. --fresh takes today's.")
         if not (study.work / "rows").exists():
-            study.save_facts(format_version=FORMAT_VERSION, setup=setup, started_at=datetime.now(UTC).isoformat())
+            if not dry_run:
+                study.save_facts(format_version=FORMAT_VERSION, setup=setup, started_at=datetime.now(UTC).isoformat())
             _copy_rows(study, manifest)
         yield study
-
-
-@contextmanager
-def preview_study(lake: Lake, budget: Budget, fresh: bool) -> Iterator[Study]:
-    """The study that `open_study` would yield, without a change to the project."""
-    manifest = _manifest_to_study(lake)
-    study = _choose_study(lake, manifest, budget, fresh)
-    with TemporaryDirectory(prefix="mathtag-") as work:
-        if fresh or not study.has_begun():
-            study = Study(lake.project, study.experiment_id, budget, work)
-            _copy_rows(study, manifest)
-        yield study
-
-
-def _choose_study(lake: Lake, manifest: Manifest, budget: Budget, fresh: bool) -> Study:
-    """An unfinished study is resumed even if the sources have changed since. Otherwise today's rows name the study."""
-    todays_id = f"{budget.name}-{digest(_budget_digest(budget), corpora_name(manifest))[:10]}"
-    for study in _unfinished_studies(lake, budget):
-        if study.has_begun() and not fresh:
-            if study.experiment_id != todays_id:
-                date = study.facts()["started_at"][:10]
-                progress.note(f"The unfinished study of {date} keeps the rows of that day. --fresh takes today's.")
-            return study
-    return Study(lake.project, todays_id, budget)
-
-
-def _unfinished_studies(lake: Lake, budget: Budget) -> list[Study]:
-    studies = [Study(lake.project, work.parent.name, budget) for work in sorted(lake.root.glob("experiments/*/work"))]
-    return [study for study in studies if study.facts().get("setup") == _budget_digest(budget)]
 
 
 def _budget_digest(budget: Budget) -> str:
@@ -184,14 +170,6 @@ def _budget_digest(budget: Budget) -> str:
     default = replace(budget.default, encoder=model_digest(budget.default.encoder))
     budget = replace(budget, seeds=0, corpora=(), encoding=encoding, default=default)
     return digest(STUDY_VERSION, starter.fingerprint(), asdict(budget))
-
-
-def _manifest_to_study(lake: Lake) -> Manifest:
-    """Videos from YouTube's API are left out, since a study may last longer than its terms let them be kept."""
-    manifest = lake.manifest()
-    if not manifest.taxonomy:
-        raise InputError(f"{lake.project.root} has no rows yet. Read its sources with `mathtag ingest`.")
-    return manifest.but(sources=[source for source in manifest.sources if not is_expiring(*source.items)])
 
 
 def _copy_rows(study: Study, manifest: Manifest) -> None:

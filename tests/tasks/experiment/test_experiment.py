@@ -54,7 +54,7 @@ def test_a_killed_study_goes_on_to_its_tables_and_ratings(trained, run, cli, kil
     assert run(trained, "rebuild").code == 0
     shown = cli("experiment", "show", "--project", trained.root).out
     assert run(trained, "report").code == 0
-    for part in ("skip-gram network", "Table 6", "kappa is 1.000"):
+    for part in ("skip-gram network", "Table 6", "kappa is 0."):
         assert part in shown
         assert part in (trained.root / "report.html").read_text(encoding="utf-8")
 
@@ -82,6 +82,14 @@ def check_ratings(trained, run):
     published = trained.published()
     assert run(trained, "experiment", "import-ratings", bo).json["unchanged"] == 2
     assert trained.published() == published
+
+    trained.write_csv("both.csv", [["key", "rating", "rating_2", "rater"], [rows[1][6], 4, 4, "second"]])
+    done = run(trained, "experiment", "import-ratings", trained.root / "both.csv").json
+    assert (done["imported"], done["replaced"]) == (2, {"second": 1})
+    assert trained.rows("select rater from experiment_ratings where rating = 4 order by all") == [
+        ("rating_2",),
+        ("second",),
+    ]
 
 
 def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows(trained):
