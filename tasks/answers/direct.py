@@ -1,11 +1,10 @@
 """Scoring the answers in files or a DataFrame, without the lake or Prefect. Each input row gives one output row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +16,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.formats.readers.dataframe import frame_blocks
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.table import Finder, Layout, Row
 from mathtag.formats.writers.files import writer_for
@@ -123,18 +123,10 @@ def _output_rows(measured: pa.Table, head: AnswerHead | None) -> pa.Table:
     return rows.add_column(0, "id", answer_ids(measured)).append_column("reject_reason", measured["reason"])
 
 
-def _rows(scoring: Scoring, table: Any, finder: Finder) -> Iterable[tuple[Row, Layout]]:
+def _rows(scoring: Scoring, table: Any, finder: Finder) -> Iterator[tuple[Row, Layout]]:
+    if isinstance(table, pd.DataFrame):
+        return ((row, layout) for block, layout in frame_blocks(table, finder) for row in block.rows())
     if not isinstance(table, list):
-        return _frame_rows(table, finder)
+        raise InputError(f"score_answers takes a DataFrame or a path, not a {type(table).__name__}.")
     reading = scoring.reading if table is scoring.answers else scoring.reading.model_copy(update={"sheet": None})
     return rows_of(named_inputs(table, reading).files, finder)
-
-
-def _frame_rows(frame: pd.DataFrame, finder: Finder) -> Iterator[tuple[Row, Layout]]:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"score_answers takes a DataFrame or a path, not a {type(frame).__name__}.")
-    names = list(map(str, frame.columns))
-    layout = finder.find(names, "The DataFrame")
-    for number, values in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy()):
-        cells = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
-        yield Row(f"row {number}", dict(zip(names, cells, strict=True))), layout

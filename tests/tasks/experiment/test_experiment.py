@@ -54,7 +54,7 @@ def test_a_killed_study_goes_on_to_its_tables_and_ratings(trained, run, cli, kil
     assert run(trained, "rebuild").code == 0
     shown = cli("experiment", "show", "--project", trained.root).out
     assert run(trained, "report").code == 0
-    for part in ("skip-gram network", "Table 6", "kappa is 0."):
+    for part in ("skip-gram network", "Table 6", "kappa is 0.479"):
         assert part in shown
         assert part in (trained.root / "report.html").read_text(encoding="utf-8")
 
