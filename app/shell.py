@@ -1,4 +1,4 @@
-"""What all commands share: results on stdout, errors as a line or two on stderr, and exit codes."""
+"""The process around a command: quiet libraries, errors as a line or two on stderr, and exit codes."""
 
 import io
 import json
@@ -7,7 +7,6 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
 from datetime import date, time
 from decimal import Decimal
 from typing import Annotated, Any, NoReturn
@@ -15,41 +14,21 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from mathtag.core.environment import QUIET_LIBRARIES, collect_garbage_seldom, set_defaults
-from mathtag.core.errors import SOURCE_FAILED, MathtagError, first_line
+from mathtag.core.errors import MathtagError, cause_of
 from mathtag.core.urls import hide_secrets
 
-Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 # Declared on each command for its help; `run_command` reads it, since errors pass out of the command.
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks and libraries' logs.")]
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    def plain(value: Any) -> Any:
-        if isinstance(value, Decimal):
-            return float(value)
-        return value.isoformat() if isinstance(value, date | time) else str(value)
-
-    return json.dumps(value, indent=indent, default=plain)
+    return json.dumps(value, indent=indent, default=_plain)
 
 
-def show(result: dict[str, Any], wants_json: bool, view: Callable[[dict[str, Any]], None]) -> None:
-    if wants_json:
-        print(as_json(result, indent=2))
-    else:
-        view(result)
-
-
-def show_run(summary: dict[str, Any], wants_json: bool, view: Callable[[dict[str, Any]], None]) -> None:
-    show(summary, wants_json, view)
-    if any(source["status"] == "failed" for source in summary["sources"]):
-        raise typer.Exit(SOURCE_FAILED)
-
-
-def prefect_ahead() -> None:
-    """For a command that runs a flow, before its slow imports."""
-    from mathtag.flows import head_start
-
-    head_start.begin()
+def _plain(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return float(value)
+    return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
 def run_command(app: typer.Typer) -> None:
@@ -77,7 +56,7 @@ def _fail(error: Exception) -> NoReturn:
         place = f"{error.filename}: " if error.filename else ""
         message = f"{place}{os.strerror(error.errno)}.\nCheck the path, its permissions and the free disk space."
     else:
-        message = f"{type(error).__name__}: {first_line(error)}\nRun again with --debug to see where it came from."
+        message = f"{cause_of(error)}\nRun again with --debug to see where it came from."
     print(f"Error: {message}", file=sys.stderr)
     code = error.exit_code if isinstance(error, MathtagError) else 1
     if "--json" in sys.argv[1:]:

@@ -3,9 +3,6 @@
 import atexit
 import gc
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 YOUTUBE_KEY = "YOUTUBE_API_KEY"
 WEBHOOK = "MATHTAG_WEBHOOK_URL"
@@ -49,34 +46,3 @@ def collect_garbage_seldom() -> None:
     """For a process of mathtag's own. At Python's default, collecting is a quarter of the time that imports take."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # which spares the collections at exit
-
-
-class _WithoutPandas:
-    def find_spec(self, fullname: str, path: object = None, target: object = None) -> None:
-        if fullname == "pandas":
-            raise ModuleNotFoundError(fullname)
-
-
-def keep_pandas_out() -> None:
-    """For a process of mathtag's own that must start quickly.
-
-    Arrow imports pandas at its first array, only to ask whether the values are pandas'. If that fails, it does not try
-    again until it needs pandas.
-    """
-    if "pandas" not in sys.modules:
-        import pyarrow as pa
-
-        sys.meta_path.insert(0, finder := _WithoutPandas())
-        try:
-            pa.array([0]).to_numpy()
-        finally:
-            sys.meta_path.remove(finder)
-
-
-@contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

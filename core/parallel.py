@@ -1,4 +1,4 @@
-"""Using every core."""
+"""Counting cores, and a pool of worker processes."""
 
 import os
 import signal
@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
-from functools import cache
 from typing import TypeVar
 
-from mathtag.core.environment import collect_garbage_seldom, keep_pandas_out
+import loky
+
+from mathtag.core.environment import collect_garbage_seldom
 from mathtag.core.errors import MathtagError
 
 T = TypeVar("T")
@@ -22,31 +23,21 @@ MOST_WORKERS = 8
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
-@cache
-def cores() -> int:
-    """A container's limit counts."""
-    import loky  # one text needs no count
-
-    return loky.cpu_count()
-
-
 def threads() -> int:
-    """The cores that this process may fill."""
-    told = os.environ.get("OMP_NUM_THREADS", "")
-    return int(told) if told.isdecimal() and int(told) else cores()
+    """The cores that this process may fill. Loky's count heeds a container's limit."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdecimal() and int(limit) else loky.cpu_count()
 
 
 def worker_count(wanted: int | None) -> int:
-    return wanted or min(cores(), MOST_WORKERS)
+    return wanted or min(loky.cpu_count(), MOST_WORKERS)
 
 
 @contextmanager
 def processes(count: int) -> Iterator[Executor]:
-    """Workers of one thread each, which end with this process however it ends."""
-    from loky import ProcessPoolExecutor
-
+    """A pool of workers with one thread each, which end with this process however it ends."""
     single = dict.fromkeys(_THREAD_VARIABLES, "1")
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=single)
+    pool = loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=single)
     try:
         yield pool
     except BrokenExecutor as error:
@@ -65,17 +56,16 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     collect_garbage_seldom()
-    keep_pandas_out()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent answers it
     if os.name == "posix":  # elsewhere a process keeps its parent's id
         threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def in_order(pool: Executor, function: Callable[[T], R], inputs: Iterable[T], ahead: int) -> Iterator[R]:
-    """Like `pool.map`, but it reads only so far ahead."""
+    """Like `pool.map`, but it takes only `ahead` more inputs than it has yielded results."""
     pending: deque[Future[R]] = deque()
-    for one in inputs:
-        pending.append(pool.submit(function, one))
+    for value in inputs:
+        pending.append(pool.submit(function, value))
         if len(pending) > ahead:
             yield pending.popleft().result()
     while pending:

@@ -1,75 +1,127 @@
-"""The flows of archives. They take the project's lock only to merge."""
+"""The backfill flow. It takes the project's lock only to merge."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from prefect import flow
+from pydantic import PositiveInt
 
+from mathtag.core.errors import InputError
 from mathtag.core.project import Project
-from mathtag.core.records import Profile
+from mathtag.core.read_settings import source_from_flags
+from mathtag.core.records import Kind, Profile
 from mathtag.flows import steps
-from mathtag.flows.artifacts import post_backfill
+from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
 from mathtag.tasks.backfill import merging, planning
+from mathtag.tasks.checks import archive_run
 from mathtag.tasks.ingest.cleaning import cleaner_key
-from mathtag.tasks.ingest.inputs import Inputs
-from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
+from mathtag.tasks.ingest.inputs import Inputs, named_inputs
+from mathtag.tasks.reporting.alerts import alerting
+from mathtag.tasks.reporting.dry_run import plan_backfill, plan_relabeling
+from mathtag.tasks.reporting.markdown import backfill_markdown
+from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.runs import Run, recorded
+from mathtag.warehouse.manifest import Archive
+from mathtag.warehouse.runs import Run
 
 
-@flow(name="mathtag-backfill", flow_run_name="backfill {name}", persist_result=False, validate_parameters=False)
+@as_flow(name="mathtag-backfill", flow_run_name="backfill {source}")
 def backfill(
-    project_dir: Path, name: str, files: Any, limit: int | None, dask: str | None, profile: Profile | None = None
+    project: str | Path,
+    paths: str | Path | Sequence[str | Path] = (),
+    *,
+    source: str,
+    kind: Kind | None = None,
+    limit: PositiveInt | None = None,
+    profile: Profile | None = None,
+    dask: str | None = None,
+    dry_run: bool = False,
+    relabel: bool = False,
+    type: Literal["file", "assistments", "youtube"] = "file",
+    id_column: str | None = None,
+    text_column: str | list[str] | None = None,
+    standards_column: str | list[str] | None = None,
+    kind_column: str | None = None,
+    grade_column: str | None = None,
+    grade: str | int | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    skills: str | None = None,
 ) -> dict[str, Any]:
-    """Label files into an archive. The same call after a kill goes on where that one stopped.
+    """Label files into the archive `source`, and return what `mathtag backfill --json` prints.
 
-    `files` are `Inputs` in a `pydantic.Secret`, since Prefect stores a flow's parameters and a URL may hold a password.
+    The keywords are that command's flags. The same call after a kill goes on where that one stopped.
     """
-    lake = Lake(Project.open(project_dir))
-    with recorded(lake, "backfill") as run, holding_archive(lake, name):
-        inputs: Inputs = files.get_secret_value()
-        backfill_id, before = planning.backfill_id_of(name, inputs, limit), lake.manifest().archive(name)
-        summary = {"source": name, "backfill_id": backfill_id, "run_id": run.run_id}
-        if before and (done := [part for part in before.parts if part.backfill_id == backfill_id]):
+    places = [str(paths)] if isinstance(paths, str | Path) else list(map(str, paths))
+    if bool(places) == relabel:
+        raise InputError("Give one of: the paths to backfill, or relabel=True.")
+    columns = {"id": id_column, "text": text_column, "standards": standards_column}
+    columns |= {"kind": kind_column, "grade": grade_column}
+    hint = None if grade is None else str(grade)
+    reading = source_from_flags(
+        columns, type=type, kind=kind, grade=hint, sheet=sheet, encoding=encoding, skills=skills
+    )
+    if dry_run and relabel:
+        return plan_relabeling(Project.open(project), source, profile)
+    if dry_run:
+        return plan_backfill(Project.open(project), source, named_inputs(places, reading), limit, profile)
+    with alerting(Path(project), "backfill"), archive_run(Lake(Project.open(project)), source, relabel) as run:
+        if relabel:
+            counts = _relabel(run, source, profile, dask)
+        else:
+            counts = _add_files(run, source, named_inputs(places, reading), limit, profile, dask)
+        summary = {"source": source, "run_id": run.run_id} | counts
+        post_summary(backfill_markdown(summary))
+        return summary
+
+
+def _add_files(
+    run: Run, name: str, inputs: Inputs, limit: int | None, profile: Profile | None, dask: str | None
+) -> dict[str, Any]:
+    lake = run.lake
+    inputs.check()
+    backfill_id = planning.backfill_id_of(name, inputs, limit)
+    before = lake.manifest().archive(name)
+    for part in before.parts if before else []:
+        if part.backfill_id == backfill_id:
             merging.complete(run, [job for job in unfinished_jobs(lake) if job.job_id == backfill_id])
-            other = profile not in (None, done[0].profile)
-            return summary | {"already_done": True, "profile": done[0].profile, "other_profile": other}
-        with workers_for(lake, dask) as workers:
-            job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id, profile), inputs, limit)
-            run.enter(rows_read=job.part.rows_read)
-            summary["profile"] = job.part.profile
-            job = _labeled(run, job, workers)
-        archive = steps.gather(lake, [job])
-        counts = merging.tally(job.lake(lake), before, archive, job.part)
-        run.enter(**{count: counts[count] for count in ("items", "repeats", "rejects")})
-        steps.merge(run, archive, [job])
-        return post_backfill(summary | counts | {key: run.facts[key] for key in ("model_id", "texts_labeled")})
+            differs = profile not in (None, part.profile)
+            return {"backfill_id": backfill_id, "already_done": True, "profile": part.profile, "other_profile": differs}
+    with workers_for(lake, dask) as workers:
+        job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id, profile), inputs, limit)
+        run.enter(rows_read=job.part.rows_read)
+        job = _clean_and_label(run, job, workers)
+    archive = steps.gather(lake, [job])
+    counts = merging.tally(job.lake(lake), before, archive, job.part)
+    run.enter(items=counts["items"], repeats=counts["repeats"], rejects=counts["rejects"])
+    return {"backfill_id": backfill_id, "profile": job.part.profile} | counts | _merge(run, archive, [job])
 
 
-@flow(name="mathtag-relabel-archive", flow_run_name="relabel {name}", persist_result=False)
-def relabel(project_dir: Path, name: str, dask: str | None, profile: Profile | None = None) -> dict[str, Any]:
+def _relabel(run: Run, name: str, profile: Profile | None, dask: str | None) -> dict[str, Any]:
     """Label an archive with the current model and rules, from the lake."""
-    lake = Lake(Project.open(project_dir))
-    with recorded(lake, "relabel") as run, holding_archive(lake, name):
-        summary = {"source": name, "run_id": run.run_id}
-        if not (jobs := planning.relabeling_jobs(lake, name, profile)):
-            merging.complete(run, [])
-            return summary | {"already_done": True}
-        run.enter(rows_read=sum(job.part.rows_read for job in jobs))
-        with workers_for(lake, dask) as workers:
-            jobs = [_labeled(run, job, workers) for job in jobs]
-        steps.merge(run, steps.gather(lake, jobs), jobs)
-        return post_backfill(summary | {key: run.facts[key] for key in ("rows_read", "model_id", "texts_labeled")})
+    jobs = planning.relabeling_jobs(run.lake, name, profile)
+    if not jobs:
+        merging.complete(run, [])
+        return {"already_done": True}
+    run.enter(rows_read=sum(job.part.rows_read for job in jobs))
+    with workers_for(run.lake, dask) as workers:
+        jobs = [_clean_and_label(run, job, workers) for job in jobs]
+    return _merge(run, steps.gather(run.lake, jobs), jobs)
 
 
-def _labeled(run: Run, job: Job, workers: Workers) -> Job:
-    lake, own = run.lake, job.lake(run.lake)
+def _clean_and_label(run: Run, job: Job, workers: Workers) -> Job:
+    lake = run.lake
     run.enter(model_id=job.part.model_id)
     cleaner = cleaner_key(lake)
     if job.part.cleaner != cleaner or not lake.has(job.part.cleaned):
-        job = job.saved(lake, cleaned=workers.clean(own, job.part.raw), cleaner=cleaner, labeler_version=None)
+        cleaned = workers.clean(job.lake(lake), job.part.raw)
+        job = job.saved(lake, cleaned=cleaned, cleaner=cleaner, labeler_version=None)
     job = steps.copy_known(lake, job)
-    labeled, count = workers.label(own, job.part.cleaned, job.part.model_id, job.part.predictions, run.run_id)
-    run.enter(texts_labeled=run.facts.get("texts_labeled", 0) + count)
+    labeled = workers.label(run, job.lake(lake), job.part.cleaned, job.part.model_id, job.part.predictions)
     return job.saved(lake, predictions=job.part.predictions + labeled)
+
+
+def _merge(run: Run, archive: Archive, jobs: list[Job]) -> dict[str, Any]:
+    steps.publishing(merging.merge, "merge and publish", run.lake.project, [archive.name])(run, archive, jobs)
+    return {name: run.facts[name] for name in ("rows_read", "model_id", "texts_labeled")}

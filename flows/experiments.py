@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
 from prefect.futures import as_completed
 
 from mathtag.core import progress
 from mathtag.core.project import Project
+from mathtag.flows.records import as_flow
 from mathtag.flows.steps import as_step
 from mathtag.flows.workers import Workers, workers_for
+from mathtag.tasks.checks import check_project
 from mathtag.tasks.experiment import findings, jobs
 from mathtag.tasks.experiment.estimate import Estimates, forecast, in_words
 from mathtag.tasks.experiment.plan import Plan
@@ -22,32 +23,37 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.runs import recorded
 
 # Not in `steps`, whose imports every night pays for.
-run_job = as_step(jobs.run_job, "train and score", "{job}")
+run_job = as_step(jobs.run_job, "train and score", task_run_name="{job}")
 publish_findings = as_step(findings.publish_findings, "publish findings")
 
 
-@flow(name="mathtag-experiment", flow_run_name="experiment {request.budget}", persist_result=False)
-def experiment(project_dir: Path, request: Request, dask: str | None = None) -> dict[str, Any]:
-    """The same call after a kill goes on where that one stopped."""
-    lake = Lake(project := Project.open(project_dir))
-    with recorded(lake, "experiment") as run, open_study(lake, request.budget_for(project), request.fresh) as study:
-        plan, estimates = Plan.of(study, request), Estimates(study)
+@as_flow(name="mathtag-experiment", flow_run_name="experiment {request.budget}")
+def experiment(project: Path, request: Request, dask: str | None = None) -> dict[str, Any]:
+    """Train and score each method. The same call after a kill goes on where that one stopped."""
+    lake = Lake(Project.open(project))
+    check_project(lake)
+    budget = request.budget_for(lake.project)
+    with recorded(lake, "experiment") as run, open_study(lake, budget, request.fresh) as study:
+        plan = Plan.of(study, request)
+        estimates = Estimates(study)
         progress.note(forecast(plan, estimates))
         study.begin()
-        done, expected, started = 0, 0.0, time.monotonic()
+        done: list[Job] = []
+        started = time.monotonic()
         with workers_for(lake, dask if plan.jobs() else None) as workers:
             for stage in (plan.first_jobs, plan.last_jobs):
-                for job, seconds in _each(workers, study, stage(), estimates):
-                    done, expected, left = done + 1, expected + estimates.seconds(job), plan.jobs()
-                    pace = (time.monotonic() - started) / expected
+                for job, seconds in _run_jobs(workers, study, stage(), estimates):
+                    done.append(job)
+                    left = plan.jobs()
+                    pace = (time.monotonic() - started) / sum(map(estimates.seconds, done))
                     rest = f"; {in_words(pace * sum(map(estimates.seconds, left)))} left" if left else ""
-                    progress.note(f"Job {done} took {seconds:,.0f} s ({job}). {len(left)} to go{rest}.")
+                    progress.note(f"Job {len(done)} took {seconds:,.0f} s ({job}). {len(left)} to go{rest}.")
         publish_findings(run, plan)
-    return experiment_summary(project, study.experiment_id) | {"jobs_run": done}
+    return experiment_summary(lake.project, study.experiment_id) | {"jobs_run": len(done)}
 
 
-def _each(workers: Workers, study: Study, waiting: list[Job], estimates: Estimates) -> Iterator[tuple[Job, float]]:
-    """Each job as it ends, with its seconds. A cluster starts with the longest, so that no worker ends up alone."""
+def _run_jobs(workers: Workers, study: Study, waiting: list[Job], estimates: Estimates) -> Iterator[tuple[Job, float]]:
+    """Yield each job as it ends, with its seconds. A cluster starts with the longest, so that all end together."""
     if not workers.cluster:
         return ((job, run_job(study, job)) for job in waiting)
     longest_first = sorted(waiting, key=estimates.seconds, reverse=True)

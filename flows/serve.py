@@ -1,154 +1,134 @@
-"""Running the nightly flow on a schedule, against the user's Prefect server or one of its own."""
+"""Running the nightly flow on a schedule, with Prefect's runner."""
 
+import asyncio
 import hashlib
+import logging
 import re
 import secrets
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
 from typing import Any
-from uuid import UUID
+from zoneinfo import ZoneInfo
 
-import httpx
-from filelock import FileLock, Timeout
-from prefect.client.orchestration import get_client
-from prefect.deployments.runner import DeploymentApplyError, EntrypointType, RunnerDeployment
+from prefect import State
+from prefect.client.schemas.objects import FlowRun
+from prefect.deployments.runner import EntrypointType
+from prefect.runner import Runner
 from prefect.schedules import Cron
-from prefect.settings import get_current_settings, temporary_settings
+from prefect.server.schemas.schedules import CronSchedule
+from prefect.settings import get_current_settings
 
 from mathtag.core import progress
-from mathtag.core.errors import MathtagError, first_line
-from mathtag.core.files import atomic
+from mathtag.core.errors import InputError, MathtagError, first_line
+from mathtag.core.files import atomic, locked
 from mathtag.core.project import Project
 from mathtag.core.urls import public_name
 from mathtag.core.version import VERSION
-from mathtag.flows.login import PASSWORD_FILE, stored_password
-from mathtag.flows.own_server import check_address, own_server
-from mathtag.flows.runner import Runner
-from mathtag.flows.schedule import Schedule
+from mathtag.flows.pipeline import nightly
+from mathtag.flows.server import full_server, new_password, reach_prefect
 from mathtag.tasks.ingest.refresh import check_has_sources
 from mathtag.warehouse.lake import Lake
 
-TIMES_SHOWN = 3
 
-
-def serve(
-    project: Project, schedule: Schedule, host: str, port: int, announce: Callable[[dict[str, Any]], None], debug: bool
+def serve_nightly(
+    project: Project, cron: str, zone: str, host: str, port: int, announce: Callable[[dict[str, Any]], None]
 ) -> None:
     """Serve until a signal says to stop. `announce` is called once the schedule is in place."""
-    lake, settings = Lake(project), get_current_settings()
+    _next_times(cron, zone)  # refuses a bad expression before a server starts
+    lake = Lake(project)
     check_has_sources(project, lake.manifest())
-    with _until_stopped(), _only_one(lake), ExitStack() as stack:
-        environment = {} if debug else {"PYTHONWARNINGS": "ignore"}
-        password_file = None
+    settings = get_current_settings()
+    log = lake.path("serve-prefect.log")
+    password_file = None
+    busy = f"Another `mathtag serve` is serving {project.root}. Stop it first."
+    with locked(lake.path("serve.lock"), if_busy=busy), ExitStack() as stack:
         if settings.api.url:
-            server, api, ui = None, settings.api.url, settings.ui_url
+            reach_prefect(project.lake)
+        elif settings.server.api.auth_string:
+            stack.enter_context(full_server(host, port, settings.server.api.auth_string.get_secret_value(), log))
         else:
-            check_address(host, port)
-            if configured := settings.server.api.auth_string:
-                password = configured.get_secret_value()
-            else:
-                password_file = settings.home / PASSWORD_FILE
-                password = stored_password(password_file)
-            server = stack.enter_context(own_server(host, port, password, lake.path("serve-prefect.log")))
-            stack.enter_context(temporary_settings({"api.auth_string": password}))
-            environment["PREFECT_API_AUTH_STRING"] = password
-            api, ui = f"{server.url}/api", server.url
-        stack.enter_context(temporary_settings({"api.url": api}))
-        client = stack.enter_context(get_client(sync_client=True))
-        if error := client.api_healthcheck():
-            raise MathtagError(
-                f"The Prefect server at {api} does not answer: {first_line(error)}\n"
-                "Start it, or unset PREFECT_API_URL to let `mathtag serve` start its own."
-            )
-        deployment, name = _deploy(project, schedule)
-        # Without a server, the client's usual five retries would hold up a stop for a minute.
-        stack.enter_context(temporary_settings({"client.max_retries": 3}))
-        runner = Runner(client, deployment, schedule.zone, environment | {"PREFECT_API_URL": api})
-        stack.callback(runner.close)
-        runner.close_abandoned()
+            password_file = settings.home / "mathtag-password"
+            stack.enter_context(full_server(host, port, _stored(password_file, new_password()), log))
+        name = deployment_name(project)
+        runner = _runner(project, name, cron, zone)
+        in_use = get_current_settings()
         announce(
             {
                 "project": str(project.root),
-                "deployment": name,
-                "ui_url": ui and public_name(ui),
-                "api_url": public_name(api),
+                "deployment": f"{nightly.name}/{name}",
+                "ui_url": in_use.ui_url and public_name(in_use.ui_url),
+                "api_url": public_name(str(in_use.api.url)),
                 "password_file": password_file,
-                "own_server": server is not None,
-                "cron": schedule.cron,
-                "timezone": schedule.zone.key,
-                "next_runs": schedule.next_times(TIMES_SHOWN),
+                "own_server": not settings.api.url,
+                "cron": cron,
+                "timezone": zone,
+                "next_runs": _next_times(cron, zone),
             }
         )
-        while True:
-            if server:
-                server.check_alive()
-            runner.poll()
-            runner.wait(settings.runner.poll_frequency)
+        try:
+            asyncio.run(runner.start())
+        except Exception as error:
+            raise MathtagError(
+                f"The Prefect server stopped answering, or lost the deployment: {first_line(error)}\n"
+                f"See its log (that of serve's own server is {log}), then start `mathtag serve` again."
+            ) from error
+    progress.note("Paused the schedule, and stopped.")
+
+
+def _runner(project: Project, name: str, cron: str, zone: str) -> Runner:
+    """Deploy the flow to a runner that starts one run at a time, and stops on Ctrl-C as it does on SIGTERM."""
+
+    def tell(flow: object, flow_run: FlowRun, state: State[Any]) -> None:
+        reason = (state.message or "").removeprefix("Flow run encountered an exception: ").partition("\n")[0]
+        event = "started." if state.is_running() else f"ended: {state.name}. {reason}"
+        progress.note(f"{datetime.now(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S} Run {flow_run.name} {event}".rstrip())
+
+    hooks: dict[str, Any] = {
+        f"on_{on}": [tell] for on in ("running", "completion", "failure", "crashed", "cancellation")
+    }
+    runner = Runner(limit=1)
+    logging.getLogger("prefect.runner").setLevel(logging.ERROR)  # only the runner knows of a run that cannot start
+    runner.add_flow(
+        nightly.with_options(**hooks),
+        name=name,
+        schedule=Cron(cron, timezone=zone),
+        paused=False,
+        parameters={"project": str(project.root)},
+        version=VERSION,
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    for number in signal.Signals:
+        # A signal that is ignored, as under nohup, stays so.
+        if number.name in ("SIGINT", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, runner.handle_sigterm)
+    return runner
 
 
 def deployment_name(project: Project) -> str:
     """The path tells a project from its copy, and a stored token from one at the same path in another container."""
-    token = Lake(project).path("serve.id")
-    if not token.exists():
-        with atomic(token) as temporary:
-            temporary.write_text(secrets.token_hex(8))
-    digest = hashlib.sha256(token.read_bytes() + bytes(project.root)).hexdigest()
+    token = _stored(project.lake / "serve.id", secrets.token_hex(8))
+    digest = hashlib.sha256(token.encode() + bytes(project.root)).hexdigest()
     return "-".join([*re.findall(r"\w+", project.root.name), digest[:8]])
 
 
-def _deploy(project: Project, schedule: Schedule) -> tuple[UUID, str]:
-    from mathtag.flows.pipeline import nightly
+def _stored(path: Path, first_value: str) -> str:
+    """The line in a file that is made on first use, and that only its owner can read."""
+    if not (path.exists() and path.read_text().strip()):
+        with atomic(path) as temporary:
+            temporary.touch(0o600)
+            temporary.write_text(f"{first_value}\n")
+    return path.read_text().strip()
 
-    deployment = RunnerDeployment.from_flow(
-        nightly,
-        name=deployment_name(project),
-        schedule=Cron(schedule.cron, timezone=schedule.zone.key),
-        paused=False,
-        parameters={"project_dir": str(project.root)},
-        version=VERSION,
-        entrypoint_type=EntrypointType.MODULE_PATH,
-    )
+
+def _next_times(cron: str, zone: str) -> list[datetime]:
     try:
-        identity = deployment.apply()
-    except (DeploymentApplyError, httpx.HTTPError) as error:
-        raise MathtagError(
-            f"The Prefect server refused the deployment: {first_line(error)}\n"
-            "Check PREFECT_API_URL, which ends in /api, and PREFECT_API_AUTH_STRING or PREFECT_API_KEY."
+        times = asyncio.run(CronSchedule(cron=cron, timezone=zone).get_dates(n=3))
+    except ValueError as error:
+        raise InputError(
+            f'--cron "{cron}" is not a cron expression, or names a day that never comes.\n'
+            'Give minute, hour, day, month and weekday, in quotes: "0 2 * * *" is every night at 2:00.'
         ) from error
-    assert isinstance(identity, UUID)
-    return identity, deployment.full_name
-
-
-@contextmanager
-def _only_one(lake: Lake) -> Iterator[None]:
-    lake.root.mkdir(exist_ok=True)
-    try:
-        lock = FileLock(lake.path("serve.lock")).acquire(timeout=0)
-    except Timeout:
-        raise MathtagError(f"Another `mathtag serve` is serving {lake.project.root}. Stop it first.") from None
-    with lock:
-        yield
-
-
-@contextmanager
-def _until_stopped() -> Iterator[None]:
-    """The first signal leaves the block. Later ones must not cut its cleaning up short."""
-    stopping = False
-
-    def stop(*_: object) -> None:
-        nonlocal stopping
-        if not stopping:
-            stopping = True
-            raise KeyboardInterrupt
-
-    numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-    # One that is ignored, as under nohup, stays so.
-    before = {number: signal.signal(number, stop) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-        progress.note("Stopped.")
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return [time.astimezone(ZoneInfo(zone)) for time in times]

@@ -1,79 +1,72 @@
 """The stages' functions as Prefect tasks."""
 
-import inspect
-import traceback
-from collections.abc import Callable
-from concurrent.futures import Executor
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from prefect import Task, task
+from prefect import State, Task, task
+from prefect.assets import Asset, AssetProperties, materialize
 from prefect.cache_policies import NO_CACHE
 
-from mathtag.core.errors import MathtagError, first_line
-from mathtag.core.urls import hide_secrets
+from mathtag.core.project import Project
+from mathtag.core.retries import Transient
+from mathtag.flows.records import P, R, without_secrets
+from mathtag.tasks.answers import source as answers
 from mathtag.tasks.backfill import merging, planning
 from mathtag.tasks.corpora import build, splits
-from mathtag.tasks.evaluation import accuracy as evaluation
+from mathtag.tasks.evaluation import accuracy
 from mathtag.tasks.ingest import cleaning, refresh
 from mathtag.tasks.ingest.repair import repaired
-from mathtag.tasks.labeling import history
-from mathtag.tasks.labeling import shards as labeling
+from mathtag.tasks.labeling import history, shards
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.tasks.training import choice, models, promotion
-from mathtag.warehouse import publish as publishing
 from mathtag.warehouse import retention
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def as_step(function: Callable[P, R], name: str, run_name: str | None = None) -> Task[P, R]:
-    @wraps(function)
-    def step(*arguments: P.args, **named: P.kwargs) -> R:
-        try:
-            return function(*arguments, **named)
-        except Exception as error:
-            # Prefect stores an error's text and its traceback, where a library may have quoted a URL.
-            trace = traceback.format_exc()
-            if hide_secrets(trace) == trace:
-                raise
-            if isinstance(error, MathtagError):
-                raise error from None
-            raise MathtagError(f"{type(error).__name__}: {first_line(error)}") from None
-
+def as_step(function: Callable[P, R], name: str, make_task: Any = task, **options: Any) -> Task[P, R]:
     # The lake is the cache: its files are named by their inputs.
-    options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-    return task(name=name, task_run_name=run_name or name, **options)(step)
+    options = {"task_run_name": name, "cache_policy": NO_CACHE, "persist_result": False} | options
+    return make_task(name=name, **options)(without_secrets(function))
 
 
-def delegated(step: Task[..., R], pool: Executor) -> Task[..., R]:
-    """The same task, with its work done in the pool."""
-
-    @wraps(step.fn)  # Prefect reads the signature
-    def wait(*arguments: Any, **named: Any) -> R:
-        return pool.submit(inspect.unwrap(step.fn), *arguments, **named).result()
-
-    return as_step(wait, step.name)
+def publishing(function: Callable[P, R], name: str, project: Project, sources: Iterable[str]) -> Task[P, R]:
+    """A task that materializes the warehouse, as an asset that depends on the sources."""
+    warehouse = _asset("duckdb", project.warehouse.as_posix(), f"{project.root.name} warehouse")
+    upstream = [_asset("mathtag", f"{project.root.as_posix()}/sources/{source}", source) for source in sources]
+    return as_step(function, name, lambda **options: materialize(warehouse, **options), asset_deps=upstream)
 
 
-taxonomy = as_step(update_taxonomy, "load taxonomy")
+def _asset(scheme: str, path: str, name: str) -> Asset:
+    # Prefect refuses a key of over 512 characters, or with spaces, quotes or brackets.
+    key = re.sub(r"[^\w/.-]", "_", path)[-400:]
+    return Asset(key=f"{scheme}://{key}", properties=AssetProperties(name=name))
+
+
+def _may_pass(task: object, run: object, state: State[Any]) -> bool:
+    return isinstance(state.data, Transient | ConnectionError | TimeoutError)
+
+
+# A reader repeats a single request for some seconds. These outlast a server's restart, or a download that breaks off.
+_RETRIED: dict[str, Any] = {"retries": 2, "retry_delay_seconds": [10, 60], "retry_condition_fn": _may_pass}
+
+taxonomy = as_step(update_taxonomy, "load taxonomy", **_RETRIED)
+refresh_source = as_step(refresh.refresh_source, "read source", task_run_name="read {source.name}", **_RETRIED)
+read_archive = as_step(planning.read_archive, "read archive", task_run_name="read {job.source}", **_RETRIED)
 repair = as_step(repaired, "check the lake")
-refresh_source = as_step(refresh.refresh_source, "read source", "read {source.name}")
 clean_shard = as_step(cleaning.clean_shard, "clean shard")
+measure_answers = as_step(answers.measure_source, "measure answers", task_run_name="measure {source.name}")
+learn_from_marks = as_step(answers.learn_head, "learn from marks")
+score_answers = as_step(answers.score_source, "score answers", task_run_name="score {source.name}")
 assign_splits = as_step(splits.assign_splits, "assign splits")
 build_corpora = as_step(build.build_corpora, "build corpora")
 train_model = as_step(models.train_for_project, "train model")
 judge_model = as_step(promotion.judge, "compare models")
-find_model = as_step(choice.project_model, "find or make student")
-plan_labeling = as_step(labeling.plan_labeling, "find unlabeled texts")
-label_shard = as_step(labeling.label_shard, "label shard")
-add_predictions = as_step(labeling.add_predictions, "add predictions")
-evaluate = as_step(evaluation.store_evaluation, "evaluate")
+find_model = as_step(choice.project_model, "find or make the distilled model")
+plan_labeling = as_step(shards.plan_labeling, "find unlabeled texts")
+label_shard = as_step(shards.label_shard, "label shard")
+add_predictions = as_step(shards.add_predictions, "add predictions")
+evaluate = as_step(accuracy.store_evaluation, "evaluate")
 record_changes = as_step(history.record_changes, "record changes")
-publish = as_step(publishing.publish, "publish")
 prune = as_step(retention.prune, "prune")
-read_archive = as_step(planning.read_archive, "read archive", "read {job.source}")
 copy_known = as_step(planning.with_known_predictions, "copy known labels")
 gather = as_step(merging.gather, "merge repeats")
-merge = as_step(merging.merge, "merge and publish")

@@ -1,12 +1,16 @@
 """Running a task on each shard: in this process, in worker processes, or on a Dask cluster."""
 
+import inspect
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
-from prefect import Task
+from prefect import Task, get_client
+from prefect.settings import temporary_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from mathtag.core import progress
@@ -15,6 +19,7 @@ from mathtag.flows import steps
 from mathtag.model.card import teacher_of
 from mathtag.tasks.labeling.shards import unload_model
 from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.runs import Run
 
 # Enough to keep a large cluster busy. More would only fill the scheduler's memory.
 MOST_SUBMITTED = 256
@@ -27,56 +32,68 @@ class Workers:
     cluster: TaskRunner[Any] | None = None
 
     def clean(self, lake: Lake, shards: list[str]) -> list[str]:
-        return self._each(steps.clean_shard, "Cleaning", lake, shards, in_processes=True)
+        return self._map(steps.clean_shard, "Cleaning", lake, shards, in_processes=True)
 
-    def label(self, lake: Lake, rows: list[str], model_id: str, known: list[str], run_id: str) -> tuple[list[str], int]:
-        """The files of predictions that `known` lacks for those rows, and how many texts this run labeled."""
+    def label(self, run: Run, lake: Lake, rows: list[str], model_id: str, known: list[str]) -> list[str]:
+        """Return the files of predictions that `known` lacks for those rows, and add their count to the run's."""
         done, shards, batch = steps.plan_labeling(lake, rows, model_id, known)
         if done:
             progress.note(f"Taking up {lake.count(done):,} labels from a run that did not publish.")
-        # The full model fills every core by itself.
-        arguments = {"model_id": model_id, "run_id": run_id, "batch": batch}
-        labeled = self._each(steps.label_shard, "Labeling", lake, shards, bool(teacher_of(model_id)), **arguments)
+        is_distilled = bool(teacher_of(model_id))  # the full model fills every core by itself
+        arguments = {"model_id": model_id, "run_id": run.run_id, "batch": batch}
+        labeled = self._map(steps.label_shard, "Labeling", lake, shards, in_processes=is_distilled, **arguments)
         unload_model()
-        return done + labeled, lake.count(labeled)
+        run.enter(texts_labeled=run.facts.get("texts_labeled", 0) + lake.count(labeled))
+        return done + labeled
 
-    def _each(
+    def _map(
         self, step: Task[..., str], doing: str, lake: Lake, shards: list[str], in_processes: bool, **arguments: Any
     ) -> list[str]:
-        sizes, results = [lake.count([shard]) for shard in shards], []
+        sizes = [lake.count([shard]) for shard in shards]
         count = min(worker_count(lake.project.settings.run.workers), len(shards))
-        runner, most_submitted = self.cluster, MOST_SUBMITTED
+        runner = self.cluster
+        results = []
         submitted: deque[Any] = deque()
         with progress.bar(doing, sum(sizes), "rows") as advance, ExitStack() as stack:
             if not runner and in_processes and count > 1 and sum(sizes) >= FEWEST_ROWS_FOR_PROCESSES:
-                # Each task is a thread that waits for a process. One more than those, so that none stands idle.
-                runner, most_submitted = stack.enter_context(ThreadPoolTaskRunner(max_workers=count + 1)), count + 1
-                step = steps.delegated(step, stack.enter_context(processes(count)))
-
-            def collect(at_most: int) -> None:
-                while len(submitted) > at_most:
-                    results.append(submitted.popleft().result())
-                    advance(sizes[len(results) - 1])
-
+                # Each task is a thread that waits for a process. With one thread more, no process stands idle.
+                runner = stack.enter_context(ThreadPoolTaskRunner(max_workers=count + 1))
+                step = _in_pool(step, stack.enter_context(processes(count)))
             for number, shard in enumerate(shards, 1):
                 named = step.with_options(task_run_name=f"{step.name} {number} of {len(shards)}")
-                parameters = {"lake": lake, "shard": shard, **arguments}
                 if runner:
-                    submitted.append(runner.submit(named, parameters))
-                    collect(most_submitted)
+                    submitted.append(runner.submit(named, {"lake": lake, "shard": shard, **arguments}))
                 else:
-                    results.append(named(**parameters, advance=advance))
-            collect(0)
+                    results.append(named(lake, shard, **arguments, advance=advance))
+                while submitted and (len(submitted) > MOST_SUBMITTED or number == len(shards)):
+                    results.append(submitted.popleft().result())
+                    advance(sizes[len(results) - 1])
         return results
+
+
+def _in_pool(step: Task[..., str], pool: Executor) -> Task[..., str]:
+    @wraps(step.fn)  # Prefect reads the signature
+    def wait(*arguments: Any, **named: Any) -> str:
+        return pool.submit(inspect.unwrap(step.fn), *arguments, **named).result()
+
+    return steps.as_step(wait, step.name)
 
 
 @contextmanager
 def workers_for(lake: Lake, dask: str | None) -> Iterator[Workers]:
-    """Inside a flow. `dask` is a scheduler's address, or "local"."""
+    """The workers of a flow. `dask` is a scheduler's address, or "local"."""
     if not dask:
         yield Workers()
         return
-    from mathtag.flows.cluster import connected  # Dask takes seconds to import
+    from prefect_dask import DaskTaskRunner
 
-    with connected(lake, dask) as cluster:
+    from mathtag.core.cluster import dask_cluster
+
+    # Without an address, each worker would start a temporary Prefect server of its own.
+    api = str(get_client(sync_client=True).api_url)
+    with (
+        temporary_settings({"api.url": api}),
+        dask_cluster(dask, lake.path("runs"), api) as scheduler,
+        DaskTaskRunner(address=scheduler) as cluster,
+    ):
         yield Workers(cluster)

@@ -96,13 +96,11 @@ def cli(capsys, monkeypatch):
 @pytest.fixture
 def prefect_server(tmp_path):
     """The environment by which another process reports to this one's temporary Prefect server."""
-    from prefect.client.orchestration import get_client
+    from prefect.settings import get_current_settings
 
-    from mathtag.flows.login import password_of_this_process
-    from mathtag.flows.server import reach_prefect
-
-    reach_prefect(tmp_path / "prefect.log")
-    return {"PREFECT_API_URL": str(get_client().api_url), "PREFECT_API_AUTH_STRING": password_of_this_process()}
+    mathtag.flows.server.reach_prefect(tmp_path)
+    api = get_current_settings().api
+    return {"PREFECT_API_URL": api.url, "PREFECT_API_AUTH_STRING": api.auth_string.get_secret_value()}
 
 
 @pytest.fixture
@@ -226,7 +224,6 @@ def few_examples(monkeypatch):
 
 @pytest.fixture(scope="session")
 def trained_root(tmp_path_factory, tiny_encoder):
-    from mathtag.flows.launch import launch
     from mathtag.model.examples import starter_examples
     from mathtag.model.training import data
 
@@ -237,7 +234,8 @@ def trained_root(tmp_path_factory, tiny_encoder):
         (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(data, "starter_examples", lambda: starter_examples()[::3])
-            launch(Project.open(root), "run")
+            mathtag.flows.server.reach_prefect(root.parent)
+            mathtag.flows.nightly(root)
 
     return made_once(tmp_path_factory, "trained", make)
 

@@ -6,6 +6,7 @@ import duckdb
 import pytest
 
 import mathtag
+from mathtag.cli import COMMANDS
 
 HEAVY = ("duckdb", "numpy", "pandas", "prefect", "pyarrow", "torch")
 
@@ -18,16 +19,31 @@ def modules_imported_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["label", "--help"]])
-def test_help_imports_nothing_heavy(arguments):
-    imported = modules_imported_by(*arguments)
+def test_help_imports_nothing_heavy():
+    imported = modules_imported_by("--help")
     assert "typer" in imported
     assert not imported.intersection(HEAVY)
 
 
-@pytest.mark.parametrize("arguments", [["status"], ["query", "select 1"], ["suggest", "-3 + 5 = ?"]])
-def test_quick_looks_never_import_prefect(trained_root, arguments):
-    assert "prefect" not in modules_imported_by(*arguments, "--project", trained_root)
+@pytest.mark.parametrize("arguments", [["status"], ["query", "select 1"], ["run", "--dry-run"]])
+def test_quick_looks_never_import_prefect_or_torch(trained_root, arguments):
+    assert not modules_imported_by(*arguments, "--project", trained_root) & {"prefect", "torch"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_listed_command_loads_with_the_common_flags(cli, command):
+    subcommand = {"review": ["export"], "models": ["list"], "sources": ["list"]}.get(command, [])
+    outcome = cli(command, *subcommand, "--help")
+    assert [flag for flag in ("--project DIR", "--json", "--debug") if flag not in outcome.out] == [], outcome.err
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    outcome = cli("backfil")
+    assert (outcome.code, "Did you mean 'backfill'" in outcome.err) == (2, True)
+
+
+def test_a_text_to_suggest_for_may_start_with_a_minus_sign(trained, cli):
+    assert len(cli("suggest", "-3 + 5 = ?", "--project", trained.root, "--json").json["suggestions"]) == 3
 
 
 def test_init_makes_a_project_and_never_overwrites_one(cli, tmp_path):

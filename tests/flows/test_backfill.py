@@ -135,7 +135,7 @@ def test_a_killed_backfill_resumes_with_its_model_after_a_night_that_replaced_it
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, tmp_path, monkeypatch):
     from distributed import Client
 
-    from mathtag.flows import cluster
+    from mathtag.core import cluster
 
     trained.append("[run]\nshard_rows = 40")
     command, alone = archive(trained, titles(800)), trained.copy("alone")

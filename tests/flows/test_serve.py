@@ -1,20 +1,22 @@
 import json
 import os
 import shutil
+import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from datetime import timedelta
+from contextlib import closing
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 from filelock import FileLock
+from prefect.workers.process import ProcessWorker
 
 from mathtag.core.project import Project
-from mathtag.flows.schedule import read_schedule
 from mathtag.flows.serve import deployment_name
 
 
@@ -75,11 +77,6 @@ def test_a_second_serve_is_refused(refused, root):
     assert (outcome.code, "Another `mathtag serve`" in outcome.err) == (1, True)
 
 
-def test_times_are_in_the_chosen_zone():
-    times = read_schedule("0 2 * * *", "asia/kolkata").next_times(3)
-    assert [(time.hour, time.minute, time.utcoffset()) for time in times] == [(2, 0, timedelta(hours=5.5))] * 3
-
-
 def test_a_deployments_name_lasts_and_is_the_projects_own(root, tmp_path):
     name = deployment_name(Project.open(root))
     assert name.startswith("it-s-100-b-")
@@ -89,31 +86,58 @@ def test_a_deployments_name_lasts_and_is_the_projects_own(root, tmp_path):
     assert deployment_name(Project.open(root)) != name
 
 
+def backfill_from_a_deployment(client, project, environment, repository):
+    """Deploy infra/prefect.yaml as its comment says, and have a worker run the backfill. Returns its flow run."""
+
+    def prefect(*words):
+        command = [sys.executable, "-m", "prefect", "--no-prompt", *words]
+        done = subprocess.run(command, cwd=project.parent, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    (project / "old.csv").write_text("key,stem\n1,Adding fractions\n2,Area of a circle\n")
+    template = ProcessWorker.get_default_base_job_template()
+    client.post("/api/work_pools/", json={"name": "mathtag", "type": "process", "base_job_template": template})
+    prefect("deploy", "--prefect-file", shutil.copy(repository / "infra/prefect.yaml", project.parent), "--all")
+    assert client.get("/api/deployments/name/mathtag-run/nightly").json()["parameters"] == {"project": str(project)}
+    deployment = client.get("/api/deployments/name/mathtag-backfill/backfill").json()
+    flags = {"paths": [str(project / "old.csv")], "source": "old", "kind": "title", "text_column": "stem"}
+    run = client.post(
+        f"/api/deployments/{deployment['id']}/create_flow_run",
+        json={"parameters": flags, "state": {"type": "SCHEDULED"}},
+    ).json()
+    prefect("worker", "start", "--pool", "mathtag", "--run-once")
+    return client.get(f"/api/flow_runs/{run['id']}").json()
+
+
 @pytest.mark.long
-def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path, site):
-    project, out, err = unpack(5).root, tmp_path / "out", tmp_path / "err"
+def test_a_scheduled_run_and_a_deployed_backfill_finish_on_a_real_server(unpack, tmp_path, site, repository):
+    workspace = unpack(5)
+    out, err = tmp_path / "out", tmp_path / "err"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = os.environ | {
         "PREFECT_HOME": str(tmp_path / "prefect"),
-        "http_proxy": site.url,
-        "no_proxy": "",
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "true",
         "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "5",
         "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "2",
     }
-    command = [sys.executable, "-m", "mathtag", "serve", "--json", "--project", project, "--port", str(port)]
-    command += ["--cron", "* * * * * */2", "--timezone", "Asia/Kolkata"]  # the sixth field is seconds
+    command = [sys.executable, "-m", "mathtag", "serve", "--json", "--project", workspace.root, "--port", str(port)]
+    command += ["--cron", "* * * * * */2", "--timezone", "asia/kolkata"]  # the sixth field is seconds
+    proxy = {"http_proxy": site.url, "no_proxy": ""}
     with out.open("w") as stdout, err.open("w") as stderr:
-        serve = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=stdout, stderr=stderr)
-    try:
-        deadline = time.monotonic() + 300
-        while " ended: " not in err.read_text():
+        serve = subprocess.Popen(command, cwd=tmp_path, env=environment | proxy, stdout=stdout, stderr=stderr)
+
+    def wait_for(words):
+        deadline = time.monotonic() + 400
+        while words not in err.read_text():
             assert serve.poll() is None and time.monotonic() < deadline, err.read_text()
             time.sleep(0.1)
-        facts, started = json.loads(out.read_text()), psutil.Process(serve.pid).children()
-        assert any(child.cmdline()[3:6] == ["prefect", "server", "start"] for child in started)
+
+    try:
+        wait_for(" started.")
+        facts = json.loads(out.read_text())
+        children = psutil.Process(serve.pid).children()
         password = Path(facts["password_file"]).read_text().strip()
         with httpx.Client(base_url=facts["ui_url"], trust_env=False, follow_redirects=True, timeout=60) as client:
             page, stranger = client.get("/"), client.post("/api/deployments/filter")
@@ -121,9 +145,15 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path, site):
             other_origin = client.options("/api/deployments/filter", headers=asking)
             client.auth = tuple(password.split(":"))
             [deployment] = client.post("/api/deployments/filter").json()
+            [schedule] = deployment["schedules"]
+            client.patch(f"/api/deployments/{deployment['id']}/schedules/{schedule['id']}", json={"active": False})
+            wait_for(" ended: ")
+            environment |= {"PREFECT_API_URL": facts["api_url"], "PREFECT_API_AUTH_STRING": password}
+            environment["MATHTAG_PROJECT"] = str(workspace.root)
+            backfill = backfill_from_a_deployment(client, workspace.root, environment, repository)
             runs = client.post("/api/flow_runs/filter").json()
             tasks = {task["name"] for task in client.post("/api/task_runs/filter").json()}
-        serve.terminate()
+        serve.send_signal(signal.SIGINT)
         assert serve.wait(60) == 0, err.read_text()
     finally:
         serve.terminate()
@@ -135,12 +165,17 @@ def test_a_scheduled_run_finishes_on_a_real_server(unpack, tmp_path, site):
     assert password not in out.read_text() + err.read_text()
     assert facts["deployment"] == f"mathtag-run/{deployment['name']}"
     assert facts["next_runs"][0].endswith("+05:30")
-    assert deployment["schedules"][0]["schedule"]["timezone"] == "Asia/Kolkata"
+    assert schedule["schedule"]["timezone"] == "Asia/Kolkata"
     finished = [run["name"] for run in runs if run["auto_scheduled"] and run["state_type"] == "COMPLETED"]
     assert finished, err.read_text()
     for line in (f"Run {finished[0]} started.", "Labeled 391 new", f"Run {finished[0]} ended: Completed.", "Paused"):
-        assert line in err.read_text()
+        assert err.read_text().count(line) == 1, err.read_text()
+    with closing(sqlite3.connect(tmp_path / "prefect/prefect.db")) as database:
+        assert database.execute("select name from deployment where paused").fetchall() == [(deployment["name"],)]
     assert "read videos" in tasks
     assert (site.requests, site.tunnels) == ([], [])
     assert "Traceback" not in err.read_text()
-    assert not any(child.is_running() for child in started)
+    assert psutil.wait_procs(children, timeout=30)[1] == []
+
+    assert (backfill["name"], backfill["state_name"]) == ("backfill old", "Completed")
+    assert workspace.rows("select count(code) from labeled_items where source = 'old'") == [(2,)]

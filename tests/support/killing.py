@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 _HEAVY = [
-    "mathtag.flows.pipeline",
-    "mathtag.flows.archives",
+    "mathtag.flows",
     "mathtag.model.training.train",
     "transformers.models.bert.modeling_bert",
 ]
