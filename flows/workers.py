@@ -85,9 +85,9 @@ def workers_for(lake: Lake, dask: str | None) -> Iterator[Workers]:
     if not dask:
         yield Workers()
         return
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask import DaskTaskRunner  # noqa: PLC0415 - Dask takes seconds to import
 
-    from mathtag.core.cluster import dask_cluster
+    from mathtag.core.cluster import dask_cluster  # noqa: PLC0415 - it imports Dask
 
     # Without an address, each worker would start a temporary Prefect server of its own.
     api = str(get_client(sync_client=True).api_url)

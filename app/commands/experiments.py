@@ -67,7 +67,7 @@ def run(
     if dry_run:
         common.show(plan_experiment(project, request), views.plan)
         return
-    from mathtag.flows import experiments
+    from mathtag.flows import experiments  # noqa: PLC0415 - Prefect and the methods' libraries take seconds to import
 
     if not Lake(project).manifest().taxonomy:
         mathtag.flows.pipeline.ingest_only(prepare(project, "ingest"))

@@ -131,9 +131,10 @@ def test_a_bad_new_source_is_a_clear_error_and_changes_nothing(trained, cli, row
     assert trained.published() == before
 
 
-def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_encoder, loopback, prefect_server):
+def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, loopback, prefect_server):
+    encoder = trained.project.settings.train.encoder
     before = trained.published()
-    trained.edit(str(tiny_encoder), "nobody/no-such-encoder")
+    trained.edit(encoder, "nobody/no-such-encoder")
     command = [sys.executable, "-m", "mathtag", "train", "--project", trained.root]
     environment = os.environ | prefect_server | {"HF_ENDPOINT": loopback}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -144,7 +145,7 @@ def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, tiny_en
     assert len(list((trained.root / "models").iterdir())) == 1
     assert "ended as failed" in cli("status", "--project", trained.root).out
 
-    trained.edit("nobody/no-such-encoder", str(tiny_encoder))
+    trained.edit("nobody/no-such-encoder", encoder)
     assert run(cli, trained).code == 0
     assert trained.rows("select outcome from runs") == [("published",), ("failed",), ("published",)]
 
@@ -169,7 +170,7 @@ def test_flows_report_to_the_server_that_prefect_api_url_names(trained, loopback
 
 def test_a_model_that_was_trained_but_not_published_is_not_trained_again(trained, cli):
     manifest = (lake := Lake(trained.project)).manifest()
-    lake.commit(manifest.but(model_id=None, models=[], predictions=[], evaluations={}))
+    lake.commit(manifest.but(model_id=None, models=[], predictions={}, evaluations={}))
     assert run(cli, trained).json["model_id"] == manifest.model_id
 
 
