@@ -100,7 +100,7 @@ def backfill_from_a_deployment(client, project, environment, repository):
     prefect("deploy", "--prefect-file", shutil.copy(repository / "infra/prefect.yaml", project.parent), "--all")
     assert client.get("/api/deployments/name/mathtag-run/nightly").json()["parameters"] == {"project": str(project)}
     deployment = client.get("/api/deployments/name/mathtag-backfill/backfill").json()
-    flags = {"paths": [str(project / "old.csv")], "source": "old", "kind": "title", "text_column": "stem"}
+    flags = {"paths": [str(project / "old.csv")], "source": "past", "kind": "title", "text_column": "stem"}
     run = client.post(
         f"/api/deployments/{deployment['id']}/create_flow_run",
         json={"parameters": flags, "state": {"type": "SCHEDULED"}},
@@ -177,5 +177,5 @@ def test_a_scheduled_run_and_a_deployed_backfill_finish_on_a_real_server(unpack,
     assert "Traceback" not in err.read_text()
     assert psutil.wait_procs(children, timeout=30)[1] == []
 
-    assert (backfill["name"], backfill["state_name"]) == ("backfill old", "Completed")
-    assert workspace.rows("select count(code) from labeled_items where source = 'old'") == [(2,)]
+    assert (backfill["name"], backfill["state_name"]) == ("backfill past", "Completed")
+    assert workspace.rows("select count(code) from labeled_items where source = 'past'") == [(2,)]
