@@ -11,8 +11,8 @@ from mathtag.core import starter
 from mathtag.core.records import KINDS
 from mathtag.core.settings import LabelSettings
 
+# For each threshold, a lower bound on the share of right labels among the items that it accepts.
 Bounds = dict[str, float]
-"""By threshold, a lower bound on the share of right labels among the items that it accepts."""
 
 # An item's own grade makes its label surer, so each kind has bounds for items without one, and with.
 CONTEXTS = WITHOUT_GRADE, WITH_GRADE = "without_grade", "with_grade"
@@ -22,8 +22,7 @@ class Threshold(NamedTuple):
     kind: str
     review_below: float
     review_below_with_grade: float
-    calibrated_on: str
-    """`validation`, the project's own rows; `starter`, where those are too few; or `nothing`."""
+    calibrated_on: str  # "validation" for the user's own rows, "starter" where those are too few, or "nothing"
     validation_rows: int
 
     def is_unsure(self, probabilities: np.ndarray, have_grade: np.ndarray) -> np.ndarray:
@@ -41,32 +40,32 @@ def starter_calibration() -> dict[str, Any]:
 
 
 def threshold_for(target: float, bounds: Bounds) -> float:
-    """The lowest whose bound reaches the target. If none does, it is 1, and every item needs review.
+    """The lowest threshold whose bound reaches the target. If none does, it is 1, and every item needs review.
 
-    However sure the other items are, they do not carry one that is under half the target.
+    It is at least half the target, so that sure items do not get a hopeless one accepted along with them.
     """
     passing = [float(threshold) for threshold, bound in bounds.items() if bound >= target]
     return max(target / 2, min(passing, default=1.0))
 
 
 def calibrations_of(card: dict[str, Any]) -> dict[str, Any]:
-    """By kind."""
-    return {kind: one for part in card["classifiers"].values() for kind, one in part["calibration"].items()}
+    """A model's calibration for each kind."""
+    return {kind: entry for report in card["classifiers"].values() for kind, entry in report["calibration"].items()}
 
 
 def thresholds(calibrations: dict[str, Any], settings: LabelSettings) -> dict[str, Threshold]:
-    """By kind. Without a model there are no calibrations, and nothing reaches a target."""
+    """The thresholds for each kind. Without a model there are no calibrations, and nothing reaches a target."""
 
     def below(bounds: Bounds) -> float:
         fixed = settings.review_below
         return threshold_for(settings.target_precision, bounds) if fixed is None else fixed
 
-    found: dict[str, Threshold] = {}
+    by_kind: dict[str, Threshold] = {}
     for kind in KINDS:
-        one = calibrations.get(kind, {"bounds": {}, "calibrated_on": "nothing", "validation_rows": 0})
-        without_grade, with_grade = (below(one["bounds"].get(context, {})) for context in CONTEXTS)
-        found[kind] = Threshold(kind, without_grade, with_grade, one["calibrated_on"], one["validation_rows"])
-    return found
+        entry = calibrations.get(kind, {"bounds": {}, "calibrated_on": "nothing", "validation_rows": 0})
+        without_grade, with_grade = (below(entry["bounds"].get(context, {})) for context in CONTEXTS)
+        by_kind[kind] = Threshold(kind, without_grade, with_grade, entry["calibrated_on"], entry["validation_rows"])
+    return by_kind
 
 
 def review_rule(card: dict[str, Any], settings: LabelSettings, kinds: Collection[str]) -> dict[str, Any]:
@@ -75,5 +74,5 @@ def review_rule(card: dict[str, Any], settings: LabelSettings, kinds: Collection
     return {
         "target_precision": settings.target_precision if settings.review_below is None else None,
         "review_below": settings.review_below,
-        "calibration": [one._asdict() for kind, one in by_kind.items() if kind in kinds],
+        "calibration": [threshold._asdict() for kind, threshold in by_kind.items() if kind in kinds],
     }

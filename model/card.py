@@ -1,22 +1,25 @@
-"""A model's card: the JSON file that says what it is and how it was made."""
+"""The files that describe a model: its card, which says how it was made, and its framework."""
 
 import glob
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from mathtag.core.checksums import is_intact
+from mathtag.core.checksums import is_intact, record_checksums
 from mathtag.core.errors import MathtagError, first_line
+from mathtag.core.files import write_json
 from mathtag.core.framework import Framework
 from mathtag.core.starter import common_core
-from mathtag.core.version import check_format
+from mathtag.core.version import FORMAT_VERSION, check_format
+from mathtag.model.card_text import readme
 
 CARD = "card.json"
-# A student's id is its teacher's, then one of these, by whether it asks the teacher, then a digest of its weights.
-_STUDENT = {True: "-fast-", False: "-fast-alone-"}
-_DIGITS = 6
+FRAMEWORK = "framework.json"
+# Lists the template families of the texts that the model was fine-tuned on.
+TRAINED_ON = "trained-on.parquet"
 
 
 def damaged_model(folder: Path, error: Exception) -> MathtagError:
@@ -27,22 +30,27 @@ def damaged_model(folder: Path, error: Exception) -> MathtagError:
     )
 
 
-def distilled_id(teacher_id: str, asks_teacher: bool, weights: str) -> str:
-    return f"{teacher_id}{_STUDENT[asks_teacher]}{weights[:_DIGITS]}"
+def distilled_id(full_id: str, asks_full_model: bool, weights_digest: str) -> str:
+    return f"{full_id}-{'fast' if asks_full_model else 'fast-alone'}-{weights_digest[:6]}"
 
 
 def teacher_of(model_id: str) -> str | None:
-    """None for a model that is no student."""
-    return model_id.rpartition(_STUDENT[True])[0] or None
+    """The id of the full model that this one was distilled from, or None if this is a full model."""
+    return model_id.rpartition("-fast-")[0] or None
 
 
-def distilled_from(teacher: Path, asks_teacher: bool) -> list[Path]:
-    pattern = distilled_id(glob.escape(teacher.name), asks_teacher, "?" * _DIGITS)
-    return sorted(teacher.parent.glob(f"{pattern}/"))
+def distilled_from(full: Path, asks_full_model: bool) -> list[Path]:
+    """The folders of the models that were distilled from the one in the folder `full`."""
+    return sorted(full.parent.glob(distilled_id(glob.escape(full.name), asks_full_model, "??????") + "/"))
 
 
-# In a model's folder: the families of the texts that it was fine-tuned on.
-TRAINED_ON = "trained-on.parquet"
+def finish_folder(folder: Path, facts: dict[str, Any], framework: Framework) -> None:
+    """Add a card with these facts, its readable summary, the framework and checksums to a model's folder."""
+    card = {"format_version": FORMAT_VERSION, "created_at": datetime.now(UTC).isoformat(), **facts}
+    write_json(folder / CARD, card)
+    (folder / "README.md").write_text(readme(card, framework), encoding="utf-8")
+    (folder / FRAMEWORK).write_bytes(TypeAdapter(Framework).dump_json(framework))
+    record_checksums(folder)
 
 
 def read_card(folder: Path) -> dict[str, Any]:
@@ -56,11 +64,7 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
-def write_framework(folder: Path, framework: Framework) -> None:
-    (folder / "framework.json").write_bytes(TypeAdapter(Framework).dump_json(framework))
-
-
 def read_framework(folder: Path) -> Framework:
-    """A folder that names none is of Common Core."""
-    path = folder / "framework.json"
+    """A folder without a framework dates from when all models were for Common Core."""
+    path = folder / FRAMEWORK
     return TypeAdapter(Framework).validate_json(path.read_bytes()) if path.exists() else common_core()

@@ -1,8 +1,7 @@
-"""An encoder, and the parts that score the standards for a text."""
+"""A classifier: an encoder, and the parts that score the standards for a text."""
 
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -16,11 +15,9 @@ from mathtag.model.calibration import starter_calibration
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.runtime import ensure_exported, load_encoder
 from mathtag.model.encoders.static_encoder import StaticEncoder
-from mathtag.model.parts.blend import Blend, Scores
-from mathtag.model.parts.confidence import Confidence
-from mathtag.model.parts.head import Head
+from mathtag.model.parts.blend import Blend, Confidence, Scores
+from mathtag.model.parts.dense import Head, Neighbors
 from mathtag.model.parts.linear import LinearModel
-from mathtag.model.parts.neighbors import Neighbors
 from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
 
@@ -29,49 +26,46 @@ LAYOUT = "classifier.json"
 
 @dataclass
 class Classifier:
+    """`blends` and `confidences` have an entry for each kind of text that the classifier labels."""
+
     priors: Priors
-    encoder: Any
-    """A `runtime.Embedder`. Only torch's and a student's can be saved."""
+    encoder: Any  # any `Embedder`, but an `OnnxEncoder` cannot be saved
     head: Head
-    linear: LinearModel | None
-    neighbors: Neighbors | None
-    prior: list[float] | None
-    """Log odds of each standard, whatever the text."""
-    gate: list[float] | None
-    """Weights on a text's unit vector, then a bias. Their sum is over 0 for text that is not math."""
-    blends: dict[str, Blend]
-    """By kind, for the kinds that this classifier labels."""
+    linear: LinearModel | None = None
+    neighbors: Neighbors | None = None
+    prior: list[float] | None = None  # the log odds of each standard, whatever the text
+    gate: list[float] | None = None  # the weights and bias of a logistic regression that finds text that is not math
+    blends: dict[str, Blend] = field(default_factory=dict)
     confidences: dict[str, Confidence] = field(default_factory=dict)
-    """Likewise."""
 
     def vectors(self, texts: Texts) -> np.ndarray:
         return self.encoder.vectors(texts)
 
     def scores(self, texts: Texts, vectors: np.ndarray, kind: str, grades: Sequence[str | None]) -> Scores:
-        scores = self.encoder_scores(vectors) | {"hint": self.priors.hint_scores(texts, grades, kind)}
+        scores = self.dense_scores(vectors) | {"hint": self.priors.hint_scores(texts, grades, kind)}
         if self.linear:
             scores["linear"] = self.linear.scores(texts)
         if self.prior:
             scores["prior"] = np.array([self.prior], np.float32)
         return scores
 
-    def encoder_scores(self, vectors: np.ndarray) -> Scores:
-        """Of the parts that read the encoder's vectors."""
-        neural = {"neural": self.head.scores(vectors)}
-        return neural | {"neighbors": self.neighbors.scores(vectors)} if self.neighbors else neural
+    def dense_scores(self, vectors: np.ndarray) -> Scores:
+        """The scores of the parts that read only the encoder's vectors."""
+        scores = {"neural": self.head.scores(vectors)}
+        return scores | {"neighbors": self.neighbors.scores(vectors)} if self.neighbors else scores
 
-    def gate_scores(self, vectors: np.ndarray) -> np.ndarray:
+    def are_not_math(self, vectors: np.ndarray) -> np.ndarray:
         if not self.gate:
-            return np.full(len(vectors), -np.inf)
-        return np.einsum("ij,j->i", vectors, np.array(self.gate[:-1], np.float32)) / lengths(vectors) + self.gate[-1]
+            return np.zeros(len(vectors), dtype=bool)
+        *weights, bias = self.gate
+        return np.einsum("ij,j->i", vectors, np.array(weights, np.float32)) / lengths(vectors) + bias > 0
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for part in filter(None, [self.encoder, self.head, self.linear, self.neighbors]):
             part.save(folder)
-        static = isinstance(self.encoder, StaticEncoder)
         layout = {
-            "static": static,
+            "static": isinstance(self.encoder, StaticEncoder),
             **self.encoder.reading._asdict(),
             "cosine": self.head.cosine,
             "linear": self.linear is not None,
@@ -81,30 +75,23 @@ class Classifier:
             "prior": self.prior,
             "gate": self.gate,
         }
-        if not static:
+        if not layout["static"]:
             ensure_exported(folder, self.encoder.reading)
         write_json(folder / LAYOUT, layout)
 
     @classmethod
     def load(cls, folder: Path, framework: Framework, device: str) -> Self:
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
+        # A classifier of format 5 has no prefix and no confidences.
         reading = Reading(layout["pooling"], layout["max_length"], layout.get("prefix", ""))
-        with ThreadPoolExecutor(2) as pool:  # much of each load does not hold Python's lock
-            linear = pool.submit(lambda: LinearModel.load(folder) if layout["linear"] else None)
-            neighbors = pool.submit(lambda: Neighbors.load(folder) if layout["neighbors"] else None)
-            encoder = (
-                StaticEncoder.load(folder, reading.max_length, linear.result())
-                if layout["static"]
-                else load_encoder(folder, reading, device)
-            )
-        # A model of format 5 has none of its own.
         confidences = layout.get("confidences") or dict.fromkeys(layout["blends"], starter_calibration()["confidence"])
+        linear = LinearModel.load(folder) if layout["linear"] else None
         return cls(
             Priors(framework),
-            encoder,
+            StaticEncoder.load(folder, reading, linear) if layout["static"] else load_encoder(folder, reading, device),
             Head.load(folder, layout["cosine"]),
-            linear.result(),
-            neighbors.result(),
+            linear,
+            Neighbors.load(folder) if layout["neighbors"] else None,
             layout["prior"],
             layout["gate"],
             {kind: Blend(**blend) for kind, blend in layout["blends"].items()},

@@ -24,12 +24,10 @@ class OwnRows(NamedTuple):
 
     train: Sequence[Example] = ()
     validation: Sequence[Example] = ()
-    weak: Sequence[Example] = ()
-    """Videos under the standards whose searches found them."""
-    texts: Sequence[Example] = ()
-    """For TAPT and distillation, which need no labels."""
+    weak: Sequence[Example] = ()  # videos, labeled with the standards whose searches found them
+    texts: Sequence[Example] = ()  # for TAPT and distillation, which need no labels
+    # A common title may be both a built-in example and one of the user's test rows. It must then teach nothing.
     held_out_families: frozenset[str] = frozenset()
-    """A common title may be both a built-in example and one of the user's test rows. It must then teach nothing."""
 
     def without_held_out(self, examples: Sequence[Example]) -> list[Example]:
         held_out = self.held_out_families
@@ -43,13 +41,10 @@ def wording_examples(framework: Framework) -> list[Example]:
     return [Example(text, "description", (code,)) for code, text in framework.wordings()]
 
 
-def starter_examples() -> list[Example]:
-    return list(_cleaned_starter_examples())
-
-
 @cache
-def _cleaned_starter_examples() -> tuple[Example, ...]:
-    return tuple(Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples())
+def starter_examples() -> list[Example]:
+    """The built-in examples, cleaned. All callers share the list."""
+    return [Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples()]
 
 
 def texts_of(examples: Sequence[Example]) -> list[str]:
@@ -57,16 +52,15 @@ def texts_of(examples: Sequence[Example]) -> list[str]:
 
 
 def label_matrix(examples: Sequence[Example], framework: Framework) -> np.ndarray:
-    """Examples by standards: true where the standard is one of the example's labels."""
-    column = framework.positions
-    matrix = np.zeros((len(examples), len(column)), dtype=bool)
+    """A row for each example and a column for each standard, true where that is one of the example's labels."""
+    matrix = np.zeros((len(examples), len(framework.standards)), dtype=bool)
     for row, example in enumerate(examples):
-        matrix[row, [column[code] for code in example.codes]] = True
+        matrix[row, [framework.positions[code] for code in example.codes]] = True
     return matrix
 
 
 def label_shares(examples: Sequence[Example], framework: Framework) -> np.ndarray:
-    """An example with several labels shares its weight among them."""
+    """The label matrix with each row scaled to a sum of 1."""
     labels = label_matrix(examples, framework).astype(np.float32)
     return labels / labels.sum(1, keepdims=True)
 

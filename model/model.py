@@ -1,4 +1,4 @@
-"""A trained model: cleaned text in, ranked standards out."""
+"""A trained model, loaded from its folder: texts in, ranked standards out."""
 
 import errno
 from collections.abc import Sequence
@@ -12,124 +12,150 @@ import pyarrow.compute as pc
 
 from mathtag.core.checksums import damaged_files
 from mathtag.core.columns import distinct
-from mathtag.core.errors import InputError
+from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
+from mathtag.core.grades import parse_grade
 from mathtag.core.progress import Advance
 from mathtag.core.records import NOT_ENGLISH, NOT_MATH
 from mathtag.core.settings import CleaningSettings
+from mathtag.formats.markup.boilerplate import rules_for
+from mathtag.formats.markup.text import usable_text
 from mathtag.model.card import damaged_model, read_card, read_framework
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
-from mathtag.model.encoders.onnx_encoder import FILES as ONNX_FILES
-from mathtag.model.encoders.runtime import REFERENCE
-from mathtag.model.parts.confidence import evidence, rescaled
+from mathtag.model.encoders.onnx_encoder import GRAPH_FILES
+from mathtag.model.parts.blend import evidence, rescaled
 from mathtag.model.parts.language import are_foreign
 from mathtag.model.texts import Texts
 
-TEXTS_PER_CALL = {"student": 2048, "cpu": 512, "gpu": 8192}
-# Processors differ from the sixth decimal on, so only those above it are kept.
+BATCH_SIZES = {"distilled": 2048, "cpu": 512, "cuda": 8192, "mps": 8192}
+# Processors differ from the sixth decimal on, so probabilities are rounded above that.
 DECIMALS = 4
 
 _FLAGS = [None, NOT_MATH, NOT_ENGLISH]
 
 
 class Candidates(NamedTuple):
+    """The standards for one text, best first. A text with nothing to label has none, and its `flag` says why."""
+
     codes: list[str]
     probabilities: list[float]
     flag: str | None
 
 
 class Ranking(NamedTuple):
-    """Texts by ranks."""
+    """The standards for many texts, with a row for each text. `columns` holds indexes into the model's `codes`."""
 
     columns: np.ndarray
-    """Into the model's `codes`."""
     probabilities: np.ndarray
     flags: pa.Array
 
 
 def check_files(folder: Path) -> None:
-    """Against their checksums. An ONNX graph is left to `ensure_exported`, which can make it again."""
+    """Raise if a file does not match its checksum. An ONNX graph is exempt, since it can be exported again."""
     for path in damaged_files(folder):
-        if path.name not in ONNX_FILES:
+        if path.name not in GRAPH_FILES:
             raise damaged_model(folder, ValueError(f"{path.relative_to(folder)} is not as it was written"))
 
 
 class Model:
+    """A full or a distilled model. A distilled one may ask the full model, in the folder beside it, when in doubt."""
+
     @classmethod
-    def load(cls, folder: Path, device_name: str = "auto") -> Self:
-        return cls(folder, read_card(folder), device_name)
+    def load(cls, folder: Path | str, device_name: str = "auto") -> Self:
+        return cls(Path(folder), read_card(Path(folder)), device_name)
 
     def __init__(self, folder: Path, card: dict[str, Any], device_name: str = "auto") -> None:
+        self.folder = folder
         self.card = card
-        self.cleaning = CleaningSettings(**card.get("cleaning", {}))
         self.model_id: str = card["model_id"]
-        is_student = "teacher_id" in card
-        self.folder, self._device_name = folder, device_name
-        self.device = "cpu" if is_student else REFERENCE if device_name == REFERENCE else choose_device(device_name)
-        self._call = TEXTS_PER_CALL["student" if is_student else "gpu" if self.device in ("cuda", "mps") else "cpu"]
+        self.cleaning = CleaningSettings(**card.get("cleaning", {}))
+        self._device_name = device_name
+        device = "cpu" if "teacher_id" in card else choose_device(device_name)
+        self._batch_size = BATCH_SIZES["distilled" if "teacher_id" in card else device]
         check_files(folder)
         try:
             self.framework = read_framework(folder)
-            self.codes = pa.array(self.framework.codes)
-            classifiers = [Classifier.load(folder / name, self.framework, self.device) for name in card["classifiers"]]
+            classifiers = [Classifier.load(folder / name, self.framework, device) for name in card["classifiers"]]
         except (InputError, MemoryError):
             raise
         except Exception as error:  # ONNX Runtime and tokenizers raise nothing narrower
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
             raise damaged_model(folder, error) from error
+        self.codes = pa.array(self.framework.codes)
         self.classifiers = {kind: classifier for classifier in classifiers for kind in classifier.blends}
 
-    def rank(self, rows: pa.Table, top_k: int, advance: Advance | None = None) -> Ranking:
-        """For rows of `text`, `kind` and `grade`. Equal rows are computed once, and texts of like length together."""
-        keys = pc.binary_join_element_wise(rows["kind"], rows["grade"], rows["text"], " ", null_handling="replace")
-        encoded = keys.combine_chunks().dictionary_encode().indices.to_numpy()
-        _, firsts, copies = np.unique(encoded, return_index=True, return_counts=True)
-        rows = rows.select(["text", "kind", "grade"]).take(firsts).combine_chunks()
-        columns, chances = np.empty((len(rows), top_k), np.int16), np.empty((len(rows), top_k))
-        flags, lengths = np.empty(len(rows), np.int8), pc.binary_length(rows["text"]).to_numpy()
-        kinds, kind_of = distinct(rows["kind"])
-        for number, kind in enumerate(kinds):
-            chosen = np.flatnonzero(kind_of == number)
-            chosen = chosen[lengths[chosen].argsort()]
-            for start in range(0, len(chosen), self._call):
-                part = chosen[start : start + self._call]
-                columns[part], chances[part], flags[part] = self._rank(rows.take(part), kind, top_k)
-                if advance:
-                    advance(int(copies[part].sum()))
-        return Ranking(columns[encoded], chances.round(DECIMALS)[encoded], pa.array(_FLAGS).take(flags[encoded]))
+    def predict(
+        self, texts: Sequence[str], kind: str = "title", top_k: int = 3, grades: Sequence[object] | None = None
+    ) -> list[Candidates]:
+        """Clean raw texts by the model's own rules, and rank the standards for each. A grade is an optional hint."""
+        if kind not in self.classifiers:
+            raise InputError(f'There is no kind "{kind}". {did_you_mean(kind, self.classifiers)}')
+        if isinstance(texts, str) or top_k < 1 or (grades is not None and len(grades) != len(texts)):
+            raise InputError("Give a list of texts, a top_k of at least 1, and no grades or one for each text.")
+        rules = rules_for(self.cleaning)
+        hints = [None] * len(texts) if grades is None else [parse_grade(str(grade)) for grade in grades]
+        rows, results = {}, {}
+        for index, text in enumerate(texts):
+            try:
+                rows[index] = {"text": usable_text(text, kind, rules), "kind": kind, "grade": hints[index]}
+            except UnusableText as error:
+                results[index] = Candidates([], [], str(error))
+        schema = pa.schema(dict.fromkeys(["text", "kind", "grade"], pa.string()))
+        ranking = self.rank(pa.Table.from_pylist(list(rows.values()), schema), top_k)
+        for index, columns, probabilities, flag in zip(rows, *ranking, strict=True):
+            results[index] = Candidates(self.codes.take(columns).to_pylist(), probabilities.tolist(), flag.as_py())
+        return [results[index] for index in range(len(texts))]
 
-    def _rank(self, rows: pa.Table, kind: str, top_k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        classifier, texts = self.classifiers[kind], Texts(rows["text"])
+    def rank(self, rows: pa.Table, top_k: int, advance: Advance | None = None) -> Ranking:
+        """Rank the standards for cleaned rows of `text`, `kind` and `grade`. A small framework may have under `top_k`.
+
+        Equal rows are computed once, and texts of similar length are batched together.
+        """
+        keys = pc.binary_join_element_wise(rows["kind"], rows["grade"], rows["text"], " ", null_handling="replace")
+        row_keys = keys.combine_chunks().dictionary_encode().indices.to_numpy()
+        _, firsts, copies = np.unique(row_keys, return_index=True, return_counts=True)
+        rows = rows.select(["text", "kind", "grade"]).take(firsts).combine_chunks()
+        columns = np.empty((len(rows), min(top_k, len(self.codes))), np.int16)
+        chances = np.empty(columns.shape)
+        flags = np.empty(len(rows), np.int8)
+        lengths = pc.binary_length(rows["text"]).to_numpy()
+        kinds, row_kinds = distinct(rows["kind"])
+        for number, kind in enumerate(kinds):
+            chosen = np.flatnonzero(row_kinds == number)
+            chosen = chosen[lengths[chosen].argsort()]
+            for start in range(0, len(chosen), self._batch_size):
+                batch = chosen[start : start + self._batch_size]
+                columns[batch], chances[batch], flags[batch] = self._rank_batch(rows.take(batch), kind, top_k)
+                if advance:
+                    advance(int(copies[batch].sum()))
+        return Ranking(columns[row_keys], chances.round(DECIMALS)[row_keys], pa.array(_FLAGS).take(flags[row_keys]))
+
+    def _rank_batch(self, rows: pa.Table, kind: str, top_k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        classifier = self.classifiers[kind]
+        texts = Texts(rows["text"])
         vectors = classifier.vectors(texts)
         scores = classifier.scores(texts, vectors, kind, rows["grade"])
-        flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.gate_scores(vectors) > 0)
-        columns, chances = classifier.blends[kind].best(scores, max(2, top_k))
-        doubtful = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
-        first = classifier.blends[kind].without_noise(chances[:, 0], len(self.codes))
-        chances = rescaled(
-            chances,
-            classifier.confidences[kind].chances(evidence(texts, scores, columns[:, 0], first, classifier.priors)),
-        )
-        columns, chances = columns[:, :top_k], chances[:, :top_k]
-        if len(doubtful):
-            columns[doubtful], chances[doubtful], flags[doubtful] = self._teacher._rank(
-                rows.take(doubtful), kind, top_k
-            )
+        flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.are_not_math(vectors))
+        columns, probabilities = classifier.blends[kind].best(scores, min(max(2, top_k), len(self.codes)))
+        features = evidence(texts, scores, columns[:, 0], probabilities[:, 0], classifier.priors)
+        chances = classifier.blends[kind].with_noise(probabilities, len(self.codes))
+        unsure = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
+        chances = rescaled(chances, classifier.confidences[kind].chances(features))[:, :top_k]
+        columns = columns[:, :top_k]
+        if len(unsure):
+            columns[unsure], chances[unsure], flags[unsure] = self._full._rank_batch(rows.take(unsure), kind, top_k)
         return columns, chances, flags
 
     @cached_property
-    def _teacher(self) -> "Model":
-        return Model.load(self.folder.with_name(self.card["teacher_id"]), self._device_name)
-
-    def predict(
-        self, texts: Sequence[str], kinds: Sequence[str], top_k: int, grades: Sequence[str | None] | None = None
-    ) -> list[Candidates]:
-        """`rank`, for a few texts in lists."""
-        given = {"text": texts, "kind": kinds, "grade": grades or [None] * len(texts)}
-        found = self.rank(pa.table({name: pa.array(column, pa.string()) for name, column in given.items()}), top_k)
-        codes = np.array(self.codes.to_pylist())[found.columns]
-        return list(map(Candidates, codes.tolist(), found.probabilities.tolist(), found.flags.to_pylist()))
+    def _full(self) -> "Model":
+        folder = self.folder.absolute().with_name(self.card["teacher_id"])
+        if not folder.is_dir():
+            raise MathtagError(
+                f"The distilled model in {self.folder} asks its full model when in doubt, but {folder} is missing.\n"
+                "Copy the full model's folder there, or distill one that never asks: set label.ask_teacher = false."
+            )
+        return Model.load(folder, self._device_name)
 
 
 @lru_cache(maxsize=1)

@@ -13,25 +13,19 @@ class Recipe:
     preset: str = "standard"
     encoder: str = MINILM
     seed: int = 0
-    pooling: Literal["mean", "cls"] = "mean"
-    """Under "mean", an encoder that names another pooling gets its own."""
+    pooling: Literal["mean", "cls"] = "mean"  # under "mean", an encoder that names another pooling gets its own
     batch_size: int = 32
-    max_length: int = 128
-    """Tokens kept of a text."""
-    short_length: int = 128
-    """Tokens kept by a classifier that sees no problems."""
+    max_length: int = 128  # tokens kept of a text
+    short_length: int = 128  # tokens kept by a classifier that sees no problems
 
-    tapt_corpus: CorpusName | None = "all"
-    """None: each classifier's own kind."""
+    tapt_corpus: CorpusName | None = "all"  # None gives each classifier the corpus of its own kind
     tapt_steps: int = 100
     tapt_learning_rate: float = 5e-5
     tapt_sees_held_out: bool = False
-    tapt_guard: bool = True
-    """Hold sentence vectors near the original ones, and undo a TAPT that harms them."""
+    tapt_guard: bool = True  # hold sentence vectors near the original ones, and undo a TAPT that harms them
 
     classifier_per_kind: bool = False
-    tuned_share: float = 1 / 3
-    """Of the encoder's layers, from the top."""
+    tuned_share: float = 1 / 3  # the share of the encoder's layers that are tuned, from the top
     frozen_embeddings: bool = True
     dropout: bool = False
     attention_dropout: bool = False
@@ -39,21 +33,15 @@ class Recipe:
     epochs: int = 3
     patience: int = 2
     learning_rate: float = 5e-4
-    whole_learning_rate: float = 5e-5
-    """For an encoder whose layers are all tuned."""
+    whole_learning_rate: float = 5e-5  # for an encoder whose layers are all tuned
     head_learning_rate: float = 1e-3
     max_steps: int | None = None
-    max_tokens: int | None = 2_000_000
-    """Tokens that fine-tuning may see over all epochs. With `max_rows`, it bounds the time on any catalog."""
-    max_encoded_tokens: int | None = 1_000_000
-    """Of the examples that the encoder reads. The linear model reads the rest too."""
-    max_rows: int | None = 20_000
-    """Of the user's labeled rows, and of the TAPT corpus."""
-    family_cap: int | None = 10
-    """Variants of one template that TAPT reads, and that fine-tuning sees with the same labels."""
+    max_tokens: int | None = 2_000_000  # seen over all epochs; with `max_rows`, it bounds the time on any catalog
+    max_encoded_tokens: int | None = 1_000_000  # in the examples that the encoder reads; the linear model reads all
+    max_rows: int | None = 20_000  # caps the user's labeled rows, and the TAPT corpus
+    family_cap: int | None = 10  # variants of a template that TAPT reads, or that fine-tuning sees with the same labels
     starter_examples: bool = True
-    own_repeats: int = 2
-    """How often an epoch shows each of the user's labeled rows."""
+    own_repeats: int = 2  # how often an epoch shows each of the user's labeled rows
     linear_blend: bool = True
     neighbors: bool = True
     prior: bool = True
@@ -61,20 +49,12 @@ class Recipe:
 
 PRESETS = {
     "standard": Recipe(),
-    "quick": Recipe(
-        preset="quick",
-        tapt_steps=0,
-        tuned_share=0,
-        epochs=5,
-        max_tokens=None,
-        max_rows=5_000,
-    ),
+    "quick": Recipe(preset="quick", tapt_steps=0, tuned_share=0, epochs=5, max_tokens=None, max_rows=5_000),
     "paper": Recipe(
         preset="paper",
         encoder="google-bert/bert-base-uncased",
         pooling="cls",
         max_length=512,
-        short_length=128,
         tapt_corpus=None,
         tapt_steps=100_000,
         tapt_learning_rate=2e-5,

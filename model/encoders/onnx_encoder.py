@@ -1,25 +1,21 @@
-"""An exported encoder in ONNX Runtime, on the processor."""
+"""An exported encoder, run by ONNX Runtime on the processor."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
-from mathtag.core.parallel import threads
+from mathtag.model.arithmetic import on_all_cores, open_session
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.texts import Texts
 
-# The weights lie beside the graph, since ONNX Runtime maps such a file instead of parsing it.
-FILES = FILE, WEIGHTS = "model.onnx", "model.onnx_data"
+# The weights have a file of their own, which ONNX Runtime maps into memory instead of parsing it.
+GRAPH_FILES = GRAPH, WEIGHTS = "model.onnx", "model.onnx_data"
 TOKENIZER = "tokenizer.json"
-# Each thread runs passes of its own, small enough for their activations to stay in the cache.
+# Each thread runs its own passes, small enough for their activations to stay in the processor's cache.
 TOKENS_PER_PASS = 256
-# No tokenizer makes fewer tokens than this of a text, so a huge cell need not be tokenized whole.
-MOST_CHARACTERS_PER_TOKEN = 20
 
 
 def load_tokenizer(folder: Path, max_length: int) -> Tokenizer:
@@ -31,23 +27,18 @@ def load_tokenizer(folder: Path, max_length: int) -> Tokenizer:
 
 class OnnxEncoder:
     def __init__(self, graph: Path, tokenizer: Tokenizer, reading: Reading) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        options.enable_mem_pattern = False  # it would keep a plan for each shape
-        self.session = onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
-        self.tokenizer, self.reading = tokenizer, reading
+        self.session = open_session(graph)
+        self.tokenizer = tokenizer
+        self.reading = reading
 
     def vectors(self, texts: Texts) -> np.ndarray:
-        _, max_length, prefix = self.reading
-        heads = [prefix + text for text in texts.head(max_length * MOST_CHARACTERS_PER_TOKEN).as_list()]
-        rows = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(heads)]
+        rows = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(self.reading.inputs(texts.as_list()))]
         passes = list(_passes(rows))
-        with ThreadPoolExecutor(threads() if len(passes) > 1 else 1) as pool:
-            found = list(pool.map(self._run, (np.array([rows[at] for at in group], np.int64) for group in passes)))
-        return np.concatenate(found)[np.concatenate(passes).argsort()]
+        inputs = [np.array([rows[index] for index in group], np.int64) for group in passes]
+        return on_all_cores(self._run, inputs)[np.concatenate(passes).argsort()]
 
     def _run(self, ids: np.ndarray) -> np.ndarray:
-        # Pooled here, since the order in which ONNX Runtime adds up a mean depends on the number of rows.
+        # NumPy does the pooling, since the order in which ONNX Runtime adds up a mean depends on the number of rows.
         [hidden] = self.session.run(None, {"input_ids": ids})
         if self.reading.pooling == "cls":
             return hidden[:, 0].copy()
@@ -55,7 +46,7 @@ class OnnxEncoder:
 
 
 def _passes(rows: list[list[int]]) -> Iterator[list[int]]:
-    """Rows of just the same length. So nothing is padded, and no row depends on another."""
+    """Group the indexes of rows of equal length, so that nothing is padded and no row depends on another."""
     by_length = defaultdict(list)
     for index, row in enumerate(rows):
         by_length[len(row)].append(index)

@@ -1,52 +1,57 @@
-"""How an encoder is meant to read a text: what goes before it, how much of it, and how its tokens become one vector."""
+"""How an encoder is meant to read a text, according to its sentence-transformers settings."""
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
+
+import huggingface_hub
 
 from mathtag.core.errors import InputError, MathtagError, first_line
 from mathtag.core.settings import MINILM
 
-Pooling = Literal["mean", "cls", "max"]
-
-# The default encoder is the same on every machine, whatever its makers upload later.
+# The default encoder is pinned, so that it is the same on every machine whatever its makers upload later.
 REVISIONS = {MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 
-# By the names in sentence-transformers' settings, old and new.
-_POOLINGS: dict[str, Pooling] = {
-    **dict.fromkeys(["mean", "mean_tokens", "mean_sqrt_len_tokens"], "mean"),
-    **dict.fromkeys(["cls", "cls_token"], "cls"),
-    **dict.fromkeys(["max", "max_tokens"], "max"),
-}
+# sentence-transformers' older names for the poolings.
+_OLD_NAMES = {"mean_tokens": "mean", "mean_sqrt_len_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
 # The E5 models need a prefix, and say so only in their README.
 _E5 = re.compile(r"(?:^|[/\\_-])e5-(?:small|base|large)", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
-    pooling: Pooling
-    max_length: int
+    pooling: str  # how the tokens' vectors become one: "mean", "cls" or "max"
+    max_length: int  # in tokens
     prefix: str = ""
+
+    @property
+    def max_characters(self) -> int:
+        """Tokens average under 20 characters, so the rest of a huge text need not be tokenized."""
+        return 20 * self.max_length
+
+    def inputs(self, texts: Sequence[str]) -> list[str]:
+        return [self.prefix + text[: self.max_characters] for text in texts]
 
 
 def own_reading(name: str, max_length: int) -> Reading:
-    """As the encoder's sentence-transformers settings say. One that has none is read by the mean of its tokens."""
+    """Read the settings of a pretrained encoder. One that has none is pooled by the mean."""
     if name == MINILM:
         return Reading("mean", max_length)
     return Reading(_pooling(name), max_length, _prefix(name))
 
 
-def _pooling(name: str) -> Pooling:
+def _pooling(name: str) -> str:
     settings = _settings(name, "1_Pooling/config.json")
     flags = [key.removeprefix("pooling_mode_") for key, value in settings.items() if value is True]
     modes = settings.get("pooling_mode") or [flag for flag in flags if flag != "include_prompt"] or "mean"
     mode = modes if isinstance(modes, str) else " and ".join(modes)
-    if mode not in _POOLINGS:
+    if mode not in ("mean", "cls", "max", *_OLD_NAMES):
         raise InputError(
             f'The encoder "{name}" pools its tokens by {mode}, which mathtag does not do.\n'
             "Choose an encoder that takes their mean, their maximum or the first one."
         )
-    return _POOLINGS[mode]
+    return _OLD_NAMES.get(mode, mode)
 
 
 def _prefix(name: str) -> str:
@@ -59,24 +64,18 @@ def _prefix(name: str) -> str:
 
 
 def _settings(name: str, file: str) -> dict[str, Any]:
-    """Empty if the encoder has no such file."""
-    path = Path(name, file) if Path(name).is_dir() else _downloaded(name, file)
-    return json.loads(path.read_text(encoding="utf-8")) if path and path.is_file() else {}
-
-
-def _downloaded(name: str, file: str) -> Path | None:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # labeling never needs the Hub's client
-
+    """Read a JSON file of the encoder's, from its folder or the Hub. A file that it lacks counts as empty."""
     try:
-        return Path(hf_hub_download(name, file))
+        path = Path(name, file) if Path(name).is_dir() else Path(huggingface_hub.hf_hub_download(name, file))
     except Exception as error:  # the Hub's client and its HTTP library share no narrower base
         # The client wraps a mirror's 404, which lacks the Hub's own headers, in an error about the connection.
-        responses = [getattr(one, "response", None) for one in (error, error.__cause__)]
+        responses = [getattr(cause, "response", None) for cause in (error, error.__cause__)]
         if any(getattr(response, "status_code", None) == 404 for response in responses):
-            return None
-        if isinstance(error, FileNotFoundError) and try_to_load_from_cache(name, file):
-            return None  # offline, and an earlier download found that there is none
+            return {}
+        if isinstance(error, FileNotFoundError) and huggingface_hub.try_to_load_from_cache(name, file):
+            return {}  # offline, and an earlier download found that there is no such file
         raise not_loaded(name, error) from error
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
 def not_loaded(name: str, error: Exception) -> MathtagError:

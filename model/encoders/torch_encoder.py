@@ -1,40 +1,38 @@
-"""A Hugging Face encoder in torch, which turns text into one vector."""
+"""A Hugging Face encoder in torch, which turns a text into one vector, and its export to ONNX."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import onnx
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from mathtag.core.checksums import record_checksum
 from mathtag.core.errors import MathtagError
-from mathtag.core.progress import Advance
-from mathtag.model.encoders.onnx_encoder import MOST_CHARACTERS_PER_TOKEN
+from mathtag.core.files import scratch, settle
+from mathtag.model.encoders.onnx_encoder import GRAPH, WEIGHTS, OnnxEncoder, load_tokenizer
 from mathtag.model.encoders.reading import REVISIONS, Reading, not_loaded
 from mathtag.model.texts import Texts
 
 Tokens = list[int]
 
-# Padded tokens in one forward pass, which bounds memory whatever the batch size.
+# The padded tokens in one forward pass, which bound the memory whatever the batch size.
 TOKENS_PER_PASS = {"cpu": 1024, "mps": 8192, "cuda": 16384}
-# Without gradients and in half precision, a GPU has room for so many times more.
-HALF_PRECISION_FACTOR = 4
+# Other formats of weights are pickles.
+SAFE_WEIGHTS = {"use_safetensors": True, "dtype": torch.float32}
 
 
 def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
-    """`from_pretrained` without remote code, and with an error that says what to do."""
+    """Call `from_pretrained` without remote code, and turn a failure into an error that says what to do."""
     try:
         return loader.from_pretrained(name, revision=REVISIONS.get(name, "main"), trust_remote_code=False, **options)
-    except Exception as error:  # the hub client, its HTTP library and safetensors share no narrower base
+    except Exception as error:  # the Hub's client, its HTTP library and safetensors share no narrower base
         raise not_loaded(name, error) from error
-
-
-def load_network(loader: Any, name: str, **options: Any) -> Any:
-    # Other weight formats are pickles.
-    return load_pretrained(loader, name, use_safetensors=True, dtype=torch.float32, **options)
 
 
 @dataclass
@@ -44,8 +42,8 @@ class Encoder:
     reading: Reading
 
     @classmethod
-    def load(cls, name: str, reading: Reading, device: torch.device, **options: Any) -> Self:
-        network = load_network(AutoModel, name, **options).to(device).eval()
+    def load(cls, name: str, reading: Reading, device: torch.device | str, **options: Any) -> Self:
+        network = load_pretrained(AutoModel, name, **SAFE_WEIGHTS, **options).to(device).eval()
         tokenizer = load_pretrained(AutoTokenizer, name)
         if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
             raise MathtagError(
@@ -56,18 +54,10 @@ class Encoder:
         max_length = min(reading.max_length, tokenizer.model_max_length, positions)
         return cls(tokenizer, network, reading._replace(max_length=max_length))
 
-    def in_half_precision(self) -> Self:
-        self.network.half()
-        return self
-
-    @property
-    def tokens_per_pass(self) -> int:
-        return TOKENS_PER_PASS[self.device.type] * (HALF_PRECISION_FACTOR if self.network.dtype == torch.half else 1)
-
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
-        for weights in folder.glob("model*.safetensors"):  # safetensors leaves them to their owner alone
+        for weights in folder.glob("model*.safetensors"):  # safetensors makes them readable by their owner alone
             shutil.copymode(folder / "config.json", weights)
 
     @property
@@ -77,12 +67,10 @@ class Encoder:
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         if not texts:
             return []
-        _, max_length, prefix = self.reading
-        heads = [prefix + text[: max_length * MOST_CHARACTERS_PER_TOKEN] for text in texts]
-        return self.tokenizer(heads, truncation=True, max_length=max_length)["input_ids"]
+        return self.tokenizer(self.reading.inputs(texts), truncation=True, max_length=self.reading.max_length).input_ids
 
     def pad(self, rows: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
-        """Token ids and their attention mask."""
+        """Return the padded token ids and their attention mask."""
         width = max(map(len, rows))
         ids = [row + [self.tokenizer.pad_token_id] * (width - len(row)) for row in rows]
         mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
@@ -99,11 +87,13 @@ class Encoder:
         ids, mask = self.pad(rows)
         return self.pool(self.network(input_ids=ids, attention_mask=mask).last_hidden_state.float(), mask)
 
-    def passes(self, rows: Sequence[Tokens], indexes: Sequence[int] | None = None) -> Iterator[list[int]]:
-        """Group rows of like length, so that little of a forward pass is padding."""
+    def passes(self, rows: Sequence[Tokens], indexes: Iterable[int]) -> Iterator[list[int]]:
+        """Group the indexes of rows of similar length, so that little of a forward pass is padding."""
+        # Half precision serves only labeling, which keeps no gradients, so a GPU then has room for more.
+        limit = TOKENS_PER_PASS[self.device.type] * (4 if self.network.dtype == torch.half else 1)
         group: list[int] = []
-        for index in sorted(range(len(rows)) if indexes is None else indexes, key=lambda index: len(rows[index])):
-            if group and (len(group) + 1) * len(rows[index]) > self.tokens_per_pass:
+        for index in sorted(indexes, key=lambda index: len(rows[index])):
+            if group and (len(group) + 1) * len(rows[index]) > limit:
                 yield group
                 group = []
             group.append(index)
@@ -111,15 +101,48 @@ class Encoder:
             yield group
 
     @torch.no_grad()
-    def embed(self, rows: Sequence[Tokens], advance: Advance | None = None) -> torch.Tensor:
-        """A vector for each row, in the rows' order."""
+    def embed(self, rows: Sequence[Tokens]) -> torch.Tensor:
+        """Return a vector for each row, in the rows' order."""
         self.network.eval()
         vectors = torch.empty(len(rows), self.network.config.hidden_size, device=self.device)
-        for group in self.passes(rows):
+        for group in self.passes(rows, range(len(rows))):
             vectors[group] = self.forward([rows[index] for index in group])
-            if advance:
-                advance(len(group))
         return vectors
 
     def vectors(self, texts: Texts) -> np.ndarray:
         return self.embed(self.tokenize(texts.as_list())).cpu().numpy()
+
+
+def export(folder: Path, reading: Reading) -> None:
+    """Add the graph to a saved encoder's folder. Raises `ValueError` if it does not give torch's vectors."""
+    encoder = Encoder.load(str(folder), reading, "cpu", attn_implementation="eager")
+    # These differ in length and count from the example that is traced, and one is long enough to be cut.
+    probes = Texts(["Area", "Area", "Area", "Café: ¿is 3/4 ≥ 0.7?", "Solve 2x + 3 = 11 for x. " * 100])
+    expected = encoder.vectors(probes)
+    example = (torch.tensor(encoder.tokenize(["Add two and three"]) * 2),)
+    with scratch(folder) as draft, warnings.catch_warnings(action="ignore"):
+        draft.mkdir()
+        traced = str(draft / "traced.onnx")
+        module = _HiddenStates(encoder.network).eval()
+        axes = {"input_ids": {0: "rows", 1: "tokens"}}
+        # The tracing exporter takes a sixth of the time of the one that uses dynamo.
+        torch.onnx.export(module, example, traced, input_names=["input_ids"], dynamic_axes=axes, dynamo=False)
+        onnx.save(onnx.load(traced), draft / GRAPH, save_as_external_data=True, location=WEIGHTS)
+        shutil.copymode(draft / GRAPH, draft / WEIGHTS)  # onnx makes it readable by its owner alone
+        vectors = OnnxEncoder(draft / GRAPH, load_tokenizer(folder, reading.max_length), reading).vectors(probes)
+        if not np.abs(vectors - expected).max() <= 1e-3 * np.abs(expected).max():
+            raise ValueError("the exported graph gives other vectors")
+        for name in (WEIGHTS, GRAPH):  # the graph comes last, since it marks the export as complete
+            record_checksum(folder / name, draft / name)
+            settle(draft / name, folder / name)
+
+
+class _HiddenStates(torch.nn.Module):
+    """The network without an attention mask, since `OnnxEncoder` never pads."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
+        return self.network(input_ids=input_ids).last_hidden_state

@@ -1,4 +1,4 @@
-"""Telling text that is not English."""
+"""Detecting text that is not English."""
 
 import re
 from functools import cache
@@ -7,12 +7,12 @@ import numpy as np
 from lingua import Language, LanguageDetector, LanguageDetectorBuilder
 
 from mathtag.core import starter
-from mathtag.model.texts import Texts, remembering
+from mathtag.model.texts import Texts, cached_reader
 
 CHARACTERS_READ = 600
-FEWEST_UNKNOWN_LETTERS = 4
-MOST_ENGLISH_CONFIDENCE = 0.05
-# Each costs memory. Most other languages look more like one of these than like English, or have another script.
+MIN_UNKNOWN_LETTERS = 4
+MAX_ENGLISH_CONFIDENCE = 0.05
+# Each language costs memory. Most others look more like one of these than like English, or have another script.
 _LANGUAGES = ("ENGLISH", "SPANISH", "FRENCH", "GERMAN", "PORTUGUESE", "ITALIAN", "DUTCH", "VIETNAMESE", "INDONESIAN")
 # A text with one of these in every ten words is English, whatever its names and dishes.
 _ONLY_ENGLISH = frozenset({"the", "and", "with", "what", "which", "how", "each"})
@@ -28,12 +28,11 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _known_words() -> frozenset[str]:
-    texts = [
-        *(standard.summary for standard in starter.common_core().standards),
-        *(example.text for example in starter.examples()),
-        *starter.not_math(),
-    ]
-    return frozenset(word for word in _words(" ".join(set(" ".join(texts).split()))) if word.isascii())
+    """The English words of the built-in data."""
+    texts = [standard.summary for standard in starter.common_core().standards]
+    texts += [example.text for example in starter.examples()] + starter.not_math()
+    pieces = set(" ".join(texts).split())
+    return frozenset(word for word in _words(" ".join(pieces)) if word.isascii())
 
 
 @cache
@@ -41,9 +40,9 @@ def _detector() -> LanguageDetector:
     return LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES)).build()
 
 
-@remembering
+@cached_reader
 def _tally(piece: str) -> tuple[int, int, int, int]:
-    """Its words, the unknown ones, their bytes, and the words that only English has."""
+    """Count the words, the unknown words, the bytes in those, and the words that only English has."""
     words = _words(piece)
     unknown = [word for word in words if word not in _known_words()]
     return len(words), len(unknown), len("".join(unknown).encode()), sum(word in _ONLY_ENGLISH for word in words)
@@ -51,12 +50,13 @@ def _tally(piece: str) -> tuple[int, int, int, int]:
 
 def are_foreign(texts: Texts) -> np.ndarray:
     """The detector is slow, and errs on short math. So it is asked only when most words are unknown."""
-    heads = texts.head(CHARACTERS_READ)
-    words, unknown, letters, english = heads.sums(_tally, 4)
-    suspect = (2 * unknown >= words) & (letters >= FEWEST_UNKNOWN_LETTERS) & (10 * english < words)
+    heads = texts.truncated(CHARACTERS_READ)
+    rows, tallies = heads.sequences(_tally)
+    words, unknown, letters, english = (np.bincount(rows[::4], tallies[at::4], len(texts)) for at in range(4))
+    suspect = (2 * unknown >= words) & (letters >= MIN_UNKNOWN_LETTERS) & (10 * english < words)
     suspect[suspect] = [_is_foreign(" ".join(_words(text))) for text in heads.column.filter(suspect).to_pylist()]
     return suspect
 
 
 def _is_foreign(words: str) -> bool:
-    return _detector().compute_language_confidence(words, Language.ENGLISH) < MOST_ENGLISH_CONFIDENCE
+    return _detector().compute_language_confidence(words, Language.ENGLISH) < MAX_ENGLISH_CONFIDENCE

@@ -1,4 +1,4 @@
-"""What is known of an item's standard besides the model's reading of it, as log odds."""
+"""Log odds for each standard that follow from the framework itself, from a grade, or from a code in the text."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from mathtag.core.framework import Framework, Standard
 from mathtag.core.grades import GRADES, mentioned_grade
 from mathtag.model.texts import Texts
 
-# Odds of a standard that is 0, 1, 2 or more grades from the hint. Content is often used a grade off.
+# The odds of a standard that is 0, 1, 2 or more grades from the hint. Content is often used a grade off.
 ODDS_BY_DISTANCE = (1.0, 0.2, 0.04, 0.02)
 NAMED_CODE_ODDS = 200.0
 # High school has more standards to a year, so each gets less content, and those marked (+) less again.
@@ -21,24 +21,21 @@ PARTS_EXPONENT = 0.6
 _CODE = re.compile(r"(?<![A-Za-z\d])(?:[K1-8]\.|(?:HS)?[NAFGS][.-])[A-Z]{1,3}(?:\.[A-D])?\.\d{1,2}(?!\d)")
 # Only the texts that have these are read in Python.
 _MAY_HAVE_CODE, _MAY_HAVE_GRADE = r"[A-Z]\.\pN", "(?i)grade|kindergarten|algebra [12i]"
-_NAMED_CODE = np.float32(np.log(NAMED_CODE_ODDS))
 _HINTS = (None, *GRADES)
 
 
 class Priors:
-    """The log odds of a framework's standards that follow from the framework itself, a grade, or a code in the text."""
-
     def __init__(self, framework: Framework) -> None:
         self.framework = framework
+        # How much content is written for each standard.
         self.content = np.log([_content_odds(standard) for standard in framework.standards])
-        """How much content each standard gets."""
         by_grade = [[_grade_odds(standard.grade, hint) for standard in framework.standards] for hint in _HINTS]
         self._by_hint = np.log(by_grade).astype(np.float32)
 
     def hint_scores(self, texts: Texts, grades: Sequence[str | None] | pa.Array, kind: str) -> np.ndarray:
-        """From the given grade, else the one that the text names, and from any code in the text."""
-        given, indexes = distinct(pa.array(grades, pa.string()) if isinstance(grades, Sequence) else grades)
-        hints = np.array([_HINTS.index(grade) for grade in given], int)[indexes]
+        """Score by each text's grade, or else by the grade that it names, and by any code that it has."""
+        distinct_grades, indexes = distinct(pa.array(grades, pa.string()) if isinstance(grades, Sequence) else grades)
+        hints = np.array([_HINTS.index(grade) for grade in distinct_grades], int)[indexes]
         if kind != "problem":  # a grade in a problem may belong to its story
             rows = np.flatnonzero((hints == 0) & matching(texts.column, _MAY_HAVE_GRADE))
             hints[rows] = [_HINTS.index(mentioned_grade(text)) for text in texts.column.take(rows).to_pylist()]
@@ -46,7 +43,7 @@ class Priors:
         rows = np.flatnonzero(matching(texts.column, _MAY_HAVE_CODE))
         for row, text in zip(rows, texts.column.take(rows).to_pylist(), strict=True):
             for code in self.framework.parse_labels(";".join(_CODE.findall(text))).codes:
-                scores[row, self.framework.positions[code]] += _NAMED_CODE
+                scores[row, self.framework.positions[code]] += np.float32(np.log(NAMED_CODE_ODDS))
         return scores
 
 

@@ -1,4 +1,4 @@
-"""What a classifier learns from: the user's corpora and the built-in data."""
+"""What a classifier learns from: the user's rows, the standards' wording and the built-in examples."""
 
 import random
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from mathtag.core.records import CORPORA
 from mathtag.model.examples import Example, OwnRows, starter_examples, texts_of, wording_examples
 from mathtag.model.presets import Recipe
 
-# The built-in text pads a TAPT corpus that is smaller than this.
-FEWEST_TAPT_TEXTS = 5000
+# Built-in examples pad a TAPT corpus that is smaller than this.
+MIN_TAPT_TEXTS = 5000
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,11 @@ class TrainingData:
     wording: list[Example]
     starter: list[Example]
     train: list[Example]
-    """The user's."""
     validation: list[Example]
     tapt_corpus: str
     tapt_texts: list[str]
     weak: Sequence[Example] = ()
-    """Videos under the standards whose searches found them."""
-    wording_repeats: int = 1
-    """With 0, the wording only starts the head."""
+    wording_repeats: int = 1  # with 0, the wording only starts the head
 
     @property
     def examples(self) -> list[Example]:
@@ -39,22 +36,19 @@ class TrainingData:
         return [times for examples, times in parts for _ in examples]
 
 
-def classifier_names(recipe: Recipe) -> list[str]:
-    """A classifier is named after the corpus that it learns from."""
-    return ["d", "t", "p"] if recipe.classifier_per_kind else ["all"]
-
-
 def training_data(name: str, framework: Framework, own: OwnRows, recipe: Recipe) -> TrainingData:
-    kinds, tapt_corpus = CORPORA[name], recipe.tapt_corpus or name
-    train, weak, validation = (
-        [row for row in rows if row.kind in kinds] for rows in (own.train, own.weak, own.validation)
-    )
-    texts = [row.text for row in own.texts if row.kind in CORPORA[tapt_corpus]]
-    built_in = own.without_held_out([one for one in starter_examples() if one.codes[0] in framework.positions])
-    padding = texts_of([example for example in built_in if example.kind in CORPORA[tapt_corpus]])
-    if not texts or (recipe.starter_examples and len(texts) < FEWEST_TAPT_TEXTS):
-        texts += random.Random(recipe.seed).sample(padding, min(len(padding), FEWEST_TAPT_TEXTS - len(texts)))
-    starter = [example for example in built_in if example.kind in kinds] if recipe.starter_examples or not train else []
-    return TrainingData(
-        framework, kinds, wording_examples(framework), starter, train, validation, tapt_corpus, texts, weak
-    )
+    """Gather the data for one classifier, which is named after the corpus that it learns from."""
+
+    def in_corpus(rows: Sequence[Example], corpus: str = name) -> list[Example]:
+        return [row for row in rows if row.kind in CORPORA[corpus]]
+
+    built_in = own.without_held_out([row for row in starter_examples() if row.codes[0] in framework.positions])
+    tapt_corpus = recipe.tapt_corpus or name
+    texts = texts_of(in_corpus(own.texts, tapt_corpus))
+    if not texts or (recipe.starter_examples and len(texts) < MIN_TAPT_TEXTS):
+        padding = texts_of(in_corpus(built_in, tapt_corpus))
+        texts += random.Random(recipe.seed).sample(padding, min(len(padding), MIN_TAPT_TEXTS - len(texts)))
+    train, validation, weak = map(in_corpus, (own.train, own.validation, own.weak))
+    starter = in_corpus(built_in) if recipe.starter_examples or not train else []
+    wording = wording_examples(framework)
+    return TrainingData(framework, CORPORA[name], wording, starter, train, validation, tapt_corpus, texts, weak)

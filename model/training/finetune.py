@@ -3,35 +3,122 @@
 import math
 import random
 from bisect import bisect
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import cross_entropy, linear, normalize
+from torch.nn.utils.rnn import pad_sequence
 
 from mathtag.core import progress
 from mathtag.core.framework import Framework
 from mathtag.model.encoders.torch_encoder import Encoder, Tokens
 from mathtag.model.examples import Example, best_ranks, label_matrix, label_shares, texts_of
+from mathtag.model.parts.dense import COSINE_SCALE, Head
 from mathtag.model.presets import Recipe
-from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints, State, Steps
+from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.model.training.data import TrainingData
-from mathtag.model.training.head import Head
-from mathtag.model.training.loop import (
-    Optimizer,
-    assign,
-    drop_attention_dropout,
-    endless_batches,
-    mixed_precision,
-    trained_weights,
-)
-from mathtag.model.training.upper_layers import UpperLayers, tuned_part
+from mathtag.model.training.loop import Loop, drop_attention_dropout, mixed_precision, trainable
 
 # With fewer validation rows than this, their score is noise, and every epoch is run.
-FEWEST_TO_STOP_ON = 50
+MIN_ROWS_TO_STOP_ON = 50
+# These architectures keep their layers in `encoder.layer`, and each layer takes the hidden states and a mask.
+_SPLITTABLE = ("bert", "roberta", "xlm-roberta")
+
+
+class TunedEncoder:
+    """Gives the vectors of fixed rows, by their indexes, while the recipe's share of the encoder's layers learns.
+
+    The other layers run once, and their output is kept. An encoder that cannot be split is tuned whole.
+    """
+
+    def __init__(self, encoder: Encoder, rows: Sequence[Tokens], recipe: Recipe) -> None:
+        self.encoder = encoder
+        self.rows = rows
+        self.parameters: list[torch.nn.Parameter] = []
+        self.learning_rate = recipe.learning_rate
+        self._vectors: torch.Tensor | None = None  # kept if no layer is tuned
+        self._hidden: dict[int, torch.Tensor] = {}  # the lower layers' output, kept if only the upper ones are
+        config = encoder.network.config
+        if recipe.tuned_share == 0:
+            self._vectors = self.embed(range(len(rows)), "Encoding examples")
+        elif recipe.tuned_share < 1 and config.model_type in _SPLITTABLE:
+            count = math.ceil(recipe.tuned_share * config.num_hidden_layers - 1e-9)
+            self._upper_layers = encoder.network.encoder.layer[-count:].requires_grad_(True)
+            self.parameters = list(self._upper_layers.parameters())
+            self._run_lower_layers(count)
+        else:
+            self.parameters = trainable(encoder.network, recipe.frozen_embeddings)
+            self.learning_rate = recipe.whole_learning_rate
+
+    @torch.no_grad()
+    def _run_lower_layers(self, skipped: int) -> None:
+        stack = self.encoder.network.eval().encoder
+        all_layers = stack.layer
+        stack.layer = all_layers[:-skipped]
+        with progress.bar("Encoding examples", sum(map(len, self.rows))) as advance:
+            for group in self.passes(range(len(self.rows))):
+                ids, mask = self.encoder.pad([self.rows[index] for index in group])
+                hidden = self.encoder.network(input_ids=ids, attention_mask=mask).last_hidden_state.half()
+                for index, states in zip(group, hidden, strict=True):
+                    self._hidden[index] = states[: len(self.rows[index])]
+                advance(int(mask.sum()))
+        stack.layer = all_layers
+
+    def passes(self, indexes: Sequence[int]) -> Iterable[list[int]]:
+        return self.encoder.passes(self.rows, indexes) if self._vectors is None else [list(indexes)]
+
+    def forward(self, group: list[int]) -> torch.Tensor:
+        if self._vectors is not None:
+            return self._vectors[group]
+        rows = [self.rows[index] for index in group]
+        if not self._hidden:
+            return self.encoder.forward(rows)
+        _, mask = self.encoder.pad(rows)
+        additive_mask = torch.where(mask.bool(), 0.0, -1e4)[:, None, None, :]
+        hidden = pad_sequence([self._hidden[index] for index in group], batch_first=True).float()
+        for layer in self._upper_layers:
+            hidden = layer(hidden, additive_mask)
+        return self.encoder.pool(hidden, mask)
+
+    @torch.no_grad()
+    def embed(self, indexes: range, description: str) -> torch.Tensor:
+        self.encoder.network.eval()
+        vectors = torch.empty(len(self.rows), self.encoder.network.config.hidden_size, device=self.encoder.device)
+        with progress.bar(description, sum(len(self.rows[index]) for index in indexes)) as advance:
+            for group in self.passes(indexes):
+                vectors[group] = self.forward(group)
+                advance(sum(len(self.rows[index]) for index in group))
+        return vectors[indexes.start : indexes.stop]
+
+
+class TrainableHead(torch.nn.Module):
+    """A `Head` while it learns. Each standard's row starts at the mean of its examples' vectors, so it needs one."""
+
+    def __init__(self, vectors: torch.Tensor, examples: Sequence[Example], framework: Framework, cosine: bool) -> None:
+        super().__init__()
+        shares = torch.tensor(label_shares(examples, framework), device=vectors.device)
+        means = shares.T @ vectors / shares.sum(0).unsqueeze(1)
+        weight = normalize(means if cosine else means - means.mean(0))
+        self.weight = torch.nn.Parameter(weight)
+        self.bias = torch.nn.Parameter(means.new_zeros(len(means)) if cosine else -weight @ means.mean(0))
+        self.framework = framework
+        self.cosine = cosine
+
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        if self.cosine:
+            return linear(COSINE_SCALE * normalize(vectors), normalize(self.weight), self.bias)
+        return linear(vectors, self.weight, self.bias)
+
+    def mean_reciprocal_rank(self, vectors: torch.Tensor, examples: Sequence[Example]) -> float:
+        ranks = best_ranks(self(vectors).detach().cpu().numpy(), label_matrix(examples, self.framework))
+        return float((1 / ranks).mean())
+
+    def finished(self) -> Head:
+        return Head(self.weight.detach().cpu().numpy(), self.bias.detach().cpu().numpy(), self.cosine)
 
 
 @dataclass(frozen=True)
@@ -40,121 +127,62 @@ class FinetuneReport:
     steps: int
     epochs: int
     kept_epoch: int
-    validation_mrr: list[float]
-    """Mean reciprocal rank after each epoch; empty where there were too few rows to stop on."""
+    validation_mrr: list[float]  # the mean reciprocal rank after each epoch, if there were enough rows to stop on
 
 
 class Tuned(NamedTuple):
-    head: Head
+    head: TrainableHead
     report: FinetuneReport
-    vectors: np.ndarray
-    """Of the examples that the encoder read, which are the first ones."""
+    vectors: np.ndarray  # for the first examples, as many as the encoder read
     validation_vectors: np.ndarray
 
 
-def head_from(vectors: torch.Tensor, examples: Sequence[Example], framework: Framework, cosine: bool) -> Head:
-    """A head whose row for each standard points at its examples. With the wording among them, each has one."""
-    shares = torch.tensor(label_shares(examples, framework), device=vectors.device)
-    means = shares.T @ vectors / shares.sum(0).unsqueeze(1)
-    if cosine:
-        return Head(normalize(means), means.new_zeros(len(means)), cosine=True)
-    center = means.mean(0)
-    weight = normalize(means - center)
-    return Head(weight, -weight @ center, cosine=False)
-
-
-@dataclass
-class EarlyStopping:
-    parameters: Sequence[torch.nn.Parameter]
-    patience: int
-    scores: list[float] = field(default_factory=list)
-    best_epoch: int = 0
-    best_weights: Sequence[torch.Tensor] = ()
-
-    def should_stop(self, score: float) -> bool:
-        if score > max(self.scores, default=-math.inf):
-            self.best_epoch = len(self.scores) + 1
-            self.best_weights = [parameter.detach().to("cpu", copy=True) for parameter in self.parameters]
-        self.scores.append(score)
-        return len(self.scores) - self.best_epoch >= self.patience
-
-    def restore_best(self) -> None:
-        if self.best_weights:
-            assign(self.parameters, self.best_weights)
-
-    def state(self) -> State:
-        return {"scores": self.scores, "best_epoch": self.best_epoch, "best_weights": self.best_weights}
-
-
-def planned_steps(rows: Sequence[Tokens], recipe: Recipe) -> int:
-    epochs = min(recipe.epochs, (recipe.max_tokens or math.inf) / sum(map(len, rows)))
-    steps = math.ceil(epochs * math.ceil(len(rows) / recipe.batch_size))
+def planned_steps(lengths: Sequence[int], recipe: Recipe) -> int:
+    """How many steps to train for, given the length in tokens of each row of an epoch."""
+    epochs = min(recipe.epochs, (recipe.max_tokens or math.inf) / sum(lengths))
+    steps = math.ceil(epochs * math.ceil(len(lengths) / recipe.batch_size))
     return min(steps, recipe.max_steps or steps)
 
 
 def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints = NO_CHECKPOINTS) -> Tuned:
-    """Train in place, and leave the weights of the epoch that did best on validation."""
-    if state := checkpoints.load("tuned"):
-        encoder.network.load_state_dict(state["weights"], strict=False)
-    else:
-        checkpoints.save("tuned", "after fine-tuning", state := _tune(encoder, data, recipe, checkpoints))
-    head, report = Head(**state["head"], cosine=recipe.cosine_head), FinetuneReport(**state["report"])
-    vectors, validation_vectors = np.split(state["vectors"].numpy(), [report.examples])
-    return Tuned(head.to(encoder.device), report, vectors, validation_vectors)
-
-
-def _tune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints) -> State:
-    rows = _within(encoder.tokenize(texts_of(data.examples)), recipe.max_encoded_tokens)
-    train, validation = data.examples[: len(rows)], data.validation
-    learned, held_out = range(len(rows)), range(len(rows), len(rows) + len(validation))
-    part = tuned_part(
-        encoder, rows + encoder.tokenize(texts_of(validation)), recipe.tuned_share, recipe.frozen_embeddings
-    )
-    untuned = part.embed(range(len(train) if recipe.cosine_head else len(data.wording)), "Starting the head")
-    head = head_from(untuned, train[: len(untuned)], data.framework, recipe.cosine_head)
-
-    shown = [row for row, times in zip(learned, data.repeats(recipe.own_repeats), strict=False) for _ in range(times)]
-    lengths, planned = [len(rows[row]) for row in shown], planned_steps([rows[row] for row in shown], recipe)
-    shares = torch.tensor(label_shares(train, data.framework), device=encoder.device)
+    """Train the encoder in place, and leave it with the weights of the epoch that did best on validation."""
+    rows = encoder.tokenize(texts_of(data.examples))
+    count = bisect(list(accumulate(map(len, rows))), recipe.max_encoded_tokens or math.inf)
+    train = data.examples[:count]
+    rows = rows[:count] + encoder.tokenize(texts_of(data.validation))
+    tuned = TunedEncoder(encoder, rows, recipe)
+    start = train if recipe.cosine_head else train[: len(data.wording)]
+    head = TrainableHead(tuned.embed(range(len(start)), "Starting the head"), start, data.framework, recipe.cosine_head)
+    targets = torch.tensor(label_shares(train, data.framework), device=encoder.device)
     if not recipe.attention_dropout:
         drop_attention_dropout(encoder.network)
-    rate = recipe.learning_rate if isinstance(part, UpperLayers) else recipe.whole_learning_rate
-    groups = [(part.parameters(), rate), (list(head.parameters()), recipe.head_learning_rate)]
-    optimizer, rng = Optimizer(groups, planned), random.Random(recipe.seed)
-    steps = Steps(checkpoints, "finetuning", "fine-tuning", optimizer, planned)
-    stopping = EarlyStopping(optimizer.parameters, recipe.patience, **steps.extra)
 
-    steps_an_epoch = math.ceil(len(shown) / recipe.batch_size)
-    with progress.bar("Fine-tuning", planned) as advance:
-        advance(steps.done)
-        for batch in steps.over(endless_batches(lengths, recipe.batch_size, rng)):
-            encoder.network.train(recipe.dropout)
-            for group in part.passes([shown[index] for index in batch]):
-                with mixed_precision(encoder.device):
-                    vectors = part.forward(group)
-                loss = cross_entropy(head(vectors.float()), shares[group], reduction="sum")
-                (loss / len(batch)).backward()
-            optimizer.step()
-            advance(1)
-            if len(validation) >= FEWEST_TO_STOP_ON and (steps.done % steps_an_epoch == 0 or steps.done == planned):
-                scores = head(part.embed(held_out, "Validating")).detach().cpu().numpy()
-                stop = stopping.should_stop(
-                    float((1 / best_ranks(scores, label_matrix(validation, data.framework))).mean())
-                )
-                steps.extra = stopping.state()
-                if stop:
-                    break
-    steps.finish()
-    stopping.restore_best()
-    epochs = math.ceil(steps.done / steps_an_epoch)
-    report = FinetuneReport(len(train), steps.done, epochs, stopping.best_epoch or epochs, stopping.scores)
-    return {
-        "weights": trained_weights(encoder.network, optimizer),
-        "head": head.state_dict(),
-        "report": asdict(report),
-        "vectors": part.embed(range(held_out.stop), "Indexing examples").cpu(),
-    }
+    epoch_rows = np.repeat(np.arange(count), data.repeats(recipe.own_repeats)[:count])
+    lengths = [len(rows[row]) for row in epoch_rows]
+    epoch_steps = math.ceil(len(lengths) / recipe.batch_size)
+    groups = [(tuned.parameters, tuned.learning_rate), (list(head.parameters()), recipe.head_learning_rate)]
+    loop = Loop("finetuning", groups, planned_steps(lengths, recipe), checkpoints)
+    scores = loop.extra.setdefault("scores", [])
+    for batch in loop.batches(lengths, recipe.batch_size, random.Random(recipe.seed)):
+        encoder.network.train(recipe.dropout)
+        for group in tuned.passes(epoch_rows[batch].tolist()):
+            with mixed_precision(encoder.device):
+                vectors = tuned.forward(group)
+            loss = cross_entropy(head(vectors.float()), targets[group], reduction="sum")
+            (loss / len(batch)).backward()
+        loop.step()
+        if len(data.validation) >= MIN_ROWS_TO_STOP_ON and (loop.done % epoch_steps == 0 or loop.done == loop.total):
+            vectors = tuned.embed(range(count, len(rows)), "Validating")
+            scores.append(head.mean_reciprocal_rank(vectors, data.validation))
+            epochs_without_gain = len(scores) - 1 - np.argmax(scores)
+            if epochs_without_gain == 0:
+                loop.extra["best_weights"] = [weight.detach().to("cpu", copy=True) for weight in loop.parameters]
+            if epochs_without_gain >= recipe.patience:
+                loop.total = loop.done
 
-
-def _within(rows: list[Tokens], most_tokens: int | None) -> list[Tokens]:
-    return rows[: bisect(list(accumulate(map(len, rows))), most_tokens)] if most_tokens else rows
+    kept_epoch = epochs = math.ceil(loop.done / epoch_steps)
+    if scores:
+        loop.set_weights(loop.extra["best_weights"])
+        kept_epoch = int(np.argmax(scores)) + 1
+    final = tuned.embed(range(len(rows)), "Indexing examples").cpu().numpy()
+    return Tuned(head, FinetuneReport(count, loop.done, epochs, kept_epoch, scores), final[:count], final[count:])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mathtag.model.arithmetic import product
-from mathtag.model.parts.neighbors import Neighbors
+from mathtag.model.parts.dense import Neighbors
 
 
 def drawn(*shape):
@@ -24,7 +24,7 @@ def test_a_rows_product_is_the_same_to_the_last_bit_wherever_the_row_stands(shap
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
-def test_so_are_its_neighbors_votes(threads, monkeypatch):
+def test_a_rows_votes_are_the_same_to_the_last_bit_wherever_the_row_stands(threads, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
     neighbors, row = Neighbors.fit(drawn(1001, 384), np.eye(7)[np.arange(1001) % 7]), drawn(1, 384)
     assert (neighbors.scores(row.repeat(300, 0)) == neighbors.scores(row)).all()

@@ -4,7 +4,7 @@ import pytest
 import mathtag
 from mathtag.core.starter import common_core
 from mathtag.model.parts.language import are_foreign
-from mathtag.model.parts.priors import hint_scores
+from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
 
 TEXT = "Adding and subtracting word problems"
@@ -21,7 +21,7 @@ def test_a_grade_moves_a_vague_text_but_not_a_clear_one(trained_root):
 
 def test_a_text_can_name_its_grade_or_its_standard():
     def favored(text, kind="title", grade=None):
-        [scores] = hint_scores(Texts([text]), [grade], kind)
+        [scores] = Priors(common_core()).hint_scores(Texts([text]), [grade], kind)
         return {code for code, score in zip(common_core().codes, scores, strict=True) if score == scores.max()}
 
     assert {code[0] for code in favored("Area, 3rd grade")} == {"3"}
@@ -65,7 +65,7 @@ def test_a_bad_grade_or_target_is_refused(cli, tmp_path, monkeypatch, arguments,
 @pytest.mark.parametrize(
     "text", [SPANISH, "Löse die Gleichung 2x = 8", "Сравните дроби", "小数の計算", "Περίμετρος τριγώνου"]
 )
-def test_other_languages_are_told(text):
+def test_other_languages_are_detected(text):
     assert are_foreign(Texts(["Add", text])).tolist() == [False, True]
 
 

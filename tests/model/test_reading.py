@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import huggingface_hub
@@ -11,11 +12,14 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from mathtag.core.errors import InputError
+from mathtag.core.framework import Framework, Standard
 from mathtag.core.settings import MINILM
 from mathtag.model.encoders import torch_encoder as encoders
 from mathtag.model.encoders.reading import own_reading
-from mathtag.model.model import load_model
+from mathtag.model.model import Model
+from mathtag.model.presets import PRESETS
 from mathtag.model.texts import Texts
+from mathtag.model.training.train import train_model
 from mathtag.tasks.answers.vectors import SentenceEncoder
 
 POOLS = {"cls_token": lambda hidden: hidden[0], "max_tokens": lambda hidden: hidden.amax(0)}
@@ -45,12 +49,11 @@ def test_answers_are_encoded_as_the_encoder_says(tiny_encoder, tmp_path, name, m
     assert np.allclose(found, vector(folder, f"{prefix}area of a circle", mode), atol=1e-4)
 
 
-@pytest.mark.usefixtures("few_examples")
-def test_a_trained_model_keeps_its_encoders_pooling_and_prefix(tiny_encoder, empty, run):
-    folder = encoder_with(tiny_encoder, empty.root / "mine", "cls_token", {"query": "find: "})
-    empty.append("[train]\npreset = 'quick'\nencoder = 'mine'\nmax_steps = 1\nlinear_blend = false")
-    model = load_model(empty.project.models / run(empty, "train").json["model_id"])
-    [found] = model.classifiers["title"].vectors(Texts(["area of a circle"]))
+def test_a_trained_model_keeps_its_encoders_pooling_and_prefix(tiny_encoder, tmp_path):
+    folder = encoder_with(tiny_encoder, tmp_path / "mine", "cls_token", {"query": "find: "})
+    framework = Framework("Shapes", (Standard("area", "Find an area"), Standard("angle", "Measure an angle")))
+    train_model(tmp_path / "model", replace(PRESETS["quick"], encoder=str(folder)), framework)
+    [found] = Model.load(tmp_path / "model").classifiers["title"].vectors(Texts(["area of a circle"]))
     assert np.allclose(found, vector(folder, "find: area of a circle", "cls_token"), atol=1e-4)
 
 

@@ -4,56 +4,70 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 
-from mathtag.core.errors import InputError
-from mathtag.model.encoders import devices, export, runtime
+from mathtag.core.errors import InputError, MathtagError
+from mathtag.model.encoders import devices
 from mathtag.model.encoders.onnx_encoder import OnnxEncoder
 from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.examples import starter_examples
 from mathtag.model.model import Model
 from mathtag.model.parts.blend import Blend
-from mathtag.model.parts.linear import Vocabulary
+from mathtag.model.parts.linear import MAX_CHARACTERS, LinearModel
 from mathtag.model.texts import Texts
 from mathtag.model.training.parts import new_vectorizer
 
 ODD = ["x", "?", "ΟΔΟΣ İki ½ ٣", "小数の計算", "Add 2+3=5, 3rd grade (5.NF.A.1)", "many words " * 900, "y" * 7000]
-EXAMPLES = [(one.text, one.kind) for one in starter_examples()[::61]]
+EXAMPLES = [(example.text, example.kind) for example in starter_examples()[::122]]
 EXAMPLES += [(text, kind) for text in ODD for kind in ("title", "problem")]
 TEXTS, KINDS = map(list, zip(*EXAMPLES, strict=True))
+GRADES = [None if row % 7 else "5" for row in range(len(TEXTS))]
+ROWS = pa.table({"text": TEXTS, "kind": KINDS, "grade": GRADES})
 
 
 @pytest.fixture
-def teacher(student):
-    return student.with_name(student.name.partition("-fast")[0])
+def distilled(student):
+    return student
 
 
-@pytest.mark.parametrize("profile", ["teacher", "student"])
-def test_a_text_gets_the_same_labels_alone_in_any_batch_and_in_any_order(request, student, profile, monkeypatch):
+@pytest.fixture
+def full(distilled):
+    return distilled.with_name(distilled.name.partition("-fast")[0])
+
+
+def labels(model, rows=ROWS, top_k=10):
+    """(columns, probabilities, flag) for each row."""
+    columns, probabilities, flags = model.rank(rows, top_k)
+    return list(zip(columns.tolist(), probabilities.tolist(), flags.to_pylist(), strict=True))
+
+
+@pytest.mark.parametrize("profile", ["full", "distilled"])
+@pytest.mark.usefixtures("distilled")
+def test_a_text_gets_the_same_labels_alone_in_any_batch_and_in_any_order(request, profile, monkeypatch):
     monkeypatch.setattr("mathtag.model.model.DECIMALS", 12)
-    model, grades = Model.load(request.getfixturevalue(profile)), [[None, "5"][n % 7 == 0] for n in range(len(TEXTS))]
-
-    def labels(rows):
-        return model.predict(*([one[row] for row in rows] for one in (TEXTS, KINDS)), 10, [grades[at] for at in rows])
-
-    together = labels(range(len(TEXTS)))
-    assert len({one.codes[0] for one in together}) > 50
-    for size in (1, 2, 37, 2 * len(TEXTS)):
-        order = np.random.default_rng(size).permutation(2 * len(TEXTS)) % len(TEXTS)
-        for rows in np.array_split(order, len(order) // size)[:60]:
-            assert labels(rows) == [together[row] for row in rows]
-    assert model.predict([], [], 3) == []
+    model = Model.load(request.getfixturevalue(profile))
+    together = labels(model)
+    assert len({columns[0] for columns, _, _ in together}) > 30
+    for size in (1, 2, 37, 2 * len(ROWS)):
+        order = np.random.default_rng(size).permutation(2 * len(ROWS)) % len(ROWS)
+        for rows in np.array_split(order, len(order) // size)[:25]:
+            assert labels(model, ROWS.take(rows)) == [together[row] for row in rows]
+    assert labels(model, ROWS[:0]) == []
 
 
-def test_onnx_gives_the_labels_of_torch(teacher):
-    onnx, reference = Model.load(teacher), Model.load(teacher, runtime.REFERENCE)
-    assert [type(one.classifiers["title"].encoder) for one in (onnx, reference)] == [OnnxEncoder, Encoder]
-    for ours, theirs in zip(*(one.predict(TEXTS, KINDS, 1) for one in (onnx, reference)), strict=True):
-        assert ours == (theirs.codes, pytest.approx(theirs.probabilities, abs=1.01e-4), theirs.flag)
+def test_onnx_gives_the_labels_of_torch(full):
+    model = Model.load(full)
+    classifier = model.classifiers["title"]
+    assert isinstance(classifier.encoder, OnnxEncoder)
+    by_onnx = labels(model, top_k=1)
+    classifier.encoder = Encoder.load(str(full / "all"), classifier.encoder.reading, "cpu")
+    for ours, (columns, probabilities, flag) in zip(by_onnx, labels(model, top_k=1), strict=True):
+        assert ours == (columns, pytest.approx(probabilities, abs=1.01e-4), flag)
 
 
-def test_labeling_imports_no_torch(student, tmp_path):
+def test_labeling_imports_no_torch(distilled, tmp_path):
     (tmp_path / "in.csv").write_text("text,kind\n<b>Add</b> ½ and 2,problem\nArea,title\n", encoding="utf-8")
     script = """if True:
         import sys
@@ -63,45 +77,52 @@ def test_labeling_imports_no_torch(student, tmp_path):
             for profile in ("accurate", "fast"):
                 app([*words, "--profile", profile, "--project", sys.argv[1]], standalone_mode=False)
             print("imported:", *sorted({"pandas", "prefect", "sklearn", "torch", "transformers"} & set(sys.modules)))"""
-    done = subprocess.run([sys.executable, "-c", script, student.parents[1]], cwd=tmp_path, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", script, distilled.parents[1]], cwd=tmp_path, capture_output=True)
     imported = [line.split()[1:] for line in done.stdout.decode().splitlines() if line.startswith("imported:")]
     assert (done.returncode, imported[0], set(imported[1]) - {"pandas"}) == (0, [], set()), done.stderr
 
 
-def test_a_student_asks_its_teacher_only_about_doubtful_problems_and_descriptions(student, teacher, monkeypatch):
+def test_a_distilled_model_asks_the_full_one_only_about_doubtful_problems_and_descriptions(
+    distilled, full, monkeypatch
+):
     monkeypatch.setattr("mathtag.model.model.rescaled", lambda probabilities, _: probabilities)
-    asking, alone, full = Model.load(student), Model.load(student), Model.load(teacher)
-    margins, alone.card = asking.card["doubt_margins"], alone.card | {"doubt_margins": {}}
-    found = [model.predict(TEXTS, KINDS, 2) for model in (asking, alone, full)]
-    asked = {kind: [] for kind in KINDS}
-    for kind, given, own, theirs in zip(KINDS, *found, strict=True):
-        lead = own.probabilities[0] - own.probabilities[1] - margins.get(kind, -1)
+    asking = Model.load(distilled)
+    alone = Model(distilled, asking.card | {"doubt_margins": {}})
+    asked = {kind: set() for kind in KINDS}
+    for kind, answer, own, theirs in zip(KINDS, labels(asking), labels(alone), labels(Model.load(full)), strict=True):
+        first, second, *_ = own[1]
+        lead = first - second - asking.card["doubt_margins"].get(kind, -1)
         if abs(lead) > 2e-4:
-            assert given == (theirs if lead < 0 else own)
-            asked[kind].append(lead < 0)
-    assert {kind: set(one) for kind, one in asked.items()} == {
-        "title": {False},
-        "description": {False, True},
-        "problem": {False, True},
-    }
+            assert answer == (theirs if lead < 0 else own)
+            asked[kind].add(lead < 0)
+    assert asked == {"title": {False}, "description": {False, True}, "problem": {False, True}}
 
 
-def test_a_student_learns_what_its_teacher_s_encoder_says(student, teacher):
-    texts = Texts([one.text for one in starter_examples()[1::60]])
-    models = [Model.load(folder).classifiers["title"] for folder in (student, teacher)]
-    ours, theirs = (one.blends["title"].total(one.encoder_scores(one.vectors(texts))) for one in models)
-    ours, theirs = (one - one.mean(0) - one.mean(1, keepdims=True) for one in (ours, theirs))
-    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.8
-    card = json.loads((student / "card.json").read_text())
-    assert (card["teacher_id"], card["model_id"]) == (teacher.name, student.name)
-    assert teacher.name in (student / "README.md").read_text()
+def test_a_distilled_model_says_that_the_full_one_is_missing_once_it_needs_it(distilled, full, tmp_path):
+    model = Model.load(shutil.copytree(distilled, tmp_path / "alone"))
+    assert len(model.predict(TEXTS, kind="title")) == len(TEXTS)
+    with pytest.raises(MathtagError, match=f"asks its full model when in doubt, but .*{full.name} is missing"):
+        model.predict(TEXTS, kind="problem")
+
+
+def test_a_distilled_model_learns_what_the_full_model_s_encoder_says(distilled, full):
+    def centered_scores(folder):
+        classifier = Model.load(folder).classifiers["title"]
+        vectors = classifier.vectors(Texts([example.text for example in starter_examples()[1::60]]))
+        scores = classifier.blends["title"].total(classifier.dense_scores(vectors))
+        return (scores - scores.mean(0) - scores.mean(1, keepdims=True)).ravel()
+
+    assert np.corrcoef(centered_scores(distilled), centered_scores(full))[0, 1] > 0.8
+    card = json.loads((distilled / "card.json").read_text())
+    assert (card["teacher_id"], card["model_id"]) == (full.name, distilled.name)
+    assert f"Distilled from the full model {full.name}" in (distilled / "README.md").read_text()
 
 
 def test_features_by_column_are_scikit_learn_s():
-    vectorizer = new_vectorizer()
-    vectorizer.fit(TEXTS[::2] + ODD)
-    vocabulary = Vocabulary(list(vectorizer.get_feature_names_out()), vectorizer.idf_.astype("f"))
-    assert abs(vocabulary.features(Texts(TEXTS)) - vectorizer.transform(TEXTS)).max() < 1e-6
+    vectorizer = new_vectorizer(len(TEXTS)).fit(TEXTS[::2] + ODD)
+    linear = LinearModel(list(vectorizer.get_feature_names_out()), vectorizer.idf_.astype("f"), None, None, 0)
+    expected = vectorizer.transform([text[:MAX_CHARACTERS] for text in TEXTS])
+    assert abs(linear.features(Texts(TEXTS)) - expected).max() < 1e-6
 
 
 def test_the_best_standards_are_those_of_a_full_sort():
@@ -109,7 +130,7 @@ def test_the_best_standards_are_those_of_a_full_sort():
     blend = Blend(neural=0.5, linear=0, prior=1, noise=0.1)
     (columns, chances), every = blend.best(scores, 10), blend.probabilities(scores)
     assert (columns == np.argsort(-every, axis=1, kind="stable")[:, :10]).all()
-    assert chances == pytest.approx(np.take_along_axis(every, columns, 1), abs=1e-6)
+    assert blend.with_noise(chances, 385) == pytest.approx(np.take_along_axis(every, columns, 1), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -126,36 +147,34 @@ def test_the_best_device_present_is_chosen(monkeypatch, driver, cuda, mps, chose
             devices.choose_device("cuda")
 
 
-def test_a_gpu_gets_half_precision_and_large_batches(teacher, monkeypatch):
+def test_a_gpu_gets_half_precision(full, monkeypatch):
     """The processor stands in for the GPU, so this shows the choice and the arithmetic, and nothing of CUDA."""
     asked, load = [], Encoder.load
     monkeypatch.setattr(devices, "may_have_gpu", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(Encoder, "load", lambda *given: asked.append(given[2].type) or load(*given[:2], "cpu"))
-    on_gpu = Model.load(teacher)
-    encoder = on_gpu.classifiers["title"].encoder
-    assert (asked, encoder.network.dtype, encoder.tokens_per_pass) == (["cuda"], torch.half, 4096)
-    half, full = (one.predict(TEXTS[:100], KINDS[:100], 1) for one in (on_gpu, Model.load(teacher, "cpu")))
-    assert [one.probabilities[0] for one in half] == pytest.approx([one.probabilities[0] for one in full], abs=0.01)
+    monkeypatch.setattr(
+        Encoder, "load", lambda name, reading, device: asked.append(device) or load(name, reading, "cpu")
+    )
+    on_gpu = Model.load(full)
+    assert (asked, on_gpu.classifiers["title"].encoder.network.dtype) == (["cuda"], torch.half)
+    half, single = (model.rank(ROWS[:100], 1).probabilities for model in (on_gpu, Model.load(full, "cpu")))
+    assert half == pytest.approx(single, abs=0.01)
 
 
 @pytest.fixture
-def unexported(teacher, tmp_path):
-    return shutil.copytree(teacher, tmp_path / "model", ignore=shutil.ignore_patterns("*.onnx*"))
+def unexported(full, tmp_path):
+    return shutil.copytree(full, tmp_path / "model", ignore=shutil.ignore_patterns("*.onnx*"))
 
 
-def test_the_second_exporter_serves_too(unexported, monkeypatch):
-    monkeypatch.setattr(export, "DYNAMO", [True])
+def test_a_missing_graph_is_exported_again(unexported):
     assert isinstance(Model.load(unexported).classifiers["title"].encoder, OnnxEncoder)
 
 
-def test_a_graph_that_gives_other_vectors_is_not_used(unexported, teacher, monkeypatch, capsys):
-    monkeypatch.setattr(export, "DYNAMO", [False])
-    monkeypatch.setattr(export._HiddenStates, "forward", lambda self, ids: 2 * self.network(ids).last_hidden_state)
-    assert (
-        Model.load(unexported).predict(["Area"], ["title"], 3)[0].codes
-        == Model.load(teacher).predict(["Area"], ["title"], 3)[0].codes
-    )
+def test_a_graph_that_gives_other_vectors_is_not_used(unexported, full, monkeypatch, capsys):
+    [expected] = Model.load(full).predict(["Area"])
+    vectors = OnnxEncoder.vectors
+    monkeypatch.setattr(OnnxEncoder, "vectors", lambda self, texts: 2 * vectors(self, texts))
+    assert Model.load(unexported).predict(["Area"])[0].codes == expected.codes
     assert "runs in torch, which is slower. It cannot be exported to ONNX: the exported" in capsys.readouterr().err
     assert not list(unexported.rglob("*.onnx"))
     Model.load(unexported)

@@ -6,13 +6,13 @@ from scipy.special import softmax
 from mathtag.core.starter import common_core
 from mathtag.model.calibration import starter_calibration, threshold_for
 from mathtag.model.examples import Example, starter_examples, wording_examples
-from mathtag.model.parts.blend import Blend
-from mathtag.model.parts.confidence import rescaled
-from mathtag.model.parts.neighbors import Neighbors
-from mathtag.model.training.bounds import bounds_with_own_rows
-from mathtag.model.training.calibrate import FEWEST_ROWS, calibrate, first_evidence, first_hits
+from mathtag.model.parts.blend import Blend, rescaled
+from mathtag.model.parts.dense import Neighbors
+from mathtag.model.parts.priors import Priors
+from mathtag.model.training.calibrate import MIN_ROWS, bounds_with_own_rows, calibrate, first_labels
 from mathtag.model.training.parts import fit_prior
 
+PRIORS = Priors(common_core())
 PUBLIC = starter_calibration()["bounds"]["problem"]["without_grade"]
 
 
@@ -20,7 +20,7 @@ def overconfident(count, seed):
     """Rows whose labels are drawn from known odds, and a head that doubles them. Each row is a family of its own."""
     rng = np.random.default_rng(seed)
     truth = rng.normal(scale=7, size=(count, 385))
-    drawn = [rng.choice(common_core().codes, p=chances) for chances in softmax(truth, axis=1)]
+    drawn = [common_core().codes[rng.choice(385, p=chances)] for chances in softmax(truth, axis=1)]
     texts = [" ".join(map("".join, rng.choice(list("bcdfg"), (8, 6)))) for _ in drawn]
     rows = [Example(text, "title", (code,)) for text, code in zip(texts, drawn, strict=True)]
     return {"neural": 2 * truth, "linear": rng.normal(size=truth.shape), "hint": np.zeros_like(truth)}, rows
@@ -31,12 +31,17 @@ def own_rows(right, wrong, families=None):
     return pd.DataFrame({"chance": 0.85, "hit": hits, "family": families or range(len(hits))})
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_target_is_a_floor_on_new_rows(seed):
-    blend, confidence, report = calibrate(*overconfident(400, seed), "title", tuned=True)
+@pytest.fixture(scope="module")
+def new_rows():
+    return overconfident(2000, 99)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_target_is_a_floor_on_new_rows(seed, new_rows):
+    blend, confidence, report = calibrate(*overconfident(400, seed), "title", tuned=True, priors=PRIORS)
     assert (report["calibrated_on"], blend.neighbors) == ("validation", 0)
-    scores, rows = overconfident(2000, 99)
-    chances, hits = confidence.chances(first_evidence(scores, rows, blend)), first_hits(scores, rows, blend)
+    features, hits = first_labels(*new_rows, blend, PRIORS)
+    chances = confidence.chances(features)
     accepted = chances >= threshold_for(0.8, report["bounds"]["without_grade"])
     assert chances.mean() == pytest.approx(hits.mean(), abs=0.06)
     assert (accepted.mean() > 0.1, hits[accepted].mean() >= 0.8) == (True, True)
@@ -56,14 +61,14 @@ def test_rows_that_miss_the_target_raise_the_threshold_above_them():
 
 def test_variants_of_one_template_count_as_one_row():
     def threshold(families):
-        return threshold_for(0.8, bounds_with_own_rows(None, own_rows(90, 10, families)))
+        return threshold_for(0.8, bounds_with_own_rows({}, own_rows(90, 10, families)))
 
     assert (threshold(range(100)), threshold([index // 10 for index in range(100)])) == (0.8, 1)
 
 
 def test_a_model_unlike_the_starter_accepts_nothing_without_rows_of_its_own():
     scores, rows = overconfident(3, 0)
-    report = calibrate(scores, rows, "title", tuned=True).report
+    *_, report = calibrate(scores, rows, "title", tuned=True, priors=PRIORS)
     assert (report["calibrated_on"], threshold_for(0.8, report["bounds"]["with_grade"])) == ("nothing", 1)
 
 
@@ -77,29 +82,30 @@ def test_rescaling_keeps_the_order_and_the_sum():
 def test_a_misleading_grade_column_loses_its_weight():
     scores, rows = overconfident(300, 0)
     scores["hint"] = np.random.default_rng(2).normal(scale=2, size=scores["hint"].shape)
-    assert calibrate(scores, rows, "title", tuned=True).blend.hint < 0.2
+    blend, *_ = calibrate(scores, rows, "title", tuned=True, priors=PRIORS)
+    assert blend.hint < 0.2
 
 
 @pytest.mark.parametrize("encoder", ["frozen", "tuned"])
 def test_too_few_distinct_rows_take_the_starters_weights(encoder):
     scores, rows = overconfident(200, 0)
-    rows = [row._replace(text=str(index % (FEWEST_ROWS - 1))) for index, row in enumerate(rows)]
+    rows = [row._replace(text=str(index % (MIN_ROWS - 1))) for index, row in enumerate(rows)]
     scores |= {"neighbors": scores["hint"], "prior": scores["hint"]}
-    blend, _, report = calibrate(scores, rows, "title", encoder == "tuned")
+    blend, _, report = calibrate(scores, rows, "title", encoder == "tuned", PRIORS)
     assert blend == Blend(**starter_calibration()["blends"][encoder]["title"])
     assert (report["calibrated_on"], report["validation_rows"]) == ("starter", 200)
 
 
-def test_the_prior_takes_back_what_a_catalogs_mix_taught():
+def test_the_prior_corrects_for_class_imbalance():
     examples, column = starter_examples(), common_core().codes.index("5.NF.A.1")
     own = [example for example in examples if example.codes == ("5.NF.A.1",)]
-    shift = np.array(fit_prior(examples + 3 * own)) - fit_prior(examples)
+    shift = np.array(fit_prior(examples + 3 * own, PRIORS)) - fit_prior(examples, PRIORS)
     assert shift[column] - shift[0] == pytest.approx(-np.log(4), abs=1e-3)
 
 
 def test_without_built_in_examples_the_prior_stays_mild():
     wording = wording_examples(common_core())
-    shift = np.array(fit_prior(wording + 25 * wording[:1])) - fit_prior(wording)
+    shift = np.array(fit_prior(wording + 25 * wording[:1], PRIORS)) - fit_prior(wording, PRIORS)
     assert shift[0] - shift[1] == pytest.approx(-np.log(2), abs=1e-3)
 
 

@@ -6,19 +6,18 @@ import numpy as np
 import pytest
 
 from mathtag.core import progress
+from mathtag.core.framework import Framework
 from mathtag.core.starter import common_core
 from mathtag.model.examples import texts_of, wording_examples
 from mathtag.model.presets import PRESETS
-from mathtag.model.training import checkpoints, finetune, train
+from mathtag.model.training import checkpoints, finetune, loop, train
 from mathtag.model.training.data import TrainingData
-from mathtag.model.training.loop import Optimizer
 
-TAXONOMY = common_core()
-WORDING = list({example.codes: example for example in wording_examples(TAXONOMY)}.values())
-WORDING = [example._replace(text=" ".join(example.text.split()[:3])) for example in WORDING]
-DATA = TrainingData(["title"], WORDING, [], WORDING[:1], WORDING[:50], "all", texts_of(WORDING[:40]))
+FRAMEWORK = Framework("Kindergarten to grade 2", common_core().standards[:60])
+WORDING = wording_examples(FRAMEWORK)
+DATA = TrainingData(FRAMEWORK, ["title"], WORDING, [], WORDING[:1], WORDING[:50], "all", texts_of(WORDING[:40]))
 # An epoch is two steps.
-SMALL = {"batch_size": len(WORDING) - 100, "max_length": 6, "short_length": 6, "linear_blend": False}
+SMALL = {"batch_size": 40, "max_length": 6, "short_length": 6, "linear_blend": False}
 
 
 class Killed(BaseException):
@@ -30,25 +29,26 @@ class Trainer:
 
     def __init__(self, root, monkeypatch, recipe):
         self.root, self.recipe, self.checkpoints = root, recipe, root / "checkpoints"
-        step = Optimizer.step
+        step = loop.Loop.step
 
-        def counted_step(optimizer):
-            if self.steps == self.most_steps:
+        def counted_step(running):
+            if self.steps == self.max_steps:
                 raise Killed
             self.steps += 1
-            step(optimizer)
+            step(running)
 
-        monkeypatch.setattr(Optimizer, "step", counted_step)
+        monkeypatch.setattr(loop.Loop, "step", counted_step)
         monkeypatch.setattr(progress, "note", lambda note: self.notes.append(note))
+        monkeypatch.setattr("mathtag.model.classifier.ensure_exported", lambda *_: True)
         monkeypatch.setattr(train, "training_data", lambda *_: DATA)
         monkeypatch.setattr(train.starter, "not_math", lambda: ["the red one", "how to cook"])
-        monkeypatch.setattr(checkpoints, "EVERY_SECONDS", 0)
-        monkeypatch.setattr(checkpoints, "MOST_WRITING_SHARE", math.inf)
+        monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+        monkeypatch.setattr(loop, "MAX_WRITING_SHARE", math.inf)
 
-    def model(self, name, most_steps=None, keep=True):
-        self.steps, self.most_steps, self.notes, folder = 0, most_steps, [], self.root / name
+    def model(self, name, max_steps=None, keep=True):
+        self.steps, self.max_steps, self.notes, folder = 0, max_steps, [], self.root / name
         train.train_model(
-            folder, self.recipe, TAXONOMY, device_name="cpu", checkpoints=self.checkpoints if keep else None
+            folder, self.recipe, FRAMEWORK, device_name="cpu", checkpoints=self.checkpoints if keep else None
         )
         files = {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
         return files, json.loads((folder / "card.json").read_text())["classifiers"]
@@ -92,7 +92,7 @@ def test_a_training_killed_in_each_loop_repeats_no_step_and_gives_the_same_model
     assert trainer.model("resumed") == undisturbed
     assert (trainer.steps, trainer.resumed) == (3, ["Resuming fine-tuning at step 3 of 12."])
 
-    assert trainer.model("finished", most_steps=0) == undisturbed
+    assert trainer.model("finished", max_steps=0) == undisturbed
     assert trainer.resumed == ["Resuming after fine-tuning."]
 
 
@@ -100,7 +100,7 @@ def test_finished_classifiers_are_not_trained_again(trainer_of):
     trainer = trainer_of("paper", tapt_steps=0, max_steps=2)
     undisturbed = trainer.model("undisturbed", keep=False)
     trainer.kill_after(5)
-    assert trainer.files == {"d/classifier.safetensors", "t/classifier.safetensors", "p/finetuning.safetensors"}
+    assert trainer.files == {f"{name}/finetuning.safetensors" for name in "dtp"}
     assert trainer.model("resumed") == undisturbed
     assert (trainer.steps, trainer.resumed) == (1, ['Resuming fine-tuning at step 1 of 2 (classifier "p").'])
 
@@ -119,7 +119,7 @@ def test_a_damaged_checkpoint_is_discarded(trainer_of):
 
     file.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     assert trainer.model("again") == undisturbed
-    assert (trainer.notes, trainer.steps, trainer.files) == (notes, 3, {"starts", "all/tuned.safetensors"})
+    assert (trainer.notes, trainer.steps, trainer.files) == (notes, 3, {"starts", "all/finetuning.safetensors"})
 
 
 def test_a_half_written_checkpoint_is_removed_and_a_full_disk_stops_nothing(trainer_of, monkeypatch):

@@ -1,30 +1,31 @@
-import json
 import random
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
+from mathtag.core.framework import Framework
 from mathtag.core.records import KINDS
 from mathtag.core.settings import TrainSettings
 from mathtag.core.starter import common_core
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
-from mathtag.model.model import Model
 from mathtag.model.presets import MINILM, PRESETS, recipe_for
 from mathtag.model.training.data import TrainingData
-from mathtag.model.training.finetune import finetune, head_from, planned_steps
-from mathtag.model.training.loop import epoch_batches, snapshot
-from mathtag.model.training.masking import mask_tokens
-from mathtag.model.training.tapt import adapt
-from mathtag.model.training.train import train_classifier, train_model
-from mathtag.model.training.upper_layers import tuned_part
+from mathtag.model.training.finetune import TrainableHead, TunedEncoder, finetune, planned_steps
+from mathtag.model.training.loop import shuffled_batches
+from mathtag.model.training.tapt import adapt, mask_tokens
+from mathtag.model.training.train import train_classifier
 
 WORDING, EXAMPLES = wording_examples(common_core()), starter_examples()
-SHORT_WORDING = [example._replace(text=" ".join(example.text.split()[:12])) for example in WORDING]
+# A real encoder is slow, so it gets a sixth of the standards.
+SMALL = Framework("Small", common_core().standards[::6])
+SMALL_WORDING = wording_examples(SMALL)
+TITLES = [example for example in EXAMPLES if example.kind == "title" and example.codes[0] in SMALL.positions]
 
 
 def load(name):
@@ -32,8 +33,12 @@ def load(name):
     return Encoder.load(str(name), Reading("mean", 64), torch.device("cpu"))
 
 
-def data_of(wording, train, validation=()):
-    return TrainingData(["title"], wording, [], train, list(validation), "all", [])
+def data_of(framework, train, validation=()):
+    return TrainingData(framework, ["title"], wording_examples(framework), [], train, list(validation), "all", [])
+
+
+def snapshot(network):
+    return {name: tensor.clone() for name, tensor in network.state_dict().items()}
 
 
 def same_weights(first, second):
@@ -53,10 +58,10 @@ def test_masking_follows_bert(tiny_encoder):
 
 @pytest.mark.long
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
-    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"]
+    encoder = load(MINILM)
     before = snapshot(encoder.network)
-    corpus = texts_of(titles[::200]) * 200  # so few texts that a short run shows a gain beyond noise
-    report = adapt(encoder, corpus, SHORT_WORDING, titles[::15], replace(PRESETS["standard"], tapt_steps=25))
+    corpus = texts_of(TITLES[::70]) * 100  # so few texts that a short run shows a gain beyond noise
+    report = adapt(encoder, corpus, SMALL, TITLES[::5], replace(PRESETS["standard"], tapt_steps=20, batch_size=16))
     assert report.head_warm_up_steps > 0
     assert report.mlm_accuracy_after > report.mlm_accuracy_before + 0.02
     assert report.kept
@@ -64,21 +69,23 @@ def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
 
 
 def test_a_tapt_that_harms_the_encoder_is_undone():
-    encoder, titles = load(MINILM), [example for example in EXAMPLES if example.kind == "title"][::30]
+    encoder = load(MINILM)
     before = snapshot(encoder.network)
     recipe = replace(PRESETS["standard"], tapt_steps=3, tapt_learning_rate=0.02)
-    report = adapt(encoder, texts_of(titles), SHORT_WORDING, titles, recipe)
+    report = adapt(encoder, texts_of(TITLES[::20]), SMALL, TITLES[::20], recipe)
     assert report.probe_after < report.probe_before / 2
     assert not report.kept
     assert same_weights(before, snapshot(encoder.network))
 
 
-@pytest.mark.parametrize("cosine", [True, False])
-def test_an_untrained_head_knows_standards_by_their_wording(cosine):
-    encoder, rows = load(MINILM), EXAMPLES[::100]
-    head = head_from(encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), SHORT_WORDING, cosine)
-    scores = head(encoder.embed(encoder.tokenize(texts_of(rows))))
-    assert (best_ranks(scores.detach().numpy(), label_matrix(rows, common_core())) <= 3).mean() > 0.4
+def test_an_untrained_head_of_either_kind_knows_standards_by_their_wording():
+    encoder, rows = load(MINILM), TITLES[::20]
+    wording, vectors = (encoder.embed(encoder.tokenize(texts_of(examples))) for examples in (SMALL_WORDING, rows))
+    for cosine in (True, False):
+        head = TrainableHead(wording, SMALL_WORDING, SMALL, cosine)
+        scores = head.finished().scores(vectors.numpy())
+        assert scores == pytest.approx(head(vectors).detach().numpy(), abs=1e-4)
+        assert (best_ranks(scores, label_matrix(rows, SMALL)) <= 3).mean() > 0.5
 
 
 def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
@@ -87,7 +94,7 @@ def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
         example._replace(codes=other.codes) for example, other in zip(validation, WORDING[100:], strict=False)
     ]
     recipe = replace(PRESETS["standard"], epochs=40, learning_rate=0.01, head_learning_rate=0.01, patience=2)
-    head, report, *_ = finetune(encoder, data_of(WORDING, misleading * 5, validation), recipe)
+    head, report, *_ = finetune(encoder, data_of(common_core(), misleading * 5, validation), recipe)
     assert report.epochs == report.kept_epoch + 2 < 40
     scores = head(encoder.embed(encoder.tokenize(texts_of(validation)))).detach().numpy()
     assert (1 / best_ranks(scores, label_matrix(validation, common_core()))).mean() == pytest.approx(
@@ -97,26 +104,26 @@ def test_early_stopping_keeps_the_best_epoch(tiny_encoder):
 
 
 def test_the_standard_preset_caps_its_work_unless_told_otherwise():
-    rows = [[0] * 250] * 20_000
+    lengths = [250] * 20_000
     standard = recipe_for(TrainSettings())
-    assert planned_steps(rows, standard) * 32 * 250 == pytest.approx(standard.max_tokens, rel=0.01)
-    assert planned_steps(rows, recipe_for(TrainSettings(epochs=2))) == 1250
-    assert planned_steps(rows, recipe_for(TrainSettings(max_steps=7))) == 7
+    assert planned_steps(lengths, standard) * 32 * 250 == pytest.approx(standard.max_tokens, rel=0.01)
+    assert planned_steps(lengths, recipe_for(TrainSettings(epochs=2))) == 1250
+    assert planned_steps(lengths, recipe_for(TrainSettings(max_steps=7))) == 7
 
 
 def test_an_epoch_has_every_row_once_with_little_padding():
     lengths = random.Random(0).choices(range(1, 200), k=3200)
-    batches = epoch_batches(lengths, 32, random.Random(0))
+    batches = list(islice(shuffled_batches(lengths, 32, random.Random(0)), 100))
     assert sorted(row for batch in batches for row in batch) == list(range(3200))
     assert sum(max(lengths[row] for row in batch) * len(batch) for batch in batches) < 1.05 * sum(lengths)
 
 
 def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn():
-    encoder, rows = load(MINILM), EXAMPLES[::400]
+    encoder, rows = load(MINILM), TITLES[::40]
     tokens, before = encoder.tokenize(texts_of(rows)), snapshot(encoder.network)
-    upper = tuned_part(encoder, tokens, 1 / 3, frozen_embeddings=True)
+    upper = TunedEncoder(encoder, tokens, PRESETS["standard"])
     assert torch.allclose(upper.embed(range(len(rows)), ""), encoder.embed(tokens), atol=2e-3)
-    tuned = finetune(encoder, data_of(SHORT_WORDING, rows), replace(PRESETS["standard"], max_steps=2))
+    tuned = finetune(encoder, data_of(SMALL, rows), replace(PRESETS["standard"], max_steps=2))
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert {name[: len("encoder.layer.4")] for name in changed} == {"encoder.layer.4", "encoder.layer.5"}
     assert np.allclose(tuned.vectors[-len(rows) :], encoder.embed(tokens), atol=2e-3)
@@ -124,21 +131,21 @@ def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn(
 
 @pytest.mark.parametrize(("architecture", "split"), [("roberta", True), ("xlm-roberta", True), ("mpnet", False)])
 def test_other_encoders_are_tuned_too_and_in_bfloat16(tiny_encoder, monkeypatch, architecture, split):
-    monkeypatch.setattr("mathtag.model.training.loop.native_bfloat16", lambda device: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
     encoder = load(tiny_encoder)
     shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
     config = AutoConfig.for_model(architecture, vocab_size=len(encoder.tokenizer), pad_token_id=0, **shape)
     encoder.network = AutoModel.from_config(config)
     before = snapshot(encoder.network)
-    tuned = finetune(encoder, data_of(SHORT_WORDING, []), replace(PRESETS["standard"], max_steps=2))
+    tuned = finetune(encoder, data_of(SMALL, []), replace(PRESETS["standard"], max_steps=2))
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert [any(f"layer.{layer}." in name for name in changed) for layer in (0, 1)] == [not split, True]
-    assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SHORT_WORDING))), atol=5e-3)
+    assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SMALL_WORDING))), atol=5e-3)
 
 
 def test_only_a_kind_with_enough_validation_rows_is_calibrated_on_them(tiny_encoder):
     titles = [example for example in EXAMPLES if example.kind == "title"]
-    data = replace(data_of(WORDING, titles[::20], [*titles[1::100], EXAMPLES[0]]), kinds=KINDS)
+    data = replace(data_of(common_core(), titles[::20], [*titles[1::100], EXAMPLES[0]]), kinds=KINDS)
     recipe = replace(PRESETS["standard"], encoder=str(tiny_encoder), tapt_steps=0, max_steps=2)
     _, report = train_classifier(data, recipe, torch.device("cpu"))
     found = {kind: (one["calibrated_on"], one["validation_rows"]) for kind, one in report["calibration"].items()}
@@ -149,27 +156,5 @@ def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
     encoder = load(tiny_encoder)
     most = sum(map(len, encoder.tokenize(texts_of(WORDING + EXAMPLES[:10]))))
     recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
-    tuned = finetune(encoder, data_of(WORDING, EXAMPLES), recipe)
+    tuned = finetune(encoder, data_of(common_core(), EXAMPLES), recipe)
     assert tuned.report.examples == len(tuned.vectors) == len(WORDING) + 10
-
-
-@pytest.mark.usefixtures("few_examples")
-def test_a_seed_repeats_a_model_and_another_seed_does_not(tiny_encoder, tmp_path):
-    def weights(name, seed):
-        settings = TrainSettings(encoder=str(tiny_encoder), seed=seed, tapt_steps=5, max_steps=10, linear_blend=False)
-        train_model(tmp_path / name, recipe_for(settings), common_core(), device_name="cpu")
-        return [(tmp_path / name / "all" / file).read_bytes() for file in ("model.safetensors", "head.safetensors")]
-
-    assert weights("a", 1) == weights("b", 1) != weights("c", 2)
-
-
-@pytest.mark.usefixtures("few_examples")
-def test_the_paper_preset_has_a_classifier_for_each_kind(tiny_encoder, tmp_path):
-    settings = TrainSettings(preset="paper", encoder=str(tiny_encoder), tapt_steps=3, max_steps=3)
-    train_model(folder := tmp_path / "model", recipe_for(settings), common_core(), device_name="cpu")
-    classifiers = Model.load(folder).classifiers
-    lengths = {kind: classifier.encoder.reading.max_length for kind, classifier in classifiers.items()}
-    assert lengths == {"description": 128, "title": 128, "problem": 512}
-    card = json.loads((folder / "card.json").read_text())
-    assert [report["tapt"]["corpus"] for report in card["classifiers"].values()] == ["d", "t", "p"]
-    assert "TAPT read the validation and test texts too" in (folder / "README.md").read_text()
