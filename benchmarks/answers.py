@@ -44,7 +44,8 @@ def write_answers(data: Path, folder: Path, count: int) -> None:
     ]
     pd.DataFrame(references, columns=["question_id", "reference"]).to_csv(folder / "references.csv", index=False)
     with (folder / "answers.csv").open("w", newline="", encoding="utf-8") as file:
-        (writer := csv.writer(file)).writerow(["id", "question_id", "answer", "mark"])
+        writer = csv.writer(file)
+        writer.writerow(["id", "question_id", "answer", "mark"])
         for number, row in enumerate(rng.choices(real, k=count)):
             start = " ".join(row["answer"].split()[:WORDS])
             writer.writerow([number, rng.randrange(QUESTIONS), f"{start} {number}", row["grade"]])

@@ -18,11 +18,11 @@ from mathtag.core.project import Project
 from mathtag.core.starter import common_core
 from mathtag.model.classifier import Classifier
 from mathtag.model.examples import texts_of
-from mathtag.model.parts.priors import hint_scores
+from mathtag.model.model import Model
+from mathtag.model.parts.priors import Priors
 from mathtag.model.presets import PRESETS
 from mathtag.model.texts import Texts
 from mathtag.model.training.data import TrainingData, training_data
-from mathtag.tasks.taxonomy.store import stored_framework
 from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 
@@ -41,7 +41,7 @@ def hinted(one: Scored, off_by: int) -> Scored:
     for row in one.rows:
         true = GRADES.index(common_core()[row.codes[0]].grade)
         grades.append(rng.choice([grade for index, grade in enumerate(GRADES) if abs(index - true) == off_by]))
-    hint: np.ndarray = hint_scores(Texts(texts_of(one.rows)), grades, one.kind)
+    hint: np.ndarray = Priors(common_core()).hint_scores(Texts(texts_of(one.rows)), grades, one.kind)
     return replace(one, scores=one.scores | {"hint": hint})
 
 
@@ -59,8 +59,9 @@ def real_project(folder: Path, data: Path) -> tuple[Classifier, TrainingData]:
         timed("run", "--project", folder)
     lake = Lake(Project.open(folder))
     manifest = lake.manifest()
-    rows = training_data("all", stored_framework(lake, manifest.taxonomy), Corpora(lake, manifest.corpora), STANDARD)
-    return Classifier.load(lake.project.models / manifest.model_id / "all", "cpu"), rows
+    model = Model.load(lake.project.models / manifest.model_id, "cpu")
+    own = Corpora(lake, manifest.corpora).own_rows(STANDARD)
+    return model.classifiers["title"], training_data("all", model.framework, own, STANDARD)
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
 from public_data import LABELED, Checks, parser_for, read_rows, timed, verdict, workspace
+from transformers import BertConfig, BertModel, BertTokenizer
 
 import mathtag
 from mathtag.core import starter
@@ -61,8 +63,6 @@ def write_catalog(folder: Path, data: Path, size: int, changed: bool = False) ->
 
 def small_encoder(folder: Path) -> None:
     """An untrained BERT of one narrow layer."""
-    from transformers import BertConfig, BertModel, BertTokenizer
-
     words = sorted({word for example in starter.examples() for word in example.text.lower().split() if word.isalpha()})
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
     BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)}).save_pretrained(folder)
@@ -86,12 +86,13 @@ def with_a_model(folder: Path, small: bool) -> Path:
 
 
 def labeling_seconds(folder: Path) -> float:
-    """Of the model alone, once loaded, on the texts that the last run labeled."""
+    """Time the model alone, once loaded, on the texts that the last run labeled."""
     [model_id] = mathtag.query("select model_id from warehouse_info", project=folder).model_id
     new = "select text from labeled_items semi join warehouse_info using (run_id)"
     model, texts = Model.load(folder / "models" / model_id), mathtag.query(new, project=folder).text.tolist()
+    rows = pa.table({"text": texts, "kind": ["title"] * len(texts), "grade": pa.nulls(len(texts), pa.string())})
     started = time.monotonic()
-    model.predict(texts, ["title"] * len(texts), 10)
+    model.rank(rows, 10)
     return time.monotonic() - started
 
 
@@ -103,7 +104,8 @@ def main() -> int:
     with workspace(options.keep) as work:
         start, firsts = with_a_model(work / "start", options.small_model), []
         for size in (options.items // 10, options.items):
-            shutil.rmtree(folder := work / f"catalog-{size}", ignore_errors=True)
+            folder = work / f"catalog-{size}"
+            shutil.rmtree(folder, ignore_errors=True)
             write_catalog(shutil.copytree(start, folder), options.data, size)
             firsts.append(timed("run", "--project", folder))
             print(f"first run, {size:,} items: {firsts[-1][0] * 60:.0f} s, {firsts[-1][1]:.2f} GB", flush=True)

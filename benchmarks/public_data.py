@@ -53,7 +53,8 @@ def parser_for(description: str) -> argparse.ArgumentParser:
 @contextmanager
 def workspace(keep: Path | None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as temporary:
-        (folder := Path(keep or temporary).resolve()).mkdir(parents=True, exist_ok=True)
+        folder = Path(keep or temporary).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
         yield folder
 
 

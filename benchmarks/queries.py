@@ -43,10 +43,12 @@ def main() -> int:
     parser.add_argument("--items", type=int, default=1_000_000)
     options, checks = parser.parse_args(), {}
     with workspace(options.keep) as work:
-        if not (real := work / "real").exists():
+        real = work / "real"
+        if not real.exists():
             write_project(real, options.data, REAL_PROJECT)
             timed("run", "--project", real)
-        if not (folder := work / f"queries-{options.items}").exists():
+        folder = work / f"queries-{options.items}"
+        if not folder.exists():
             build(Path(shutil.copytree(real, folder)), options.data, options.items)
         # The standard with the most content, and a problem of it.
         most = """select code, min(item_id) filter (source = 'problems') as item_id from item_standards

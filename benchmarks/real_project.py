@@ -66,7 +66,8 @@ def main() -> int:
     parser.add_argument("--split", choices=["test", "validation"], default="test", help="use validation while tuning")
     options = parser.parse_args()
     with workspace(options.keep) as work:
-        if (folder := work / "real").exists():
+        folder = work / "real"
+        if folder.exists():
             parser.error(f"{folder} exists, and a second run would time nothing. Remove it")
         write_project(folder, options.data, REAL_PROJECT, preset=options.preset, seed=options.seed)
         minutes, gigabytes = timed("run", "--project", folder)

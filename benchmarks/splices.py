@@ -14,13 +14,14 @@ SPARE = 1.5
 def spliced(data: Path, name: str, count: int, seed: int = 0) -> pa.Table:
     """The first half of one text of a labeled set and the second half of another, cut at a word near the middle.
 
-    Problems are from held-out rows, since a student is surer of those that it knows, and would seldom ask its teacher.
+    Problems are from held-out rows, since on those that it knows a distilled model would seldom ask the full one.
     """
     rows = [row for row in read_rows(data / LABELED[name][0]) if name != "problems" or row["split"] != "train"]
-    texts = [words for row in rows if len(words := row["text"].split(" ")) > 1]
+    texts = [row["text"].split(" ") for row in rows if " " in row["text"]]
     for reach in range(4):
         shifts = range(-reach, reach + 1)
-        cuts = [(words, at) for words in texts for by in shifts if 0 < (at := len(words) // 2 + by) < len(words)]
+        cuts = [(words, len(words) // 2 + shift) for words in texts for shift in shifts]
+        cuts = [(words, at) for words, at in cuts if 0 < at < len(words)]
         heads = pa.array(sorted({" ".join(words[:at]) for words, at in cuts}), pa.large_string())
         tails = pa.array(sorted({" ".join(words[at:]) for words, at in cuts}), pa.large_string())
         if len(heads) * len(tails) >= SPARE * count:

@@ -21,28 +21,26 @@ from mathtag.formats.markup.text import usable_text
 from mathtag.model.calibration import CONTEXTS, WITH_GRADE, Bounds, threshold_for
 from mathtag.model.classifier import Classifier
 from mathtag.model.examples import Example, texts_of
-from mathtag.model.parts.blend import Blend
-from mathtag.model.parts.confidence import Confidence
+from mathtag.model.parts.blend import Blend, Confidence
 from mathtag.model.parts.language import are_foreign
 from mathtag.model.texts import Texts
-from mathtag.model.training.bounds import THRESHOLDS, rising
-from mathtag.model.training.calibrate import first_evidence, first_hits, fit_sharpness, row_weights
+from mathtag.model.training.calibrate import THRESHOLDS, first_labels, fit_sharpness, rising, row_weights
 
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.
 RANKING = Blend(neural=0.45, linear=1.8, neighbors=0.7, hint=1.0, prior=1.0)
 # Many of the public titles are mislabeled, which says nothing of how sharp the blend should be.
-MOST_NOISE = 0.12
+MAX_NOISE = 0.12
 # A publisher's precision is measured on at least this many of its surest rows. The bound is the worst one, less this.
-FEWEST_ACCEPTED, MARGIN = 50, 0.02
+MIN_ACCEPTED, MARGIN = 50, 0.02
 EVIDENCE = list(Confidence._fields)
 
 
 def blends_of(classifier: Classifier, data: Path) -> dict[str, Blend]:
     blends = {}
     for one in score(classifier, data, ("train", "validation")):
-        hits = first_hits(one.scores, one.rows, RANKING)
-        blends[one.kind] = fit_sharpness(one.scores, hits, row_weights(one.rows), RANKING, MOST_NOISE)
+        _, hits = first_labels(one.scores, one.rows, RANKING, classifier.priors)
+        blends[one.kind] = fit_sharpness(one.scores, hits, row_weights(one.rows), RANKING, MAX_NOISE)
     return blends
 
 
@@ -60,13 +58,14 @@ def outcomes_of(classifier: Classifier, blends: dict[str, Blend], data: Path) ->
                 rows.append(Example(text, kind, tuple(row["standards"].split(";")), real_grade(row)))
         texts, blend = Texts(texts_of(rows)), blends[kind]
         vectors = classifier.vectors(texts)
-        flagged = are_foreign(texts) | (classifier.gate_scores(vectors) > 0)
+        flagged = are_foreign(texts) | classifier.are_not_math(vectors)
         for context in CONTEXTS:
             grades = [row.grade if context == WITH_GRADE else None for row in rows]
             scores = classifier.scores(texts, vectors, kind, grades)
-            frame = pd.DataFrame(first_evidence(scores, rows, blend), columns=EVIDENCE)
+            features, hits = first_labels(scores, rows, blend, classifier.priors)
+            frame = pd.DataFrame(features, columns=EVIDENCE)
             facts = {"set": name, "publisher": publisher, "kind": kind, "context": context}
-            frames.append(frame.assign(hit=first_hits(scores, rows, blend), **facts)[~flagged])
+            frames.append(frame.assign(hit=hits, **facts)[~flagged])
     return pd.concat(frames, ignore_index=True)
 
 
@@ -85,7 +84,7 @@ def alike(outcomes: pd.DataFrame, kind: str, context: str) -> pd.DataFrame:
 def bounds_of(outcomes: pd.DataFrame) -> Bounds:
     def precision(rows: pd.DataFrame, threshold: float) -> float:
         surest = rows.sort_values("chance", ascending=False, kind="stable")
-        return surest["hit"].head(max(FEWEST_ACCEPTED, (rows["chance"] >= threshold).sum())).mean()
+        return surest["hit"].head(max(MIN_ACCEPTED, (rows["chance"] >= threshold).sum())).mean()
 
     sets = [rows for _, rows in outcomes.groupby(["model", "set"])]
     return rising({str(at): min(precision(rows, at) for rows in sets) - MARGIN for at in THRESHOLDS})

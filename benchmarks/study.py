@@ -24,7 +24,8 @@ def finished(folder: Path) -> dict[Path, int]:
 def main() -> int:
     options = parser_for(__doc__).parse_args()
     with workspace(options.keep) as work:
-        if not (folder := work / "real").exists():
+        folder = work / "real"
+        if not folder.exists():
             write_project(folder, options.data, REAL_PROJECT)
         if finished(folder):
             sys.exit(f"{folder} has a smoke study, and a second would time nothing. Remove it.")

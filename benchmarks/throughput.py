@@ -25,8 +25,7 @@ from splices import spliced, write_csv
 
 import mathtag
 from mathtag.core.project import Project
-from mathtag.formats.markup.text import usable_text
-from mathtag.model.encoders.runtime import REFERENCE
+from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.model import Model
 from mathtag.tasks.training.choice import model_to_label_with
 
@@ -73,7 +72,8 @@ class Bench:
 
     def svm(self, name: str) -> Path:
         """Trained on the set's training rows and the official wording."""
-        if not (path := self.work / f"svm-{name}.joblib").exists():
+        path = self.work / f"svm-{name}.joblib"
+        if not path.exists():
             rows = [row for row in read_rows(self.data / LABELED[name][0]) if row["split"] == "train"]
             pairs = [(row["text"], code) for row in rows for code in row["standards"].split(";")]
             pairs += mathtag.query("select description, code from standards", project=self.project).values.tolist()
@@ -143,13 +143,16 @@ def accuracy(bench: Bench) -> Checks:
 
 
 def agreement(bench: Bench) -> Checks:
-    folder, checks = model_to_label_with(Project.open(bench.project), "accurate"), {}
-    models = Model.load(folder, "cpu"), Model.load(folder, REFERENCE)
+    folder = model_to_label_with(Project.open(bench.project), "accurate")
+    by_onnx, by_torch = Model.load(folder, "cpu"), Model.load(folder, "cpu")
+    classifier = by_torch.classifiers["title"]  # it labels every kind
+    classifier.encoder = Encoder.load(str(folder / "all"), classifier.encoder.reading, "cpu")
+    checks = {}
     for name, count in (("titles", 4000), ("problems", 400)):
-        kind, raw = LABELED[name][1], spliced(bench.data, name, bench.rows(count))["text"].to_pylist()
-        texts = [usable_text(text, kind) for text in raw if any(map(str.isalnum, text))]
-        onnx, torch = ([one.codes for one in model.predict(texts, [kind] * len(texts), 1)] for model in models)
-        same = np.mean(np.array(onnx) == np.array(torch))
+        raw = spliced(bench.data, name, bench.rows(count))["text"].to_pylist()
+        texts = [text for text in raw if any(map(str.isalnum, text))]
+        onnx, torch = (model.predict(texts, LABELED[name][1], top_k=1) for model in (by_onnx, by_torch))
+        same = np.mean([ours.codes == theirs.codes for ours, theirs in zip(onnx, torch, strict=True)])
         checks[f"{name}: torch's first label on {same:.2%} of {len(texts):,}, at least 99.5%"] = same >= 0.995
     return checks
 
@@ -171,7 +174,8 @@ def _backfill(project: Path, source: Path) -> tuple[float, float]:
 
 
 def backfill(bench: Bench) -> Checks:
-    source = bench.file("titles", rows := bench.rows(ROWS["titles"]["fast"]))
+    rows = bench.rows(ROWS["titles"]["fast"])
+    source = bench.file("titles", rows)
     alone, (seconds, gigabytes) = bench.label(source, "titles", "fast")[0], _backfill(bench.copy("backfill"), source)
     line = f"a backfill of {rows:,}: {seconds:.0f} s ({gigabytes:.2f} GB), at most 90 over label's {alone:.0f}"
     return {line: seconds <= alone + 90}

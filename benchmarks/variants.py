@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 from public_data import LABELED, read_rows
 
 from mathtag.core.errors import UnusableText
@@ -15,14 +14,12 @@ from mathtag.core.starter import common_core
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES
 from mathtag.formats.markup.text import usable_text
 from mathtag.model.classifier import Classifier
-from mathtag.model.examples import Example, best_ranks, label_matrix, texts_of
+from mathtag.model.examples import NO_OWN_ROWS, Example, best_ranks, label_matrix, texts_of
 from mathtag.model.parts.blend import Scores
 from mathtag.model.presets import PRESETS, Recipe
 from mathtag.model.texts import Texts
 from mathtag.model.training.data import TrainingData, training_data
 from mathtag.model.training.train import train_classifier
-
-CPU = torch.device("cpu")
 
 
 @dataclass
@@ -40,7 +37,7 @@ class Scored:
 
 
 def score(classifier: Classifier, data: Path, splits: tuple[str, ...]) -> list[Scored]:
-    found = []
+    sets = []
     for file, kind in LABELED.values():
         rows, rejected = [], 0
         for row in (row for row in read_rows(data / file) if row["split"] in splits):
@@ -51,22 +48,22 @@ def score(classifier: Classifier, data: Path, splits: tuple[str, ...]) -> list[S
                 rejected += 1
         texts = Texts(texts_of(rows))
         scores = classifier.scores(texts, classifier.vectors(texts), kind, [None] * len(rows))
-        found.append(Scored(kind, rows, scores, rejected))
-    return found
+        sets.append(Scored(kind, rows, scores, rejected))
+    return sets
 
 
 def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
-    """Trains it, unless the folder has it."""
+    """Load the classifier in the folder, after training it if the folder has none."""
     if not (folder / "classifier.json").exists():
         started = time.monotonic()
-        train_classifier(data, recipe, CPU)[0].save(folder)
+        train_classifier(data, recipe, "cpu")[0].save(folder)
         print(f"Trained {folder.name} in {(time.monotonic() - started) / 60:.1f} minutes.", file=sys.stderr)
-    return Classifier.load(folder, "cpu")
+    return Classifier.load(folder, data.framework, "cpu")
 
 
 def without_labels(work: Path, preset: str) -> Classifier:
     recipe = PRESETS[preset]
-    return trained(work / f"{preset}-0", training_data("all", common_core(), None, recipe), recipe)
+    return trained(work / f"{preset}-0", training_data("all", common_core(), NO_OWN_ROWS, recipe), recipe)
 
 
 def with_labels(data: TrainingData, count: int) -> TrainingData:
