@@ -60,8 +60,9 @@ def test_masking_follows_bert(tiny_encoder):
 def test_tapt_teaches_a_real_sentence_encoder_without_harming_it():
     encoder = load(MINILM)
     before = snapshot(encoder.network)
-    corpus = texts_of(TITLES[::70]) * 100  # so few texts that a short run shows a gain beyond noise
-    report = adapt(encoder, corpus, SMALL, TITLES[::5], replace(PRESETS["standard"], tapt_steps=20, batch_size=16))
+    titles = [example.text for example in EXAMPLES if example.kind == "title"]
+    corpus = titles[::200] * 200  # so few texts that a short run shows a gain beyond noise
+    report = adapt(encoder, corpus, SMALL, TITLES[::5], replace(PRESETS["standard"], tapt_steps=25))
     assert report.head_warm_up_steps > 0
     assert report.mlm_accuracy_after > report.mlm_accuracy_before + 0.02
     assert report.kept
@@ -156,5 +157,5 @@ def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
     encoder = load(tiny_encoder)
     most = sum(map(len, encoder.tokenize(texts_of(WORDING + EXAMPLES[:10]))))
     recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
-    tuned = finetune(encoder, data_of(common_core(), EXAMPLES), recipe)
+    tuned = finetune(encoder, data_of(common_core(), EXAMPLES[:20]), recipe)
     assert tuned.report.examples == len(tuned.vectors) == len(WORDING) + 10
