@@ -12,7 +12,7 @@ def choose_device(wanted: str = "auto") -> str:
     """Returns "cuda", "mps" or "cpu"."""
     if wanted == "cpu" or (wanted == "auto" and not may_have_gpu()):
         return "cpu"
-    import torch
+    import torch  # noqa: PLC0415 - labeling on a processor never needs torch
 
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":

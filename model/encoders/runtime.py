@@ -27,7 +27,7 @@ class Embedder(Protocol):
 def load_encoder(folder: Path, reading: Reading, device: str) -> Embedder:
     if device == "cpu" and ensure_exported(folder, reading):
         return OnnxEncoder(folder / GRAPH, load_tokenizer(folder, reading.max_length), reading)
-    from mathtag.model.encoders.torch_encoder import Encoder
+    from mathtag.model.encoders.torch_encoder import Encoder  # noqa: PLC0415 - it imports torch
 
     encoder = Encoder.load(str(folder), reading, device)
     if device != "cpu":
@@ -41,7 +41,7 @@ def ensure_exported(folder: Path, reading: Reading) -> bool:
         return True
     if (folder / NOT_EXPORTED).exists():
         return False
-    from mathtag.model.encoders.torch_encoder import export
+    from mathtag.model.encoders.torch_encoder import export  # noqa: PLC0415 - it imports torch
 
     try:
         with progress.bar("Exporting the encoder to ONNX", None):
