@@ -65,8 +65,8 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 def real_grade(row: dict[str, Any]) -> str | None:
-    """The row's own, or in a set without that column, the grade of its first label."""
-    return parse_grade(row["grade"]) if "grade" in row else common_core()[row["standards"]].grade
+    """The row's own grade, or in a set without that column, the grade of its first label."""
+    return parse_grade(row["grade"]) if "grade" in row else common_core()[row["standards"].split(";")[0]].grade
 
 
 def write_project(folder: Path, data: Path, sources: dict[str, tuple[str, str]], **train: object) -> None:
