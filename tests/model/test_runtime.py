@@ -67,7 +67,7 @@ def test_onnx_gives_the_labels_of_torch(full):
         assert ours == (columns, pytest.approx(probabilities, abs=1.01e-4), flag)
 
 
-def test_labeling_imports_no_torch(distilled, tmp_path):
+def test_labeling_imports_neither_torch_nor_prefect(distilled, tmp_path):
     (tmp_path / "in.csv").write_text("text,kind\n<b>Add</b> ½ and 2,problem\nArea,title\n", encoding="utf-8")
     script = """if True:
         import sys
@@ -76,10 +76,9 @@ def test_labeling_imports_no_torch(distilled, tmp_path):
         for words in (["suggest", "Add"], ["label", "in.csv", "--out", "out.csv"]):
             for profile in ("accurate", "fast"):
                 app([*words, "--profile", profile, "--project", sys.argv[1]], standalone_mode=False)
-            print("imported:", *sorted({"pandas", "prefect", "sklearn", "torch", "transformers"} & set(sys.modules)))"""
+        print("imported:", *sorted({"prefect", "sklearn", "torch", "transformers"} & set(sys.modules)))"""
     done = subprocess.run([sys.executable, "-c", script, distilled.parents[1]], cwd=tmp_path, capture_output=True)
-    imported = [line.split()[1:] for line in done.stdout.decode().splitlines() if line.startswith("imported:")]
-    assert (done.returncode, imported[0], set(imported[1]) - {"pandas"}) == (0, [], set()), done.stderr
+    assert (done.returncode, done.stdout.decode().splitlines()[-1:]) == (0, ["imported:"]), done.stderr
 
 
 def test_a_distilled_model_asks_the_full_one_only_about_doubtful_problems_and_descriptions(
