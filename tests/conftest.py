@@ -248,7 +248,7 @@ def trained(trained_root, tmp_path):
 
 @pytest.fixture(scope="session")
 def student(trained_root, tmp_path_factory):
-    """The folder of the trained model's student, beside a copy of that model."""
+    """The folder of the trained model's distilled model, beside a copy of that model."""
     from mathtag.model import examples
     from mathtag.model.training import transfer
     from mathtag.tasks.training import choice

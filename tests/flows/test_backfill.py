@@ -42,9 +42,9 @@ def test_backfills_add_up_report_clashes_and_can_be_undone(trained, run, cli):
     assert run(trained, *first).json["already_done"]
 
     second = archive(trained, [rows[0], [1, "Another text"], *rows[20:]], "more.csv")
-    told = cli(*second, "--limit", 11, "--project", trained.root).out
-    assert "11 rows: 9 new items, 1 repeats and 1 rejects" in told and "Labeled 10 texts" in told
-    assert "1 row(s) have an id that another text has" in told and "old.csv:3" in told
+    printed = cli(*second, "--limit", 11, "--project", trained.root).out
+    assert "11 rows: 9 new items, 1 repeats and 1 rejects" in printed and "Labeled 10 texts" in printed
+    assert "1 row(s) have an id that another text has" in printed and "old.csv:3" in printed
     assert run(trained).json["last_run"]["items"] == 391
     assert trained.rows(
         "select count(*), count(code), count(split) from labeled_items join items using (source, item_id) "
@@ -164,7 +164,9 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
         assert (refused.code, "and this is 9.9" in refused.err) == (2, True), refused.err
 
         def kill_midway():
-            while len(done := list(trained.root.glob("lake/backfills/*/predictions/*-*.parquet"))) < 3:
+            done = []
+            while len(done) < 3:
+                done = list(trained.root.glob("lake/backfills/*/predictions/*-*.parquet"))
                 time.sleep(0.01)
             workers[0].kill()
             finished_at_the_kill.append(len(done))

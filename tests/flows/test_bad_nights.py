@@ -117,5 +117,5 @@ def test_a_failing_webhook_is_tried_again_and_only_warned_of(
     monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0)
     webhook.statuses += statuses
     alerts.send(tmp_path, [{"message": "x"}])
-    told = capsys.readouterr().err
-    assert (len(webhook.bodies), "Warning" in told, "secret-path" in told) == (posts, warned, False)
+    printed = capsys.readouterr().err
+    assert (len(webhook.bodies), "Warning" in printed, "secret-path" in printed) == (posts, warned, False)

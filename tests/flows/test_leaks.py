@@ -69,7 +69,7 @@ def test_a_model_that_learned_from_a_dropped_source_is_not_used_again(trained, r
 
 
 @pytest.mark.usefixtures("few_examples")
-def test_a_student_is_made_again_without_a_source_that_only_it_has_read(small, run):
+def test_a_distilled_model_is_made_again_without_a_source_that_only_it_has_read(small, run):
     small.append('profile = "fast"')
     first = run(small).json["student_id"]
     small.append("train = false")

@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 import pytest
+from prefect import get_client
+from prefect.settings import temporary_settings
 
 from mathtag.tasks.ingest import storing
 from mathtag.warehouse.lake import Lake
@@ -150,26 +152,23 @@ def test_a_model_that_cannot_be_downloaded_changes_nothing(trained, cli, loopbac
     assert trained.rows("select outcome from runs") == [("published",), ("failed",), ("published",)]
 
 
-def test_flows_report_to_the_server_that_prefect_api_url_names(trained, loopback, prefect_server):
-    from prefect.client.orchestration import get_client
-
-    def run_against(**changes):
-        command = [sys.executable, "-m", "mathtag", "run", "--project", trained.root]
-        return subprocess.run(command, env=os.environ | prefect_server | changes, capture_output=True, text=True)
-
+def test_flows_report_to_the_server_that_prefects_settings_name(empty, cli, loopback, prefect_server):
+    empty.add_source("a", [["text"], ["Add 2"]])
     with get_client(sync_client=True) as client:
-        known = {flow_run.id for flow_run in client.read_flow_runs()}
-        done = run_against()
-        new = [flow_run for flow_run in client.read_flow_runs() if flow_run.id not in known]
-    assert (done.returncode, "temporary" in done.stderr) == (0, False)
-    assert [flow_run.state_name for flow_run in new] == ["Completed"]
-    assert "asks for a password" in run_against(PREFECT_API_AUTH_STRING="a:guess").stderr
-    refused = run_against(PREFECT_API_URL=loopback)
-    assert (refused.returncode, f"server at {loopback} does not answer" in refused.stderr) == (1, True)
+        done = run(cli, empty, "ingest")
+        [latest] = client.read_flow_runs(sort="START_TIME_DESC", limit=1)
+    assert (done.code, "temporary" in done.err) == (0, False)
+    assert (latest.state_name, latest.parameters["project"]) == ("Completed", str(empty.root))
+    with temporary_settings({"api.auth_string": "a:guess"}):
+        assert "asks for a password" in run(cli, empty).err
+    with temporary_settings({"api.url": loopback}):
+        refused = run(cli, empty)
+    assert (refused.code, f"server at {loopback} does not answer" in refused.err) == (1, True)
 
 
 def test_a_model_that_was_trained_but_not_published_is_not_trained_again(trained, cli):
-    manifest = (lake := Lake(trained.project)).manifest()
+    lake = Lake(trained.project)
+    manifest = lake.manifest()
     lake.commit(manifest.but(model_id=None, models=[], predictions={}, evaluations={}))
     assert run(cli, trained).json["model_id"] == manifest.model_id
 
