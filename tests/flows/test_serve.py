@@ -14,6 +14,7 @@ import httpx
 import psutil
 import pytest
 from filelock import FileLock
+from prefect.settings import temporary_settings
 from prefect.workers.process import ProcessWorker
 
 from mathtag.core.project import Project
@@ -31,7 +32,8 @@ def root(tmp_path):
 @pytest.fixture
 def refused(cli, root):
     """Run `serve` on a port that is taken, so that a check that fails to refuse cannot start a server."""
-    with socket.create_server(("127.0.0.1", 0)) as taken:
+    # An earlier test may have pointed this process at its temporary server, which `serve` would then use.
+    with socket.create_server(("127.0.0.1", 0)) as taken, temporary_settings(restore_defaults=["api.url"]):
         yield lambda *flags: cli("serve", "--project", root, "--port", taken.getsockname()[1], *flags)
     assert not (root / "lake/serve-prefect.log").exists()
 
