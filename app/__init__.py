@@ -7,7 +7,6 @@ All else is internal, and may change in any release.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mathtag.api import label, query, score_answers, suggest
 from mathtag.core.environment import NO_TELEMETRY, NO_UNASKED_DOWNLOADS, set_defaults
 from mathtag.core.errors import MathtagError
 from mathtag.core.version import VERSION as __version__
@@ -18,10 +17,13 @@ __all__ = ["MathtagError", "__version__", "label", "query", "score_answers", "su
 
 if TYPE_CHECKING:
     from mathtag import flows as flows
+    from mathtag.api import label, query, score_answers, suggest
 else:
 
     def __getattr__(name: str) -> object:
-        """Import `mathtag.flows` at its first use, since Prefect takes seconds to import."""
+        """Import the functions and the flows at their first use, since pandas and Prefect are slow to import."""
         if name == "flows":
             return import_module("mathtag.flows")
+        if name in __all__:
+            return getattr(import_module("mathtag.api"), name)
         raise AttributeError(f"module 'mathtag' has no attribute {name!r}")

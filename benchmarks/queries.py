@@ -2,7 +2,7 @@
 
     python benchmarks/queries.py --data ../shared/data
 
-Exits 1 if a target is missed. docs/benchmarks.md describes the method.
+Exits 1 if a target is missed. docs/method/benchmarks.md describes the method.
 """
 
 import shutil

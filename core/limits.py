@@ -1,4 +1,4 @@
-"""Limits on input, far above real content. docs/content.md states them."""
+"""Limits on input, far above real content. docs/reference/limits.md states them."""
 
 # A row past one of these is rejected.
 CELL_CHARACTERS = 20_000_000

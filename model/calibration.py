@@ -5,8 +5,6 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mathtag.core import starter
 from mathtag.core.records import KINDS
 from mathtag.core.settings import LabelSettings
@@ -24,10 +22,6 @@ class Threshold(NamedTuple):
     review_below_with_grade: float
     calibrated_on: str  # "validation" for the user's own rows, "starter" where those are too few, or "nothing"
     validation_rows: int
-
-    def is_unsure(self, probabilities: np.ndarray, have_grade: np.ndarray) -> np.ndarray:
-        """The rule of `sql/lake/labels.sql`, for labels that go to no warehouse."""
-        return probabilities < np.where(have_grade, self.review_below_with_grade, self.review_below)
 
 
 @cache

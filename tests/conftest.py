@@ -247,7 +247,7 @@ def trained(trained_root, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def student(trained_root, tmp_path_factory):
+def distilled(trained_root, tmp_path_factory):
     """The folder of the trained model's distilled model, beside a copy of that model."""
     from mathtag.model import examples
     from mathtag.model.training import transfer
@@ -258,7 +258,7 @@ def student(trained_root, tmp_path_factory):
             patch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::6])
             choice.model_to_label_with(Project.open(shutil.copytree(trained_root, root)), "fast")
 
-    return next(made_once(tmp_path_factory, "student", make).glob("models/*-fast-*"))
+    return next(made_once(tmp_path_factory, "distilled", make).glob("models/*-fast-*"))
 
 
 @pytest.fixture(scope="session")

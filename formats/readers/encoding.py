@@ -14,8 +14,13 @@ CODE_PAGES = ["cp1252", "mac_roman", "cp850"]
 _MATH_TEXT = "’‘“”–—…•÷×°²³½¼¾±·≤≥≠π√£€¢©®«»¨§\xa0áàâäçéèêëíîïñóôöúüßÉ"
 
 
-# Old database dumps are UTF-8 with some rows in Windows-1252. This handler of decoding errors reads those.
-codecs.register_error("cp1252", lambda error: (error.object[error.start : error.end].decode("cp1252"), error.end))  # type: ignore[attr-defined]
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Handle a decoding error. Old database dumps are UTF-8 with some rows in Windows-1252."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error("cp1252", _as_windows_1252)
 
 
 def detect_encoding(file: IO[bytes]) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -171,3 +171,8 @@ def _parse_score(written: str) -> int:
     if not re.fullmatch(r"[1-5]([.,]0+)?", written):
         raise UnusableText(f'the rating is "{written[:40]}"; write a whole number from 1 to 5')
     return int(written[0])
+
+
+class Unusable(NamedTuple):
+    location: str
+    reason: str

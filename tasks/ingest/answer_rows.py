@@ -70,7 +70,7 @@ class AnswerFinder:
         return configured_columns(getattr(self.columns, role), names, place, lambda: f"{self._remedy(role)}.")
 
     def _remedy(self, role: str) -> str:
-        return f"Name it with {self.naming.format(role=role, job=role, flag=role.replace('_', '-'))}"
+        return f"Name it with {self.naming.format(role=role, flag=role.replace('_', '-'))}"
 
 
 class ReferenceFinder:

@@ -45,7 +45,7 @@ def label_records(
     # For each raw record, its index among the usable ones, or null.
     usable_index = pa.array(np.cumsum(is_usable) - 1, mask=~is_usable)
     columns = {"id": raw["item_id"], "text": raw["text"]}
-    for rank in range(settings.top_k):
+    for rank in range(ranking.columns.shape[1]):
         columns[f"code_{rank + 1}"] = model.codes.take(ranking.columns[:, rank]).take(usable_index)
         columns[f"probability_{rank + 1}"] = pa.array(ranking.probabilities[:, rank]).take(usable_index)
     reasons = pc.if_else(

@@ -89,7 +89,7 @@ def label_shard(
         with _MODEL_IN_USE:
             model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
             ranking = model.rank(work, records.STORED_RANKS, advance)
-        offsets = pa.arange(0, ranking.columns.size + 1, records.STORED_RANKS).cast(pa.int32())
+        offsets = pa.arange(0, ranking.columns.size + 1, ranking.columns.shape[1]).cast(pa.int32())
         columns = {
             "content_key": work["content_key"],
             "codes": pa.ListArray.from_arrays(offsets, model.codes.take(ranking.columns.ravel())),

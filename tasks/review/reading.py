@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from mathtag.core.errors import UnusableText
 from mathtag.core.framework import Framework
@@ -37,11 +36,6 @@ class SheetRow:
     @property
     def is_blank(self) -> bool:
         return self.codes is None and not self.problem
-
-
-class Unusable(NamedTuple):
-    location: str
-    reason: str
 
 
 class _ColumnFinder:

@@ -14,9 +14,9 @@ MODELS = "select distinct source, model_id from predictions order by all"
 
 
 @pytest.fixture
-def both(small, student):
-    shutil.copytree(student, small.root / "models" / student.name)
-    small.full, small.distilled = Lake(small.project).manifest().model_id, student.name
+def both(small, distilled):
+    shutil.copytree(distilled, small.root / "models" / distilled.name)
+    small.full, small.distilled = Lake(small.project).manifest().model_id, distilled.name
     return small
 
 

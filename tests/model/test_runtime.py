@@ -28,11 +28,6 @@ ROWS = pa.table({"text": TEXTS, "kind": KINDS, "grade": GRADES})
 
 
 @pytest.fixture
-def distilled(student):
-    return student
-
-
-@pytest.fixture
 def full(distilled):
     return distilled.with_name(distilled.name.partition("-fast")[0])
 

@@ -56,7 +56,7 @@ def test_tables_have_their_promised_columns(trained):
 
 def test_everything_is_described_once_and_the_manual_is_made_of_that(trained, repository):
     with open_warehouse(trained.project) as connection:
-        assert as_markdown(connection) == (repository / "docs/dictionary.md").read_text(encoding="utf-8")
+        assert as_markdown(connection) == (repository / "docs/reference/dictionary.md").read_text(encoding="utf-8")
     described = "select table_name, column_name, comment from duckdb_columns() where database_name = 'warehouse'"
     comments = {(table, column): comment for table, column, comment in trained.rows(f"{described} and not internal")}
     assert ({table for table, _ in comments}, all(comments.values())) == ({*TABLES, *VIEWS}, True)

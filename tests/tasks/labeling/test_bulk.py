@@ -29,18 +29,18 @@ def test_a_csv_is_what_python_would_write(rows):
     assert ours.getvalue().decode() == theirs.getvalue()
 
 
-def test_worker_processes_write_the_same_file(student, cli, tmp_path, monkeypatch):
+def test_worker_processes_write_the_same_file(distilled, cli, tmp_path, monkeypatch):
     rows = [[at % 390, one.text, one.kind] for at, one in enumerate(starter.examples()[::40])]
     rows[60:120] = [[f"blank {at}", "", "title"] for at in range(60)]
     with (tmp_path / "in.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["id", "text", "kind"], *rows])
 
     def label():
-        options = ["--profile", "fast", "--out", tmp_path / "out.csv", "--project", student.parents[1], "--json"]
+        options = ["--profile", "fast", "--out", tmp_path / "out.csv", "--project", distilled.parents[1], "--json"]
         return cli("label", tmp_path / "in.csv", *options).json, (tmp_path / "out.csv").read_bytes()
 
     alone = label()
-    assert (alone[0]["model_id"], alone[0]["rows"], alone[0]["rejected"]) == (student.name, len(rows), 60)
+    assert (alone[0]["model_id"], alone[0]["rows"], alone[0]["rejected"]) == (distilled.name, len(rows), 60)
     monkeypatch.setattr(bulk, "SHARD_ROWS", 30)
     monkeypatch.setattr(bulk, "worker_count", lambda wanted: 2)
     monkeypatch.setattr("mathtag.tasks.labeling.results.load_model", None)  # only other processes can label

@@ -139,7 +139,7 @@ def test_the_examples_on_changes(trained, run):
 
 def test_the_examples_are_listed_and_in_the_manual(cli, repository):
     names = [one["name"] for one in cli("query", "--list", "--json").json["examples"]]
-    manual = (repository / "docs/analysts.md").read_text(encoding="utf-8")
+    manual = (repository / "docs/guides/querying.md").read_text(encoding="utf-8")
     assert (names, [name for name in names if f"`{name}`" not in manual]) == (sql.names("examples"), [])
 
 
