@@ -1,7 +1,8 @@
 -- One row per item with a known label that the model has not learned: from the `test` split, a source with `train =
--- false`, an archive or a random sample. The review queue holds the hard cases, so its decisions count only where they
--- correct a reference label or a sample also drew the item. If the model had learned such an item by then, the item is
--- scored by its earlier candidates.
+-- false`, an archive or a random sample. Reference labels of `validation` rows are left out if the source trains
+-- models. The review queue holds the hard cases, so its decisions count only where they correct a reference label or a
+-- sample also drew the item. If the model was trained on such a decision before the sample was imported, the item is
+-- scored by the candidates that it had when first reviewed.
 --
 -- basis: `sample` for a decision in a random sample, else `reference`.
 -- right_codes: The item's standards. Empty if a reviewer found that none fits, which counts as a miss.
