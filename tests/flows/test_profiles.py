@@ -96,13 +96,12 @@ def test_a_distilled_model_reads_no_test_row_and_no_source_that_is_barred(traine
     barred = manifest.sources[0].name
     manifest = manifest.but(sources=[one.but(train=one.name != barred) for one in manifest.sources])
     own = rows_to_distill_on(trained.project, manifest)
-    material = transfer.material_for(trained.project.framework, own)
     items = trained.rows("select text, split, source from items")
     unseen = {text for text, split, _ in items if split != "train"}
-    assert not unseen & set(transfer.Variations(material, 0).lessons())
-    assert {one.text for one in material.own if one.kind == "title"} <= {text for text, *_ in items}
-    assert len(material.own) > 100
-    assert not {one.text for one in material.own} & {text for text, _, source in items if source == barred}
-    assert {one.text for one in material.validation} == {
+    assert not unseen & set(transfer.TransferTexts(trained.project.framework, own, 0).epoch())
+    assert {one.text for one in own.texts if one.kind == "title"} <= {text for text, *_ in items}
+    assert len(own.texts) > 100
+    assert not {one.text for one in own.texts} & {text for text, _, source in items if source == barred}
+    assert {one.text for one in own.validation} == {
         text for text, split, source in items if split == "validation" and source != barred
     }
