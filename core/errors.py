@@ -44,7 +44,9 @@ SOURCE_FAILED = 4
 
 
 def reworded(error: MathtagError | UnusableText, message: str) -> MathtagError:
-    """The same failure with a fuller message. Bad input stays bad input."""
+    """The same failure with a fuller message. Bad input stays bad input, and a temporary failure stays one."""
+    if isinstance(error, Transient):
+        return Transient(message)
     return InputError(message) if isinstance(error, InputError | UnusableText) else MathtagError(message)
 
 
@@ -67,3 +69,11 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, MathtagError):
         return " ".join(str(error).split())
     return f"{type(error).__name__}: {first_line(error)}"
+
+
+class Transient(MathtagError):
+    """A timeout, a server's fault or a rate limit. `retry_after` is the reply's Retry-After header."""
+
+    def __init__(self, cause: str, retry_after: str | None = None) -> None:
+        super().__init__(cause)
+        self.asked_wait = int(retry_after) if retry_after and retry_after.isdecimal() else 0

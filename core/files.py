@@ -59,7 +59,7 @@ def remove(path: Path) -> None:
         checksum_path(path).unlink(missing_ok=True)
 
 
-def settle(temporary: Path, final: Path) -> None:
+def sync_and_rename(temporary: Path, final: Path) -> None:
     """Rename a finished file or folder, once its content is on disk."""
     for path in temporary.rglob("*") if temporary.is_dir() else [temporary]:
         if path.is_file():
@@ -101,7 +101,7 @@ def atomic(path: Path) -> Iterator[Path]:
     """A temporary path for a file or folder, which becomes `path` if the block succeeds."""
     with scratch(path.parent) as temporary:
         yield temporary
-        settle(temporary, path)
+        sync_and_rename(temporary, path)
 
 
 def write_json(path: Path, value: Any) -> None:

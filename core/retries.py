@@ -5,24 +5,19 @@ from typing import TypeVar
 
 import tenacity
 
-from mathtag.core.errors import MathtagError
+from mathtag.core.errors import Transient
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 60.0
 
+# After those attempts, Prefect repeats the whole step. These waits outlast a server's restart.
+STEP_WAIT_SECONDS = [10, 60]
+
 T = TypeVar("T")
 
 
-class Transient(MathtagError):
-    """A timeout, a server's fault or a rate limit. `retry_after` is the reply's Retry-After header."""
-
-    def __init__(self, cause: str, retry_after: str | None = None) -> None:
-        super().__init__(cause)
-        self.asked_wait = int(retry_after) if retry_after and retry_after.isdecimal() else 0
-
-
-def may_pass(status: int) -> bool:
+def is_temporary(status: int) -> bool:
     """Whether an HTTP status is worth another try."""
     return status >= 500 or status in (408, 429)
 

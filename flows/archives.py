@@ -54,8 +54,8 @@ def backfill(
     The keywords are that command's flags. The same call after a kill goes on where that one stopped.
     """
     places = [str(paths)] if isinstance(paths, str | Path) else list(map(str, paths))
-    if bool(places) == relabel:
-        raise InputError("Give one of: the paths to backfill, or relabel=True.")
+    if bool(places) == relabel or (relabel and limit):
+        raise InputError("Give one of: the paths to backfill, with a limit if need be, or relabel=True.")
     columns = {"id": id_column, "text": text_column, "standards": standards_column}
     columns |= {"kind": kind_column, "grade": grade_column}
     hint = None if grade is None else str(grade)
@@ -85,16 +85,16 @@ def _add_files(
     before = lake.manifest().archive(name)
     for part in before.parts if before else []:
         if part.backfill_id == backfill_id:
-            merging.complete(run, [job for job in unfinished_jobs(lake) if job.job_id == backfill_id])
+            merging.republish(run, [job for job in unfinished_jobs(lake) if job.job_id == backfill_id])
             differs = profile not in (None, part.profile)
             return {"backfill_id": backfill_id, "already_done": True, "profile": part.profile, "other_profile": differs}
     with workers_for(lake, dask) as workers:
         job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id, profile), inputs, limit)
-        run.enter(rows_read=job.part.rows_read)
+        run.record(rows_read=job.part.rows_read)
         job = _clean_and_label(run, job, workers)
-    archive = steps.gather(lake, [job])
-    counts = merging.tally(job.lake(lake), before, archive, job.part)
-    run.enter(items=counts["items"], repeats=counts["repeats"], rejects=counts["rejects"])
+    archive = steps.merge_repeats(lake, [job])
+    counts = merging.count_rows(job.lake(lake), before, archive, job.part)
+    run.record(items=counts["items"], repeats=counts["repeats"], rejects=counts["rejects"])
     return {"backfill_id": backfill_id, "profile": job.part.profile} | counts | _merge(run, archive, [job])
 
 
@@ -102,17 +102,17 @@ def _relabel(run: Run, name: str, profile: Profile | None, dask: str | None) -> 
     """Label an archive with the current model and rules, from the lake."""
     jobs = planning.relabeling_jobs(run.lake, name, profile)
     if not jobs:
-        merging.complete(run, [])
+        merging.republish(run, [])
         return {"already_done": True}
-    run.enter(rows_read=sum(job.part.rows_read for job in jobs))
+    run.record(rows_read=sum(job.part.rows_read for job in jobs))
     with workers_for(run.lake, dask) as workers:
         jobs = [_clean_and_label(run, job, workers) for job in jobs]
-    return _merge(run, steps.gather(run.lake, jobs), jobs)
+    return _merge(run, steps.merge_repeats(run.lake, jobs), jobs)
 
 
 def _clean_and_label(run: Run, job: Job, workers: Workers) -> Job:
     lake = run.lake
-    run.enter(model_id=job.part.model_id)
+    run.record(model_id=job.part.model_id)
     cleaner = cleaner_key(lake)
     if job.part.cleaner != cleaner or not lake.has(job.part.cleaned):
         cleaned = workers.clean(job.lake(lake), job.part.raw)

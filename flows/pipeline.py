@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mathtag.core import progress
-from mathtag.core.errors import MathtagError
+from mathtag.core.errors import MathtagError, Transient
 from mathtag.core.project import Project
 from mathtag.flows import steps
 from mathtag.flows.records import as_flow, post_summary
@@ -22,9 +22,9 @@ from mathtag.tasks.reporting.dry_run import plan_run
 from mathtag.tasks.reporting.markdown import run_markdown
 from mathtag.tasks.reporting.summary import ingest_summary, project_summary
 from mathtag.tasks.training.policy import has_usable_model, reason_to_train
-from mathtag.tasks.training.promotion import switched, with_failure
+from mathtag.tasks.training.promotion import with_chosen_model, with_failure
 from mathtag.warehouse import publish as publishing
-from mathtag.warehouse.decisions import resolved
+from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, is_expiring
 from mathtag.warehouse.retention import without_old_records
@@ -66,7 +66,7 @@ def ingest_only(project: Path, accept: Sequence[str] = ()) -> dict[str, Any]:
     with expiring_after(lake.project), checked_run(lake, "ingest", accept) as (run, draft):
         draft = steps.build_corpora(lake, ingest(run, draft, Workers(), accept))
         if draft.model_id:
-            run.enter(outcome="staged")
+            run.record(outcome="staged")
         else:
             swap_warehouse(run, draft)
         return ingest_summary(lake.project, draft)
@@ -78,7 +78,7 @@ def switch_model(project: Path, command: Literal["promote", "rollback"], model_i
     lake = Lake(Project.open(project))
     with open_run(lake, command) as (run, draft):
         check_project(lake)
-        draft = switched(lake, steps.repair(lake, draft, Workers().clean), command, model_id)
+        draft = with_chosen_model(lake, steps.repair(lake, draft, Workers().clean), command, model_id)
         publish(run, label(run, draft, Workers()))
         return _report(lake.project)
 
@@ -95,11 +95,16 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     lake = run.lake
     last = steps.repair(lake, last, workers.clean)
     taxonomy = steps.taxonomy(lake)
-    sources = [
-        steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
-        for source in lake.project.settings.sources
-    ]
-    draft = resolved(lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last)))
+    sources = []
+    for source in lake.project.settings.sources:
+        before = last.source(source.name)
+        try:
+            sources.append(steps.refresh_source(lake, source, before, source.name in accepted, workers.clean))
+        except Transient as error:  # Prefect's retries are used up
+            sources.append(last_good(lake, source, before, error))
+    draft = with_current_decisions(
+        lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
+    )
     check_not_renamed(lake, last, draft, accepted)
     draft = _score_answers(lake, last, draft)
 
@@ -107,7 +112,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     items = lake.count(draft.items) + sum(source.answer_count for source in draft.sources)
     rejects = lake.count(draft.rejects)
     failed = [source.name for source in draft.sources if source.status == "failed"]
-    run.enter(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
+    run.record(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
     progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
     return draft if draft.items == last.items else steps.assign_splits(lake, draft)
 
@@ -153,7 +158,7 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
         return draft
     lake = run.lake
     draft = without_outdated_predictions(draft)
-    run.enter(model_id=draft.model_id, texts_labeled=0)
+    run.record(model_id=draft.model_id, texts_labeled=0)
     draft = draft.with_distilled(steps.find_model(lake.project, draft, "fast") if "fast" in draft.profiles else None)
     for profile in draft.profiles or ["accurate"]:
         if not is_labeled(lake, draft, profile):

@@ -8,8 +8,9 @@ from prefect import State, Task, task
 from prefect.assets import Asset, AssetProperties, materialize
 from prefect.cache_policies import NO_CACHE
 
+from mathtag.core.errors import Transient
 from mathtag.core.project import Project
-from mathtag.core.retries import Transient
+from mathtag.core.retries import STEP_WAIT_SECONDS
 from mathtag.flows.records import P, R, without_secrets
 from mathtag.tasks.answers import source as answers
 from mathtag.tasks.backfill import merging, planning
@@ -42,12 +43,15 @@ def _asset(scheme: str, path: str, name: str) -> Asset:
     return Asset(key=f"{scheme}://{key}", properties=AssetProperties(name=name))
 
 
-def _may_pass(task: object, run: object, state: State[Any]) -> bool:
+def _failed_temporarily(task: object, run: object, state: State[Any]) -> bool:
     return isinstance(state.data, Transient | ConnectionError | TimeoutError)
 
 
-# A reader repeats a single request for some seconds. These outlast a server's restart, or a download that breaks off.
-_RETRIED: dict[str, Any] = {"retries": 2, "retry_delay_seconds": [10, 60], "retry_condition_fn": _may_pass}
+_RETRIED: dict[str, Any] = {
+    "retries": 2,
+    "retry_delay_seconds": STEP_WAIT_SECONDS,
+    "retry_condition_fn": _failed_temporarily,
+}
 
 taxonomy = as_step(update_taxonomy, "load taxonomy", **_RETRIED)
 refresh_source = as_step(refresh.refresh_source, "read source", task_run_name="read {source.name}", **_RETRIED)
@@ -69,4 +73,4 @@ evaluate = as_step(accuracy.store_evaluation, "evaluate")
 record_changes = as_step(history.record_changes, "record changes")
 prune = as_step(retention.prune, "prune")
 copy_known = as_step(planning.with_known_predictions, "copy known labels")
-gather = as_step(merging.gather, "merge repeats")
+merge_repeats = as_step(merging.merged_archive, "merge repeats")

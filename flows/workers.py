@@ -43,7 +43,7 @@ class Workers:
         arguments = {"model_id": model_id, "run_id": run.run_id, "batch": batch}
         labeled = self._map(steps.label_shard, "Labeling", lake, shards, in_processes=is_distilled, **arguments)
         unload_model()
-        run.enter(texts_labeled=run.facts.get("texts_labeled", 0) + lake.count(labeled))
+        run.record(texts_labeled=run.facts.get("texts_labeled", 0) + lake.count(labeled))
         return done + labeled
 
     def _map(

@@ -19,7 +19,7 @@ from hypothesis import settings
 
 import mathtag
 from mathtag.cli import main
-from mathtag.core import starter
+from mathtag.core import retries, starter
 from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import SAMPLES, Project
 from mathtag.core.starter import common_core
@@ -40,6 +40,8 @@ set_defaults(QUIET_LIBRARIES)
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
 os.environ["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
+
+retries.STEP_WAIT_SECONDS[:] = [0, 0]
 
 ROOT = Path(__file__).parents[1]
 

@@ -72,7 +72,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     _create(connection, "sources")
     connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.distilled_id]))
     _create(connection, "models")
-    run.enter(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
+    run.record(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
     for view in VIEWS:  # a view may read those before it

@@ -10,7 +10,7 @@ from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState, expiry_prefix
 
 # Hexadecimal digits of an MD5. Ledgers and reviewers' sheets depend on it: never change it.
 DIGITS = 14
@@ -28,13 +28,13 @@ def expose_raw_texts(connection: Connection, lake: Lake, source: SourceState | N
     connection.execute(sql.read("review/without_spacing"))
 
 
-def resolved(lake: Lake, draft: Manifest) -> Manifest:
+def with_current_decisions(lake: Lake, draft: Manifest) -> Manifest:
     """Work out which of the ledgers' decisions count for today's rows. The result is stored, and reused."""
     decisions = {}
     for name, ledger in draft.reviews.items():
         source = draft.any_source(name)
         rows = [*source.items, *source.raw] if source else []
-        stored = f"decisions/{prefix_after(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
+        stored = f"decisions/{expiry_prefix(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
         decisions[name] = stored
         if not lake.has([stored]):
             with lake.session() as connection:

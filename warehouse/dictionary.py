@@ -1,28 +1,12 @@
-"""Turns the comments that open the SQL files into DuckDB comments, and those into a page of the manual.
+"""Turning the comments that open the SQL files into DuckDB comments."""
 
-python -m mathtag.warehouse.dictionary PROJECT > docs/reference/dictionary.md
-"""
-
-import sys
-import textwrap
-from itertools import groupby
 from typing import NamedTuple
 
 from mathtag import sql
-from mathtag.core.project import Project
-from mathtag.warehouse.database import Connection
-from mathtag.warehouse.published import open_warehouse
+from mathtag.warehouse.database import Connection, literal
 from mathtag.warehouse.tables import TABLES, VIEWS
 
-_FILES = {name: f"views/{name}" for name in VIEWS} | {name: f"tables/{name}" for name in sorted(TABLES)}
-_PREFACE = """# Dictionary
-
-This page describes every view, table and column of the warehouse, in the [tutorial's terms](../tutorial.md). It is
-generated from `sql/`. The warehouse has the same text: `select table_name, column_name, comment from duckdb_columns()`.
-Columns that many tables share are described once, here at the top. A column is a `varchar` unless its type is given.
-
-## Shared columns
-"""
+SQL_FILES = {name: f"views/{name}" for name in VIEWS} | {name: f"tables/{name}" for name in sorted(TABLES)}
 
 
 class Column(NamedTuple):
@@ -35,52 +19,15 @@ class Column(NamedTuple):
 def describe(connection: Connection) -> None:
     """Put a comment on every table, view and column."""
     shared = sql.header("dictionary/shared_columns").entries
-    headers = {name: sql.header(file) for name, file in _FILES.items()}
+    headers = {name: sql.header(file) for name, file in SQL_FILES.items()}
     comments = {f"{'view' if name in VIEWS else 'table'} {name}": header.summary for name, header in headers.items()}
-    for column in _columns(connection):
+    for column in columns_of(connection):
         comments[f'column {column.table}."{column.name}"'] = (shared | headers[column.table].entries)[column.name]
-    statements = [f"comment on {target} is {_literal(text)}" for target, text in comments.items()]
+    statements = [f"comment on {target} is {literal(text)}" for target, text in comments.items()]
     connection.execute("; ".join(["begin", *statements, "commit"]))
 
 
-def as_markdown(connection: Connection) -> str:
-    """The page describes a shared column once, and only names it under each table."""
-    descriptions = sql.header("dictionary/shared_columns").entries
-    columns = _columns(connection)
-    shared = {column.name: column for column in columns if column.comment == descriptions.get(column.name)}
-    lines = [_PREFACE, *_bullets([shared[name] for name in descriptions])]
-    for table, file in _FILES.items():
-        of_table = [column for column in columns if column.table == table]
-        own = [column for column in of_table if column.comment != descriptions.get(column.name)]
-        names = ", ".join(f"`{column.name}`" for column in of_table if column not in own)
-        summary = sql.header(file).summary
-        if names:
-            summary += f" It has {names}, and:" if own else f" It has {names}."
-        heading = f"## {table} (view)" if table in VIEWS else f"## {table}"
-        lines += ["", heading, "", *textwrap.wrap(summary, 120), *_bullets(own)]
-    return "\n".join(lines) + "\n"
-
-
-def _columns(connection: Connection) -> list[Column]:
+def columns_of(connection: Connection) -> list[Column]:
     query = """select table_name, column_name, lower(data_type), comment from duckdb_columns()
         where database_name = current_database() and schema_name = 'main' and not internal order by column_index"""
     return [Column(*row) for row in connection.execute(query).fetchall()]
-
-
-def _bullets(columns: list[Column]) -> list[str]:
-    """Neighboring columns with the same type and description share a bullet."""
-    lines = []
-    for (data_type, comment), group in groupby(columns, key=lambda column: (column.type, column.comment)):
-        names = ", ".join(f"`{column.name}`" for column in group)
-        type_note = "" if data_type == "varchar" else f" ({data_type.replace(' with time zone', 'tz')})"
-        lines += textwrap.wrap(f"- {names}{type_note}: {comment}", 120, subsequent_indent="  ")
-    return lines
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-if __name__ == "__main__":
-    with open_warehouse(Project.open(sys.argv[1])) as warehouse:
-        sys.stdout.write(as_markdown(warehouse))

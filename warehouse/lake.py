@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from mathtag.core import progress
 from mathtag.core.checksums import damaged_files, is_intact, record_checksum, record_checksums
 from mathtag.core.errors import InputError, MathtagError
-from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, settle
+from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, sync_and_rename
 from mathtag.core.project import Project
 from mathtag.core.version import VERSION
 from mathtag.warehouse.database import Connection, connect, expose
@@ -172,7 +172,7 @@ class Lake:
             name = self.new(f"{folder}/{prefix}{file_digest(temporary)}.parquet")
             if not self.has([name]):
                 record_checksum(self.path(name), temporary)
-                settle(temporary, self.path(name))
+                sync_and_rename(temporary, self.path(name))
         return name
 
     def store_query(self, connection: Connection, name: str, query: str, **parameters: Any) -> str:

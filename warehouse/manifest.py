@@ -16,7 +16,7 @@ def is_expiring(*names: str) -> bool:
     return any(f"/{EXPIRING}" in name for name in names)
 
 
-def prefix_after(*inputs: str) -> str:
+def expiry_prefix(*inputs: str) -> str:
     """The prefix for a file that is made from those inputs. If one of them expires, so does that file."""
     return EXPIRING if is_expiring(*inputs) else ""
 
@@ -170,6 +170,7 @@ class Gap(Stored):
     source: str
     run_id: str
     items_left: bool
+    """Whether the change may have removed items."""
 
 
 class Experiment(Stored):
@@ -336,7 +337,7 @@ class Manifest(Stored):
         others = [gap for gap in self.gaps if (gap.source, gap.items_left) != (source, items_left)]
         return self.but(gaps=[*others, Gap(source=source, run_id=str(self.run_id), items_left=items_left)])
 
-    def knowing(self, *model_ids: str) -> Self:
+    def with_models_listed(self, *model_ids: str) -> Self:
         """A copy that lists those models too."""
         return self.but(models=list(dict.fromkeys([*self.models, *model_ids])))
 
@@ -344,7 +345,7 @@ class Manifest(Stored):
         """A copy in which that model is the current one."""
         if model_id == self.model_id:
             return self
-        return self.knowing(model_id).but(
+        return self.with_models_listed(model_id).but(
             model_id=model_id,
             distilled_id=None,
             replaced=[old for old in (*self.replaced, self.model_id) if old and old != model_id],
@@ -359,5 +360,5 @@ class Manifest(Stored):
         if distilled_id == self.distilled_id:
             return self
         predictions = {owner: files for owner, files in self.predictions.items() if owner != self.distilled_id}
-        known = self.knowing(distilled_id) if distilled_id else self
+        known = self.with_models_listed(distilled_id) if distilled_id else self
         return known.but(distilled_id=distilled_id, predictions=predictions)

@@ -11,12 +11,12 @@ import duckdb
 from mathtag import sql
 from mathtag.core import progress
 from mathtag.core.errors import AuditError, FileInUse
-from mathtag.core.files import digest, remove, scratch, settle
+from mathtag.core.files import digest, remove, scratch, sync_and_rename
 from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch
-from mathtag.warehouse.decisions import resolved
+from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.dictionary import describe
 from mathtag.warehouse.gaps import with_gaps
 from mathtag.warehouse.lake import Lake
@@ -35,10 +35,10 @@ def publish(draft: Manifest, run: runs.Run) -> None:
     """Make the draft the project's state. Until the audits pass, neither the manifest nor the warehouse changes."""
     lake = run.lake
     project = lake.project
-    draft = with_gaps(lake.manifest(), resolved(lake, draft))
+    draft = with_gaps(lake.manifest(), with_current_decisions(lake, draft))
     inputs = inputs_of(project, draft)
     # The last warehouse is reused only if it is exactly as the last publish left it.
-    before = draft.built.inputs if draft.built and _is_as_left(lake) else {}
+    before = draft.built.inputs if draft.built and _is_unchanged_since_publish(lake) else {}
     with scratch(lake.root) as folder, progress.bar("Publishing", None):
         folder.mkdir()
         candidate = folder / project.warehouse.name
@@ -52,32 +52,36 @@ def publish(draft: Manifest, run: runs.Run) -> None:
             versions = _make(candidate, draft, run, kept_sources({}, inputs))  # the disk has damaged the last file
         check_before_replacing(lake)
         _keep_permissions(project.warehouse, candidate)
-        _keep_if_in_doubt(lake, run.run_id)
+        _back_up_if_possibly_edited(lake, run.run_id)
         # The commit point. Should the process die before the swap, the next run builds the warehouse again.
         lake.commit(draft.but(versions=versions, built=Built(stamp=_stamp(candidate), inputs=inputs)))
         try:
-            settle(candidate, project.warehouse)
+            sync_and_rename(candidate, project.warehouse)
         except FileInUse as error:
-            run.enter(outcome="published")  # to the lake, from which the next publish takes it
+            run.record(outcome="published")  # to the lake, from which the next publish takes it
             raise FileInUse(f"{error} Nothing is lost: `mathtag rebuild` publishes this run's labels.") from error
-    run.enter(outcome="published")
+    run.record(outcome="published")
 
 
-def _is_as_left(lake: Lake) -> bool:
+def _is_unchanged_since_publish(lake: Lake) -> bool:
     built, path = lake.manifest().built, lake.project.warehouse
     return built is not None and built.stamp == _stamp(path) and not Path(f"{path}.wal").exists()
 
 
 def check_before_replacing(lake: Lake) -> None:
     """Refuse to go on if someone has written to the warehouse."""
-    if not _is_as_left(lake):
+    if not _is_unchanged_since_publish(lake):
         check_untouched(lake.project)
 
 
-def _keep_if_in_doubt(lake: Lake, run_id: str) -> None:
+def _back_up_if_possibly_edited(lake: Lake, run_id: str) -> None:
     """Keep a copy of a warehouse that is newer than the manifest, if its hashes cannot show whether it was edited."""
     path = lake.project.warehouse
-    if not path.exists() or _is_as_left(lake) or path.stat().st_mtime <= lake.path(FILE).stat().st_mtime:
+    if (
+        not path.exists()
+        or _is_unchanged_since_publish(lake)
+        or path.stat().st_mtime <= lake.path(FILE).stat().st_mtime
+    ):
         return
     if not has_comparable_hashes(lake.project):
         aside = path.with_name(f"before-{run_id}.duckdb")

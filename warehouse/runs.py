@@ -43,7 +43,7 @@ class Run:
         finished_at = None if row["outcome"] == RUNNING else datetime.now(UTC)
         return {"finished_at": finished_at, "mathtag_version": VERSION} | row
 
-    def enter(self, **facts: Any) -> None:
+    def record(self, **facts: Any) -> None:
         """Add to the run's row, and store it."""
         self.facts |= facts
         _write(self.lake, self.row())
@@ -124,13 +124,13 @@ def recorded(lake: Lake, command: str) -> Iterator[Run]:
     lock = _path(lake, run.run_id, "lock")
     lock.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock):
-        run.enter()
+        run.record()
         try:
             yield run
         except BaseException as error:
             if run.facts["outcome"] == RUNNING:
                 with suppress(OSError):  # on a full disk, the first error is the one to show
-                    run.enter(**_ending(error))
+                    run.record(**_ending(error))
                     lock.unlink()
             raise
         if run.facts["outcome"] == RUNNING:

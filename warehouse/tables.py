@@ -81,7 +81,7 @@ def expose_content(
     lake.expose(connection, "lake_rejects", [name for source in sources for name in source.rejects], records.REJECTS)
     lake.expose(connection, "lake_splits", splits, records.SPLIT_LEDGER)
     lake.expose(connection, "lake_predictions", predictions, records.PREDICTIONS)
-    connection.execute(f"create or replace temp view lake_sides as {sql.read('lake/sides')}")
+    connection.execute(f"create or replace temp view lake_item_splits as {sql.read('lake/item_splits')}")
 
 
 def expose_labels(connection: Connection) -> None:
@@ -92,17 +92,17 @@ def expose_labels(connection: Connection) -> None:
 
 
 def _expose_sources_rows(
-    connection: Connection, lake: Lake, manifest: Manifest, profile: Profile | None, as_learned: bool
+    connection: Connection, lake: Lake, manifest: Manifest, profile: Profile | None, with_reviews: bool
 ) -> None:
     """Expose one profile's sources with their predictions, or else every source without any."""
     sources = manifest.sources_of(profile) if profile else manifest.sources
     expose_content(connection, lake, sources, manifest.splits, manifest.predictions_of(profile) if profile else [])
     decisions = [manifest.decisions[source.name] for source in sources if source.name in manifest.decisions]
-    if as_learned and decisions:
+    if with_reviews and decisions:
         lake.expose(connection, "lake_decisions", decisions)
         lake.expose(connection, "stored_items", [name for source in sources for name in source.items], records.ITEMS)
-        connection.execute(f"create temp view stored_sides as {sql.read('lake/sides')}")
-        for view in ("sides", "items"):
+        connection.execute(f"create temp view stored_item_splits as {sql.read('lake/item_splits')}")
+        for view in ("item_splits", "items"):
             connection.execute(f"create or replace temp view lake_{view} as {sql.read(f'review/learned_{view}')}")
 
 
@@ -169,28 +169,28 @@ def _thresholds(lake: Lake, model_id: str | None) -> list[Threshold]:
 
 
 @contextmanager
-def content(
-    lake: Lake, manifest: Manifest, profile: Profile | None = None, as_learned: bool = False, **config: str
+def lake_views(
+    lake: Lake, manifest: Manifest, profile: Profile | None = None, with_reviews: bool = False, **config: str
 ) -> Iterator[Connection]:
     """A connection with the lake's views of the sources and their rows."""
     with lake.session(**config) as connection:
         _expose_sources(connection, manifest)
-        _expose_sources_rows(connection, lake, manifest, profile, as_learned)
+        _expose_sources_rows(connection, lake, manifest, profile, with_reviews)
         yield connection
 
 
 @contextmanager
-def preview(
-    lake: Lake, manifest: Manifest, profile: Profile | None = None, as_learned: bool = True
+def draft_tables(
+    lake: Lake, manifest: Manifest, profile: Profile | None = None, with_reviews: bool = True
 ) -> Iterator[Connection]:
     """A connection on which the main tables that a manifest would publish are views, without the archives.
 
-    With a profile, it has that profile's sources and their labels. With `as_learned`, reviewers' decisions count as
+    With a profile, it has that profile's sources and their labels. With `with_reviews`, reviewers' decisions count as
     reference labels, and reviewed random samples as test rows.
     """
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))
-        _expose_sources_rows(connection, lake, manifest, profile, as_learned)
+        _expose_sources_rows(connection, lake, manifest, profile, with_reviews)
         expose_labels(connection)
         for table in _PREVIEWED:
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")

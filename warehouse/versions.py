@@ -7,7 +7,7 @@ from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest, prefix_after
+from mathtag.warehouse.manifest import Manifest, expiry_prefix
 
 
 def expose_exported_rows(connection: Connection) -> None:
@@ -29,7 +29,7 @@ def record_versions(connection: Connection, lake: Lake, draft: Manifest, unchang
             [versions[source.name]] = known
             continue
         lake.expose(connection, "last_versions", known, records.ITEM_VERSIONS)
-        name = f"versions/{prefix_after(*source.items)}{digest(draft.run_id, source.name)}.parquet"
+        name = f"versions/{expiry_prefix(*source.items)}{digest(draft.run_id, source.name)}.parquet"
         now = datetime.now(UTC) if last.any_source(source.name) else None
         versions[source.name] = lake.store_query(
             connection, name, sql.read("lake/versions"), source=source.name, now=now

@@ -12,7 +12,7 @@ from mathtag.commands.flags import Commands, Common
 from mathtag.core.environment import set_defaults
 from mathtag.core.errors import InputError
 from mathtag.flows.serve import serve_nightly
-from mathtag.views.serve import serving
+from mathtag.views.operations import serving
 
 app = Commands()
 

@@ -8,7 +8,7 @@ import mathtag
 from mathtag.commands.flags import Commands, Common
 from mathtag.tasks.reporting.listings import model_listing, source_listing
 from mathtag.tasks.reporting.summary import project_summary
-from mathtag.tasks.training.promotion import switched
+from mathtag.tasks.training.promotion import with_chosen_model
 from mathtag.tasks.upkeep import edits
 from mathtag.views import operations as views
 from mathtag.views import runs as run_views
@@ -61,7 +61,7 @@ def rollback(
 def _switch(common: Common, command: Literal["promote", "rollback"], model_id: str | None) -> None:
     lake = Lake(common.project())
     with open_run(lake, command) as (_, manifest):
-        switched(lake, manifest, command, model_id)  # refuses a wrong id before the wait for a Prefect server
+        with_chosen_model(lake, manifest, command, model_id)  # refuses a wrong id before the wait for a Prefect server
         mathtag.flows.server.reach_prefect(lake.root)
     common.show(mathtag.flows.pipeline.switch_model(lake.project.root, command, model_id), run_views.status)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mathtag.tasks.answers.head import FEWEST_MARKS
+from mathtag.tasks.answers.head import MIN_MARKS
 from mathtag.views.terminal import say
 
 
@@ -17,5 +17,5 @@ def scored(result: dict[str, Any]) -> None:
         whose = {"marks": "its", "graded": "the graded file's", "project": "the project's"}[head["from"]]
         say(f"learned_score comes from {head['marks']:,} of {whose} marks. No answer's score has seen its own mark.")
     else:
-        say(f"learned_score is empty: it needs {FEWEST_MARKS} marks that differ, in a column mark or in --graded FILE.")
+        say(f"learned_score is empty: it needs {MIN_MARKS} marks that differ, in a column mark or in --graded FILE.")
     say("A negated or reversed answer can score high. The scores assist a grader, and do not replace one.")

@@ -1,5 +1,7 @@
 """The output of dry runs, `backfill`, `models` and `sources`."""
 
+from typing import Any
+
 from mathtag.views.terminal import Result, say, table
 
 
@@ -99,3 +101,15 @@ def dropped(result: Result) -> None:
 
 def renamed(result: Result) -> None:
     say('"{former_name}" is now "{source}", with {items} items.', result)
+
+
+def serving(facts: dict[str, Any]) -> None:
+    say(f"Serving {facts['project']}", bold=True)
+    say(f"Prefect's UI: {facts['ui_url']}")
+    if facts["password_file"]:
+        say(f"Its password: the line in {facts['password_file']}")
+    say(f"Deployment:   {facts['deployment']}")
+    say(f"Schedule:     {facts['cron']} ({facts['timezone']})")
+    for number, time in enumerate(facts["next_runs"]):
+        say(f"{'' if number else 'Next runs:':<14}{time:%a %Y-%m-%d %H:%M:%S %Z}")
+    say("Stop with Ctrl-C.")

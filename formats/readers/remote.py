@@ -20,8 +20,8 @@ import aiohttp
 import fsspec
 from fsspec.utils import glob_translate
 
-from mathtag.core.errors import InputError, MathtagError, first_line
-from mathtag.core.retries import Transient, may_pass, with_retries
+from mathtag.core.errors import InputError, MathtagError, Transient, first_line
+from mathtag.core.retries import is_temporary, with_retries
 from mathtag.core.urls import hide_secrets, is_web, public_name, query_of
 from mathtag.formats.readers.stream import InputFile
 
@@ -214,7 +214,7 @@ def _explained(error: Exception, url: str) -> MathtagError:
         cause = "the download was cut off"
     elif isinstance(error, aiohttp.ClientResponseError) and error.status:
         cause = f"the server answers {error.status}"
-        is_refused = error.status >= 400 and not may_pass(error.status)
+        is_refused = error.status >= 400 and not is_temporary(error.status)
         retry_after = error.headers.get("Retry-After") if error.headers else None
     if is_refused:
         return InputError(f"{place} may not be read: {cause}.\nCheck the URL and its credentials.")

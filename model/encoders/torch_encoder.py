@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from mathtag.core.checksums import record_checksum
 from mathtag.core.errors import MathtagError
-from mathtag.core.files import scratch, settle
+from mathtag.core.files import scratch, sync_and_rename
 from mathtag.model.encoders.onnx_encoder import GRAPH, WEIGHTS, OnnxEncoder, load_tokenizer
 from mathtag.model.encoders.reading import REVISIONS, Reading, not_loaded
 from mathtag.model.texts import Texts
@@ -134,7 +134,7 @@ def export(folder: Path, reading: Reading) -> None:
             raise ValueError("the exported graph gives other vectors")
         for name in (WEIGHTS, GRAPH):  # the graph comes last, since it marks the export as complete
             record_checksum(folder / name, draft / name)
-            settle(draft / name, folder / name)
+            sync_and_rename(draft / name, folder / name)
 
 
 class _HiddenStates(torch.nn.Module):

@@ -18,7 +18,7 @@ from scipy import sparse
 from torch.nn.functional import cross_entropy, embedding_bag, normalize, relu, softmax
 
 from mathtag.core import progress, starter
-from mathtag.core.files import digest, file_digest, remove, settle
+from mathtag.core.files import digest, file_digest, remove, sync_and_rename
 from mathtag.core.version import VERSION
 from mathtag.model.card import TRAINED_ON, distilled_id, finish_folder
 from mathtag.model.classifier import Classifier
@@ -87,7 +87,7 @@ def distill_model(full: Model, asks_full_model: bool, own: OwnRows = NO_OWN_ROWS
     shutil.copyfile(full.folder / TRAINED_ON, temporary / TRAINED_ON)
     finish_folder(temporary, card, full.framework)
     remove(folder)  # a damaged one, or one with these weights and an outdated card
-    settle(temporary, folder)
+    sync_and_rename(temporary, folder)
     return folder
 
 

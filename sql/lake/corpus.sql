@@ -1,5 +1,5 @@
 -- One row per text of the given kinds that may be learned from: the items, and the standards' ingested wording,
--- which has no source. An edit can make a training item the twin of a held-out one. Both keep their sides, and the
+-- which has no source. An edit can make a training item the twin of a held-out one. Both keep their splits, and the
 -- training item is withheld, unless the user put it in `train`.
 with held_out as (
     select distinct family from items where split != 'train'

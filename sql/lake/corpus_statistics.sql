@@ -1,4 +1,4 @@
--- One row: the paper's Table 2 for a corpus. A token is a word; the three sides count labeled texts.
+-- One row: the paper's Table 2 for a corpus. A token is a word; the three splits count labeled texts.
 select
     $name as corpus,
     (select count(distinct code) from (select unnest(reference_codes) as code from corpus)) as labels,

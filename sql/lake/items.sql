@@ -6,7 +6,7 @@ with merged as (
         count(*) - 1 as repeats,
         flatten(list(reference_codes order by position)) as codes,
         list_sort(list_distinct(flatten(list(unusable_labels)))) as unusable_labels,
-        -- Where repeats disagree, the most held-out side is the safe one.
+        -- Where repeats disagree, the most held-out split is the safe one.
         arg_max(given_split, list_position(['train', 'validation', 'test'], given_split)) as given_split
     from cleaned
     inner join shared_ids using (item_id)

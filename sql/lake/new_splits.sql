@@ -1,11 +1,11 @@
--- One row per item whose side or family the split ledger lacks. The side is the first there is of:
--- the user's own, the item's earlier one, `train` if it has weak labels, its family's, and a 72/8/20 draw from the
--- family's hash.
+-- One row per item whose split or family the split ledger lacks. Its split is decided by the first of these that
+-- applies: the user's own, the item's earlier one, `train` if it has weak labels, its family's, and a 72/8/20 draw
+-- from the family's hash.
 with pending as materialized (
-    select source, item_id, lake_items.family, given_split, weak_codes, lake_sides.split as known_side
+    select source, item_id, lake_items.family, given_split, weak_codes, lake_item_splits.split as known_split
     from lake_items
-    left join lake_sides using (source, item_id)
-    where lake_sides.family is distinct from lake_items.family or given_split != lake_sides.split
+    left join lake_item_splits using (source, item_id)
+    where lake_item_splits.family is distinct from lake_items.family or given_split != lake_item_splits.split
 ),
 
 relatives as materialized (
@@ -17,9 +17,9 @@ claims as (
     from relatives
     where given_split is not null
     union all
-    select relatives.family, lake_sides.split, 2
+    select relatives.family, lake_item_splits.split, 2
     from relatives
-    inner join lake_sides using (source, item_id)
+    inner join lake_item_splits using (source, item_id)
     union all
     select family, split, 3
     from lake_splits
@@ -40,11 +40,11 @@ placed as (
         cast('0x' || left(family, 8) as ubigint) % 100 as draw,
         coalesce(
             given_split,
-            known_side,
+            known_split,
             case when len(weak_codes) > 0 then 'train' end,
             families.split,
             case when draw < 72 then 'train' when draw < 80 then 'validation' else 'test' end
-        ) as side
+        ) as chosen_split
     from pending
     left join families using (family)
 )
@@ -53,7 +53,7 @@ select
     source,
     item_id,
     family,
-    side as split,
+    chosen_split as split,
     cast((select coalesce(max(generation) + 1, 0) from lake_splits) as integer) as generation,
     source in (select source from lake_sources where expires_at is not null) as expires
 from placed

@@ -13,6 +13,6 @@ from stored_items
 left join (
     select source, item_id, codes, is_sample, split
     from lake_decisions
-    inner join lake_sides using (source, item_id)
+    inner join lake_item_splits using (source, item_id)
     where status = 'current'
 ) as decided using (source, item_id)

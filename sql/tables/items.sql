@@ -24,5 +24,5 @@ select
     repeats,
     content_key
 from lake_items
-left join lake_sides using (source, item_id)
+left join lake_item_splits using (source, item_id)
 order by source, position

@@ -20,7 +20,7 @@ from mathtag.formats.readers.dataframe import frame_blocks
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.table import Finder, Layout, Row
 from mathtag.formats.writers.files import writer_for
-from mathtag.tasks.answers.head import FEWEST_MARKS, answer_ids, fit_head, learned_scores
+from mathtag.tasks.answers.head import MIN_MARKS, answer_ids, fit_head, learned_scores
 from mathtag.tasks.answers.measures import measure_table
 from mathtag.tasks.answers.vectors import SentenceEncoder
 from mathtag.tasks.ingest.answer_rows import SHARD_ROWS, AnswerFinder, ReferenceFinder, read_answers, read_references
@@ -94,7 +94,7 @@ def _measure(scoring: Scoring, folder: Path) -> tuple[Path, AnswerHead | None, d
         head = fit_head([measure(scoring.graded, folder / "graded.parquet")], encoder.key)
         if not head:
             raise InputError(
-                f"The graded answers have fewer than {FEWEST_MARKS} marks, or all are the same.\n"
+                f"The graded answers have fewer than {MIN_MARKS} marks, or all are the same.\n"
                 "Give more of them, with a column mark or grade."
             )
     measured = measure(scoring.answers, folder / "answers.parquet")

@@ -14,7 +14,7 @@ from mathtag.warehouse.database import connect, expose
 from mathtag.warehouse.manifest import AnswerHead
 
 FOLDS = 10
-FEWEST_MARKS, MAX_MARKS = 30, 20_000
+MIN_MARKS, MAX_MARKS = 30, 20_000
 
 
 def fit_head(measured: Sequence[Path], encoder: str) -> AnswerHead | None:
@@ -24,13 +24,13 @@ def fit_head(measured: Sequence[Path], encoder: str) -> AnswerHead | None:
     score has seen its own mark, and the correlation of scores and marks is that of a cross-validation.
     """
     graded = pa.concat_tables(map(_graded, measured)) if measured else None
-    if graded is None or len(graded) < FEWEST_MARKS or len(graded["credit"].unique()) == 1:
+    if graded is None or len(graded) < MIN_MARKS or len(graded["credit"].unique()) == 1:
         return None
     credit = graded["credit"].to_numpy()
     features = _feature_matrix(graded)
     folds = _folds(graded, by_question=True)
     remainders = [credit[folds != fold] for fold in range(FOLDS)]
-    by_question = all(len(marks) >= FEWEST_MARKS / 2 and np.ptp(marks) for marks in remainders)
+    by_question = all(len(marks) >= MIN_MARKS / 2 and np.ptp(marks) for marks in remainders)
     folds = _folds(graded, by_question)
     weights = [_fit(features[folds != fold], credit[folds != fold]) for fold in range(FOLDS + 1)]
     return AnswerHead(encoder=encoder, marks=len(graded), by_question=by_question, weights=weights)

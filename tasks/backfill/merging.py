@@ -19,7 +19,7 @@ from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import Run, drafting, open_run
 
 
-def gather(lake: Lake, jobs: list[Job]) -> Archive:
+def merged_archive(lake: Lake, jobs: list[Job]) -> Archive:
     """The archive with the jobs' parts added. Merging its repeats is slow, so this comes before the project's lock."""
     first = jobs[0]
     archive = lake.manifest().archive(first.source) or Archive(
@@ -49,13 +49,15 @@ def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
         check_name(lake, draft, archive.name)
         if not draft.taxonomy:
             draft = draft.but(taxonomy=update_taxonomy(lake))
-        publish(_with_archive(draft, archive.name, archive).knowing(*(job.part.model_id for job in jobs)), run)
+        publish(
+            _with_archive(draft, archive.name, archive).with_models_listed(*(job.part.model_id for job in jobs)), run
+        )
         for job in jobs:
             job.finish(lake)
         prune(lake)
 
 
-def complete(run: Run, jobs: list[Job]) -> None:
+def republish(run: Run, jobs: list[Job]) -> None:
     """Publish rows that the manifest has already. A kill just after the commit leaves the warehouse without them."""
     with drafting(run) as draft:
         publish(draft, run)
@@ -69,7 +71,7 @@ def _with_archive(draft: Manifest, name: str, archive: Archive | None) -> Manife
     )
 
 
-def tally(lake: Lake, before: Archive | None, archive: Archive, part: Part) -> dict[str, Any]:
+def count_rows(lake: Lake, before: Archive | None, archive: Archive, part: Part) -> dict[str, Any]:
     """Count what became of a new part's rows."""
     items = lake.count(archive.items) - lake.count(before.items if before else [])
     rejects = lake.count(archive.rejects) - lake.count(before.rejects if before else [])
@@ -92,7 +94,7 @@ def undo(project: Project, backfill_id: str, name: str | None = None) -> dict[st
         if archive and published:
             publish(_with_archive(draft, name, _with_parts(lake, archive, others) if others else None), run)
         else:
-            run.enter(outcome="staged")
+            run.record(outcome="staged")
         for job in jobs:
             remove(lake.path(job.area))
     return {"source": name, "backfill_id": part.backfill_id, "rows_read": part.rows_read, "was_published": published}

@@ -13,7 +13,7 @@ from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.checksums import is_intact
 from mathtag.core.errors import InputError, did_you_mean
-from mathtag.core.files import digest, remove, settle
+from mathtag.core.files import digest, remove, sync_and_rename
 from mathtag.core.records import Profile
 from mathtag.core.settings import FILE_NAME
 from mathtag.formats.readers.table import CUT_OFF, cut_off_error
@@ -130,7 +130,7 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
             # Not under a temporary name, which a nightly run would clear away.
             copy = folder.with_name(f".{name}")
             remove(copy)
-            settle(shutil.copytree(starter.with_name(name), copy), folder)
+            sync_and_rename(shutil.copytree(starter.with_name(name), copy), folder)
     return starter.name
 
 

@@ -9,8 +9,8 @@ from mathtag.core.files import digest
 from mathtag.core.records import CORPORA
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest, prefix_after
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.manifest import Manifest, expiry_prefix
+from mathtag.warehouse.tables import draft_tables
 
 # Raise it when `sql/lake/corpus.sql` gives other rows or columns.
 CORPUS_VERSION = 2
@@ -20,7 +20,7 @@ def corpora_name(draft: Manifest) -> str:
     """The folder for the corpora of a manifest's rows, named by all that they depend on."""
     learned_from = [name for source in draft.sources if source.train for name in source.items]
     key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *draft.source_decisions)
-    return f"corpora/{prefix_after(*learned_from)}{key}"
+    return f"corpora/{expiry_prefix(*learned_from)}{key}"
 
 
 def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
@@ -28,7 +28,7 @@ def build_corpora(lake: Lake, draft: Manifest) -> Manifest:
     statistics = lake.new(f"{folder}/statistics.parquet")  # written last
     if not lake.has([statistics, lake.new(folder)]):
         rows = []
-        with preview(lake, draft) as connection:
+        with draft_tables(lake, draft) as connection:
             for name, kinds in CORPORA.items():
                 corpus = lake.store_query(connection, f"{folder}/{name}.parquet", sql.read("lake/corpus"), kinds=kinds)
                 lake.expose(connection, "corpus", [corpus])

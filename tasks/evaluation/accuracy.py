@@ -21,7 +21,7 @@ from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import content, preview
+from mathtag.warehouse.tables import draft_tables, lake_views
 
 # A run evaluates at most this many rows of each split, which bounds its memory.
 MOST_ROWS_STORED = 50_000
@@ -35,7 +35,7 @@ def store_evaluation(lake: Lake, draft: Manifest, profile: Profile) -> Manifest:
     by_files = digest(*rules, *draft.items_of(profile), *draft.splits, *draft.source_decisions)
     if by_files in known:
         return draft
-    with content(lake, draft, profile, as_learned=True) as connection:
+    with lake_views(lake, draft, profile, with_reviews=True) as connection:
         by_rows = digest(*rules, fetch(connection, sql.read("lake/scored_rows")))
     draft = draft.but(evaluated=draft.evaluated | {model_id: [by_files, by_rows]})
     if by_rows in known:  # only unlabeled items have changed
@@ -85,7 +85,7 @@ def _outcomes(lake: Lake, manifest: Manifest, profile: Profile, split: str, most
     trained_on = lake.project.models / str(manifest.model_of(profile)) / TRAINED_ON
     if not is_intact(trained_on):
         raise damaged_model(trained_on.parent, ValueError(f"{TRAINED_ON} is not as it was written"))
-    with preview(lake, manifest, profile) as connection:
+    with draft_tables(lake, manifest, profile) as connection:
         expose(connection, "trained_on", [trained_on])
         parameters = {"split": split, "threshold": lake.project.settings.texstr.threshold, "most": most}
         return connection.execute(sql.read("lake/outcomes"), parameters).df()

@@ -15,7 +15,7 @@ from mathtag.formats.markup.text import CLEANER_VERSION
 from mathtag.tasks.ingest.clean_rows import clean_table
 from mathtag.tasks.ingest.records import SHARD_ROWS
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import SourceState, prefix_after
+from mathtag.warehouse.manifest import SourceState, expiry_prefix
 
 # Runs `clean_shard` on each raw shard, here or on a cluster.
 CleanAll = Callable[[Lake, list[str]], list[str]]
@@ -30,7 +30,7 @@ def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None)
     """Clean a raw shard, unless these rules have cleaned it before."""
     lake.check_release()
     rules = rules_for(lake.project.settings.cleaning)
-    name = lake.new(f"cleaned/{prefix_after(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
+    name = lake.new(f"cleaned/{expiry_prefix(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
     if not lake.has([name]):
         rows = clean_table(lake.read(shard), rules, lake.project.framework)
         with lake.creating(name) as temporary:
@@ -55,7 +55,7 @@ def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clea
 
 def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str, list[str]]:
     """Copy the rows that were cleaned before into one file. Return its name, and raw shards of the other rows."""
-    prefix = prefix_after(*source.raw, *last.raw)
+    prefix = expiry_prefix(*source.raw, *last.raw)
     with lake.session(preserve_insertion_order="false") as connection:
         lake.expose(connection, "new_raw", source.raw, records.RAW)
         lake.expose(connection, "old_raw", last.raw, records.RAW)
@@ -72,7 +72,7 @@ def sort_out(lake: Lake, source: State, cleaned: list[str]) -> State:
     """Merge repeats, and separate items from rejects. Both look across shards, which DuckDB does in flat memory."""
     if not cleaned:
         return source
-    key = prefix_after(*cleaned) + digest(source.name, *cleaned)
+    key = expiry_prefix(*cleaned) + digest(source.name, *cleaned)
     with lake.session(preserve_insertion_order="false") as connection:
         lake.expose(connection, "cleaned", cleaned)
         connection.execute(f"create temp table shared_ids as {sql.read('lake/shared_ids')}")

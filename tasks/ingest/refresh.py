@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from itertools import product
 
-from mathtag.core.errors import InputError, cause_of, did_you_mean
+from mathtag.core.errors import InputError, Transient, cause_of, did_you_mean
 from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.formats.readers.table import CUT_OFF
@@ -52,8 +52,8 @@ def refresh_source(
     """Read and clean a source. If it is `accepted`, take its new rows however they differ from the last ones."""
     try:
         state = store_raw(lake, source, last)
-    except OSError:
-        raise  # a failure of the lake's disk, since the readers report their own as bad input
+    except (OSError, Transient):
+        raise  # a failure of the lake's disk ends the run, and the caller may try a server again
     except Exception as error:  # a damaged file can trip a library in any way
         return last_good(lake, source, last, error)
     try:

@@ -12,11 +12,11 @@ from mathtag.core.files import digest
 from mathtag.tasks.ingest.guards import columns_were_reconfigured
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Changes, Manifest, SourceState, prefix_after
+from mathtag.warehouse.manifest import Changes, Manifest, SourceState, expiry_prefix
 from mathtag.warehouse.runs import Run
 
 # The audit passes when fewer labels than this have changed, whatever their share.
-FEWEST_FOR_A_JUMP = 20
+MIN_CHANGES_TO_BLOCK = 20
 _COUNTS = ("items_added", "items_removed", "labels_changed")
 
 
@@ -40,7 +40,7 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
     """Add this run's changes to each source's history. Too many changes stop the run, unless they are `accepted`."""
     lake = run.lake
     last = lake.manifest()
-    sources, jumps = [], []
+    sources, findings = [], []
     totals = Counter(dict.fromkeys(_COUNTS, 0))
     for source in draft.sources:
         old = last.source(source.name)
@@ -61,21 +61,21 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
                 and old.cleaner == source.cleaner
                 and not columns_were_reconfigured(old, source)
             ):
-                jumps.append(_jump(lake, source, counts))
+                findings.append(_too_many_changes(lake, source, counts))
             source = with_changes(source, name, lake.count([name]) > 0)
         sources.append(source)
-    run.enter(**totals)
-    if any(jumps):
+    run.record(**totals)
+    if any(findings):
         remedy = (
             "Nothing was published. Look at the export: its ids may have shifted against its texts or labels. "
             "If the change is meant, run again with --accept and the source's name."
         )
-        raise AuditError("\n".join([*filter(None, jumps), remedy]))
+        raise AuditError("\n".join([*filter(None, findings), remedy]))
     return draft.but(sources=sources)
 
 
 def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabeled: bool) -> tuple[str, dict[str, Any]]:
-    lake, prefix = run.lake, prefix_after(*last.items, *draft.items)
+    lake, prefix = run.lake, expiry_prefix(*last.items, *draft.items)
     with lake.session(preserve_insertion_order="false") as connection:
         for age, manifest in (("old", last), ("new", draft)):
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
@@ -89,16 +89,16 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
 
 def with_changes(source: SourceState, name: str, any_changes: bool) -> SourceState:
     """Add a file to a source's history. A YouTube source keeps only its latest, since old videos' ids must go."""
-    if prefix_after(name) and source.history:
+    if expiry_prefix(name) and source.history:
         source = source.but(history=[], history_from=source.history[-1].at)
     return source.but(history=[*source.history, Changes(name=name, at=datetime.now(UTC))]) if any_changes else source
 
 
-def _jump(lake: Lake, source: SourceState, counts: dict[str, Any]) -> str | None:
+def _too_many_changes(lake: Lake, source: SourceState, counts: dict[str, Any]) -> str | None:
     """The audit's finding, if edits change more of the source's labels than the guard allows."""
     staying = lake.count(source.items) - counts["items_added"]
     limit = lake.project.settings.guards.max_changed_share
-    if counts["suspects"] < FEWEST_FOR_A_JUMP or counts["suspects"] <= limit * staying:
+    if counts["suspects"] < MIN_CHANGES_TO_BLOCK or counts["suspects"] <= limit * staying:
         return None
     item_id, old_code, code = counts["example"]
     return (

@@ -17,7 +17,7 @@ from mathtag.model.model import load_model
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import content
+from mathtag.warehouse.tables import lake_views
 
 # Raise it when the same model would give a text other labels or flags.
 LABELER_VERSION = 3
@@ -117,7 +117,7 @@ def add_predictions(lake: Lake, draft: Manifest, profile: Profile, new: list[str
     draft = draft.with_predictions(model_id, files)
     if len(files) <= MOST_PREDICTION_FILES and lake.count(files) <= 2 * lake.count(items) + 1000:
         return draft
-    with content(lake, draft, profile, preserve_insertion_order="false") as connection:
+    with lake_views(lake, draft, profile, preserve_insertion_order="false") as connection:
         in_use = "from lake_predictions semi join lake_items using (content_key)"
         compacted = lake.store_query(connection, f"predictions/{digest(*files, *items)}.parquet", in_use)
     return draft.with_predictions(model_id, [compacted])

@@ -12,8 +12,8 @@ import httpx
 
 from mathtag.core import progress
 from mathtag.core.environment import WEBHOOK
-from mathtag.core.errors import MathtagError, cause_of
-from mathtag.core.retries import Transient, may_pass, with_retries
+from mathtag.core.errors import MathtagError, Transient, cause_of
+from mathtag.core.retries import is_temporary, with_retries
 from mathtag.core.settings import GuardSettings
 from mathtag.warehouse.manifest import Manifest
 
@@ -64,7 +64,7 @@ def _post(url: str, body: dict[str, Any]) -> None:
     except httpx.HTTPError as error:
         raise Transient(type(error).__name__) from None
     if not reply.is_success:
-        raise (Transient if may_pass(reply.status_code) else MathtagError)(f"it answered {reply.status_code}")
+        raise (Transient if is_temporary(reply.status_code) else MathtagError)(f"it answered {reply.status_code}")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mathtag.core import progress, records
+from mathtag.core.errors import Transient
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.tasks.answers.source import unmeasured
@@ -27,6 +28,7 @@ from mathtag.tasks.ingest.refresh import (
     check_has_sources,
     check_not_renamed,
     check_sources,
+    last_good,
     refresh_source,
     retired_sources,
 )
@@ -36,7 +38,7 @@ from mathtag.tasks.taxonomy.places import check_taxonomy_files
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.database import fetch
-from mathtag.warehouse.decisions import resolved
+from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 from mathtag.warehouse.publish import check_before_replacing
@@ -55,10 +57,15 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
         for source in project.settings.sources:
             old = last.source(source.name)
             if source.name not in not_fetched:
-                sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
+                try:
+                    sources.append(refresh_source(lake, source, old, source.name in accepted, _clean_all))
+                except Transient as error:
+                    sources.append(last_good(lake, source, old, error))
             elif old:
                 sources.append(old.but(status="complete", message=None))
-        draft = assign_splits(lake, resolved(lake, last.but(sources=sources + retired_sources(project, last))))
+        draft = assign_splits(
+            lake, with_current_decisions(lake, last.but(sources=sources + retired_sources(project, last)))
+        )
         check_not_renamed(lake, last, draft, accepted)
         reason = reason_to_train(lake, draft)
         answers = [unmeasured(lake, source.answers) for source in draft.sources if source.answers]

@@ -13,14 +13,14 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.published import open_warehouse
 from mathtag.warehouse.runs import last_run
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import draft_tables
 
 MAX_LISTED = 10
 FAMILIES_SAMPLED = 20_000
 
 
 def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
-    with preview(Lake(project), draft, as_learned=False) as connection:
+    with draft_tables(Lake(project), draft, with_reviews=False) as connection:
         phrases = fetch(connection, sql.read("lake/leftover_phrases"), sample=FAMILIES_SAMPLED, most=MAX_LISTED)
         [families] = fetch(connection, "select count(distinct family) as families from lake_items")
         summary = {"project": str(project.root), "published": draft.model_id is None, "leftover_phrases": phrases}

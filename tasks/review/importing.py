@@ -17,9 +17,9 @@ from mathtag.tasks.review.keys import SOURCE_DIGITS, Key, current_items, hashed
 from mathtag.tasks.review.reading import SheetRow, read_sheets
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
-from mathtag.warehouse.decisions import resolved, with_entries
+from mathtag.warehouse.decisions import with_current_decisions, with_entries
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest, is_expiring, prefix_after
+from mathtag.warehouse.manifest import Manifest, expiry_prefix, is_expiring
 from mathtag.warehouse.publish import publish
 from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import Run, open_run
@@ -44,7 +44,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Re
                     draft = with_entries(lake, draft, name, _for_the_ledger(connection, draft, name, entries))
                     imported += entries
         if imported:
-            publish(_with_history(run, resolved(lake, draft)), run)
+            publish(_with_history(run, with_current_decisions(lake, draft)), run)
         with open_current(project, lake.manifest()) as connection:
             accuracy = fetch(connection, "from source_quality where basis = 'sample' order by source")
     blank = sum(row.is_blank for row in rows)
@@ -168,11 +168,11 @@ def _with_history(run: Run, draft: Manifest) -> Manifest:
         for name, decisions in draft.decisions.items():
             source = draft.any_source(name)
             if source and decisions != last.decisions.get(name):
-                file = f"history/{prefix_after(decisions)}{digest(run.run_id, name)}.parquet"
+                file = f"history/{expiry_prefix(decisions)}{digest(run.run_id, name)}.parquet"
                 lake.expose(connection, "decisions", [decisions])
                 lake.store_query(connection, file, sql.read("review/changes"), run_id=run.run_id)
                 lake.expose(connection, "changes", [file])
                 changed += fetch(connection, sql.read("lake/change_counts"))[0]["labels_changed"]
                 draft = draft.replacing(name, with_changes(source, file, lake.count([file]) > 0))
-    run.enter(labels_changed=changed, items_added=0, items_removed=0)
+    run.record(labels_changed=changed, items_added=0, items_removed=0)
     return draft

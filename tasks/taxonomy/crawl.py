@@ -9,10 +9,11 @@ from bs4 import BeautifulSoup
 from protego import Protego
 
 from mathtag.core import progress
+from mathtag.core.errors import Transient
 from mathtag.core.framework import Framework
 from mathtag.core.urls import public_name
 from mathtag.tasks.taxonomy import pages
-from mathtag.tasks.taxonomy.web import USER_AGENT, OutOfBounds, Reply, Unreachable, Web
+from mathtag.tasks.taxonomy.web import USER_AGENT, OutOfBounds, Reply, Web
 from mathtag.tasks.taxonomy.wording import Part, join_parts
 
 MAX_PAGES = 1000
@@ -68,7 +69,7 @@ class Crawler:
                         reply = self.get(url)
                         if reply.status == 200 and "html" in reply.content_type:
                             read(reply)
-                except Unreachable as error:
+                except Transient as error:
                     failures += 1
                     if failures > MAX_FAILED_PAGES:
                         raise

@@ -8,18 +8,14 @@ from typing import NamedTuple
 import httpx
 
 from mathtag.core import limits
-from mathtag.core.errors import InputError, MathtagError, first_line
-from mathtag.core.retries import Transient, may_pass, with_retries
+from mathtag.core.errors import InputError, MathtagError, Transient, first_line
+from mathtag.core.retries import is_temporary, with_retries
 from mathtag.core.settings import TaxonomySettings
 from mathtag.core.urls import public_name
 from mathtag.core.version import VERSION
 
 USER_AGENT = f"mathtag/{VERSION}"
 MAX_REDIRECTS = 8
-
-
-class Unreachable(MathtagError):
-    """A server does not answer, or keeps failing."""
 
 
 class OutOfBounds(InputError):
@@ -54,7 +50,7 @@ class Web:
             try:
                 reply = with_retries(partial(self._request, url))
             except Transient as error:
-                raise Unreachable(f"{public_name(url)} could not be fetched: {error}.") from None
+                raise Transient(f"{public_name(url)} could not be fetched: {error}.") from None
             if isinstance(reply, Reply):
                 return reply
             url = reply
@@ -66,7 +62,7 @@ class Web:
         try:
             with self._client.stream("GET", url, auth=self._credentials(url)) as response:
                 status = response.status_code
-                if may_pass(status):
+                if is_temporary(status):
                     raise Transient(f"HTTP {status}", response.headers.get("retry-after"))
                 if response.next_request:
                     return str(response.next_request.url.copy_with(fragment=None))

@@ -11,7 +11,7 @@ from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import content
+from mathtag.warehouse.tables import lake_views
 
 # The wait doubles with each training that is not promoted, up to this many times `retrain.backoff_days`.
 LONGEST_BACKOFF = 16
@@ -24,8 +24,8 @@ def chosen_settings(project: Project) -> dict[str, Any]:
 
 def labeled_rows(lake: Lake, manifest: Manifest) -> int:
     """How many items have a reference label that a model may learn from."""
-    with content(lake, manifest, as_learned=True) as connection:
-        labeled = "from lake_items inner join lake_sides using (source, item_id) where len(reference_codes) > 0"
+    with lake_views(lake, manifest, with_reviews=True) as connection:
+        labeled = "from lake_items inner join lake_item_splits using (source, item_id) where len(reference_codes) > 0"
         connection.execute(f"create temp view items as {labeled}; create temp view sources as from lake_sources")
         return fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
 

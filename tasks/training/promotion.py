@@ -16,16 +16,16 @@ from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Comparison, Manifest, Training
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import draft_tables
 
 MOST_ROWS_A_KIND = 2000
 
 
-def judge(lake: Lake, draft: Manifest, model_id: str, reason: str, insist: bool = False) -> Manifest:
+def judge(lake: Lake, draft: Manifest, model_id: str, reason: str, force: bool = False) -> Manifest:
     """Record a training, and promote its model if that is no worse than the current one, or if the user insists."""
     comparison: list[Comparison] = []
     outcome = "promoted"
-    message = "As asked, it was not compared." if insist and draft.model_id else _why_promoted_unseen(lake, draft)
+    message = "As asked, it was not compared." if force and draft.model_id else _reason_to_skip_comparison(lake, draft)
     if not message:
         comparison = compare(lake, draft, model_id)
         outcome, message = verdict(lake, comparison)
@@ -34,7 +34,7 @@ def judge(lake: Lake, draft: Manifest, model_id: str, reason: str, insist: bool 
     draft = _with_training(
         lake, draft, reason=reason, outcome=outcome, message=message, model_id=model_id, comparison=comparison
     )
-    return draft.with_model(model_id).but(held=False) if outcome == "promoted" else draft.knowing(model_id)
+    return draft.with_model(model_id).but(held=False) if outcome == "promoted" else draft.with_models_listed(model_id)
 
 
 def with_failure(lake: Lake, draft: Manifest, reason: str, error: Exception) -> Manifest:
@@ -47,7 +47,7 @@ def _with_training(lake: Lake, draft: Manifest, **facts: Any) -> Manifest:
     return draft.but(trainings=[*draft.trainings, training])
 
 
-def _why_promoted_unseen(lake: Lake, draft: Manifest) -> str | None:
+def _reason_to_skip_comparison(lake: Lake, draft: Manifest) -> str | None:
     """Why a new model takes the current one's place without a comparison, if it does."""
     if not draft.model_id:
         return "It is the first."
@@ -65,7 +65,7 @@ def _why_promoted_unseen(lake: Lake, draft: Manifest) -> str | None:
 def compare(lake: Lake, draft: Manifest, model_id: str) -> list[Comparison]:
     """Score both models on the labeled rows that neither has trained on, for each kind that the sources have."""
     folders = [lake.project.models / str(draft.model_id), lake.project.models / model_id]
-    with preview(lake, draft) as connection:
+    with draft_tables(lake, draft) as connection:
         expose(connection, "trained_on", [folder / TRAINED_ON for folder in folders])
         rows = connection.sql(sql.read("lake/unseen_rows"), params={"most": MOST_ROWS_A_KIND}).to_arrow_table()
         in_use = {row["kind"] for row in fetch(connection, "select distinct kind from lake_items")}
@@ -110,7 +110,7 @@ def verdict(lake: Lake, comparison: list[Comparison]) -> tuple[str, str]:
     )
 
 
-def switched(lake: Lake, draft: Manifest, command: str, model_id: str | None) -> Manifest:
+def with_chosen_model(lake: Lake, draft: Manifest, command: str, model_id: str | None) -> Manifest:
     """Switch to the user's choice. A promotion lifts a hold. A rollback, by default to the model before, sets one."""
     if command == "promote":
         return draft.with_model(_usable(lake, draft, model_id or "")).but(held=False)

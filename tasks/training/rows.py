@@ -14,7 +14,7 @@ from mathtag.tasks.training.consent import with_training_settings
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.tables import preview
+from mathtag.warehouse.tables import draft_tables
 
 # Of the texts that a distillation reads. These bound its time on any catalog.
 MOST_OF_A_KIND, MOST_HELD_OUT, FAMILY_CAP = 15_000, 400, 10
@@ -64,7 +64,7 @@ class Corpora:
 
 def rows_to_distill_on(project: Project, manifest: Manifest) -> OwnRows:
     """From the sources as they are now. Test rows, archives and sources with `train = false` are left out."""
-    with preview(Lake(project), with_training_settings(project, manifest)) as connection:
+    with draft_tables(Lake(project), with_training_settings(project, manifest)) as connection:
         connection.execute(f"create temp table corpus as {sql.read('lake/corpus')}", {"kinds": list(KINDS)})
         limits = {"most": MOST_OF_A_KIND, "most_held_out": MOST_HELD_OUT, "cap": FAMILY_CAP}
         rows = fetch(connection, sql.read("lake/distillation_sample"), **limits)

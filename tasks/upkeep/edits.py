@@ -15,12 +15,12 @@ from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.training.policy import has_usable_model
 from mathtag.warehouse.backfill_jobs import holding_archive, unfinished_jobs
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, SourceState, prefix_after
+from mathtag.warehouse.manifest import Archive, Manifest, SourceState, expiry_prefix
 from mathtag.warehouse.publish import NEVER_PRUNED, publish
 from mathtag.warehouse.published import DamagedWarehouse, check_untouched
 from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import open_run
-from mathtag.warehouse.tables import content
+from mathtag.warehouse.tables import lake_views
 
 
 def rebuild(project: Project, skip_damaged: bool = False) -> None:
@@ -65,7 +65,7 @@ def release_hold(project: Project) -> None:
 
 
 def drop_source(project: Project, name: str) -> dict[str, Any]:
-    """Remove a source's rows. Its splits and reviews stay in talready_read ledgers, in case it comes back."""
+    """Remove a source's rows. Its splits and reviews stay in the lake, in case it comes back."""
     lake = Lake(project)
     with holding_archive(lake, name), expiring_after(project), open_run(lake, "drop") as (run, draft):
         source = _find(draft, name)
@@ -148,11 +148,11 @@ def _with_reviews_renamed(draft: Manifest, old: str, new: str) -> Manifest:
 def _renamed_copy(lake: Lake, folder: str, name: str, source: str) -> str:
     with lake.session() as connection:
         lake.expose(connection, "old", [name])
-        target = f"{folder}/{prefix_after(name)}{digest(name, source)}.parquet"
+        target = f"{folder}/{expiry_prefix(name)}{digest(name, source)}.parquet"
         return lake.store_query(connection, target, "select * replace ($source as source) from old", source=source)
 
 
 def _renamed_splits(lake: Lake, draft: Manifest, old: str, new: str) -> str:
-    name = f"splits/{prefix_after(*draft.splits)}{digest(*draft.splits, old, new)}.parquet"
-    with content(lake, draft) as connection:
+    name = f"splits/{expiry_prefix(*draft.splits)}{digest(*draft.splits, old, new)}.parquet"
+    with lake_views(lake, draft) as connection:
         return lake.store_query(connection, name, sql.read("lake/renamed_splits"), old=old, new=new)

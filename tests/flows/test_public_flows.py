@@ -13,10 +13,9 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogHandler
 
 import mathtag
-from mathtag.core.errors import InputError
-from mathtag.core.retries import Transient
-from mathtag.flows import steps
+from mathtag.core.errors import InputError, Transient
 from mathtag.tasks.backfill import planning
+from mathtag.tasks.ingest import refresh
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
@@ -91,10 +90,26 @@ def test_only_a_failure_that_may_pass_is_retried(trained, monkeypatch, error, at
         raise error
 
     monkeypatch.setattr(planning, "uncut_tables", failing)
-    monkeypatch.setattr(steps.read_archive, "retry_delay_seconds", 0)
     with pytest.raises(type(error)):
         mathtag.flows.backfill(trained.root, trained.root / "content/titles.csv", source="old", kind="title")
     assert len(calls) == attempts
+
+
+@pytest.mark.parametrize(("failures", "status"), [(2, "complete"), (3, "failed")])
+def test_a_source_is_tried_three_times_before_its_last_rows_stand_in(trained, monkeypatch, failures, status):
+    errors, store_raw = [Transient("it answers 503")] * failures, refresh.store_raw
+
+    def flaky(*arguments):
+        if errors:
+            raise errors.pop()
+        return store_raw(*arguments)
+
+    monkeypatch.setattr(refresh, "store_raw", flaky)
+    summary = mathtag.flows.nightly(trained.root)
+    first = trained.project.settings.sources[0].name
+    assert [(row["status"], row["items"] > 0) for row in summary["sources"] if row["source"] == first] == [
+        (status, True)
+    ]
 
 
 def test_the_flows_load_at_first_use_and_leave_prefects_settings_alone():

@@ -8,11 +8,11 @@ import time
 
 import duckdb
 import pytest
+from dictionary import as_markdown
 
 from mathtag import sql
 from mathtag.core.errors import AuditError
 from mathtag.core.version import FORMAT_VERSION
-from mathtag.warehouse.dictionary import as_markdown
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.publish import audit
 from mathtag.warehouse.published import open_warehouse

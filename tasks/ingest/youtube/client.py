@@ -13,8 +13,8 @@ from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 
 from mathtag.core.environment import YOUTUBE_KEY
-from mathtag.core.errors import InputError, MathtagError, first_line
-from mathtag.core.retries import Transient, with_retries
+from mathtag.core.errors import InputError, MathtagError, Transient, first_line
+from mathtag.core.retries import with_retries
 from mathtag.core.settings import YouTubeSettings
 from mathtag.tasks.ingest.youtube.key import api_key
 from mathtag.tasks.ingest.youtube.store import Store
