@@ -24,7 +24,13 @@ from mathtag.model.examples import Example, texts_of
 from mathtag.model.parts.blend import Blend, Confidence
 from mathtag.model.parts.language import are_foreign
 from mathtag.model.texts import Texts
-from mathtag.model.training.calibrate import THRESHOLDS, first_labels, fit_sharpness, rising, row_weights
+from mathtag.model.training.calibrate import (
+    THRESHOLDS,
+    first_labels,
+    fit_sharpness,
+    row_weights,
+    without_dominated_thresholds,
+)
 
 TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
 # The parts' relative weights, the same for every kind.
@@ -87,7 +93,9 @@ def bounds_of(outcomes: pd.DataFrame) -> Bounds:
         return surest["hit"].head(max(MIN_ACCEPTED, (rows["chance"] >= threshold).sum())).mean()
 
     sets = [rows for _, rows in outcomes.groupby(["model", "set"])]
-    return rising({str(at): min(precision(rows, at) for rows in sets) - MARGIN for at in THRESHOLDS})
+    return without_dominated_thresholds(
+        {str(at): min(precision(rows, at) for rows in sets) - MARGIN for at in THRESHOLDS}
+    )
 
 
 def with_chances(outcomes: pd.DataFrame, confidence: Confidence) -> pd.DataFrame:

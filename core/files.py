@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from mathtag.core import progress
-from mathtag.core.checksums import checksum_path
+from mathtag.core.checksums import checksum_path, is_intact
 from mathtag.core.errors import BusyError, FileInUse
 
 TEMPORARY_PREFIX = ".tmp-"
@@ -124,3 +124,13 @@ def locked(path: Path, if_busy: str | None = None) -> Iterator[None]:
         raise BusyError(str(if_busy)) from None
     with lock:
         yield
+
+
+def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
+    """Have one process make a folder of the cache, unless it is there and intact. The others wait for it."""
+    if not is_intact(folder):
+        with locked(folder.with_name(f"{folder.name}.lock")):
+            if not is_intact(folder):
+                remove(folder)
+                make(folder)
+    return folder

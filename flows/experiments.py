@@ -41,7 +41,7 @@ def experiment(project: Path, request: Request, dask: str | None = None) -> dict
         done: list[Job] = []
         started = time.monotonic()
         with workers_for(lake, dask if plan.jobs() else None) as workers:
-            for stage in (plan.first_jobs, plan.last_jobs):
+            for stage in (plan.tuning_jobs, plan.final_jobs):
                 for job, seconds in _run_jobs(workers, study, stage(), estimates):
                     done.append(job)
                     left = plan.jobs()

@@ -12,7 +12,7 @@ from mathtag.formats.readers.cells import cell
 from mathtag.formats.readers.names import plain
 from mathtag.formats.readers.registry import rows_in
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import KnownAside, Layout
+from mathtag.formats.readers.table import HelpSheet, Layout
 from mathtag.tasks.ingest.assistments import named_as_skills_beside
 from mathtag.tasks.ingest.files import as_path, find_files
 
@@ -58,7 +58,7 @@ class _SheetColumns:
         plain_names = {plain(name): name for name in names}
         has_key = "key" in plain_names or {"source", "itemid"} <= plain_names.keys()
         if not (has_key and any(name.startswith(("decision", "rating")) for name in plain_names)):
-            raise KnownAside(f"{place} is no sheet.")
+            raise HelpSheet(f"{place} is no sheet.")
         return Layout({"text": [name for key, name in plain_names.items() if key.startswith(_FILLED_IN)]})
 
 

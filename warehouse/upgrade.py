@@ -1,4 +1,4 @@
-"""The one place that knows older formats: what a project of format 5 needs to become one of format 6."""
+"""Converting what format 5 stored to format 6. Elsewhere, a field that format 5 lacks only has a default."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -48,6 +48,9 @@ def upgrade_files(project: Project, manifest: Manifest) -> None:
     for path in project.lake.glob("runs/*.parquet"):
         _hide_secrets_of_run(path)
     _replace_web_copies(project, manifest)
+    # An unfinished study cannot go on with this release's built-in examples, and its copy of the texts must not stay.
+    for work in project.lake.glob("experiments/*/work"):
+        remove(work)
 
 
 def _add_checksum(path: Path) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import mathtag
 from mathtag.commands.flags import Commands, Common, Dask, DryRun, Profile, Reading
 from mathtag.core.errors import InputError
+from mathtag.core.urls import is_url
 from mathtag.tasks.backfill import merging
 from mathtag.tasks.checks import archive_run
 from mathtag.tasks.ingest.inputs import named_inputs
@@ -56,7 +57,7 @@ def backfill(
     with alerting(project.root, "backfill"):
         # The flow's checks come before the wait for a Prefect server.
         with archive_run(Lake(project), source, relabel):
-            if paths:
+            if paths and not any(map(is_url, paths)):  # checking a URL would download it twice
                 named_inputs(paths, reading.source()).check()
             mathtag.flows.server.reach_prefect(project.lake)
         summary: Any = mathtag.flows.backfill(project.root, paths or (), dask=dask, **flags)

@@ -19,7 +19,7 @@ class ColumnError(InputError):
     """A table lacks a column that is needed."""
 
 
-class KnownAside(ColumnError):
+class HelpSheet(ColumnError):
     """A sheet is known to hold no content, so it is left out without a note."""
 
 
@@ -111,7 +111,7 @@ def content_tables(parts: dict[str, Table | ColumnError], place: str) -> list[Ta
         raise errors[0]
     best = max((table.layout for table in tables.values()), key=lambda layout: len(layout.filled), default=Layout({}))
     taken = [name for name, table in tables.items() if all(table.layout[role] == best[role] for role in ("id", "text"))]
-    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]
+    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, HelpSheet)]
     if skipped:
         note_once(f"{place}: read {listed(taken)}, and left out {listed(skipped)}, whose columns differ.")
     return [tables[name] for name in taken]

@@ -4,6 +4,7 @@ torch serves the GPU because a plain install has it with CUDA, while ONNX Runtim
 cannot be installed beside the usual one.
 """
 
+import errno
 from pathlib import Path
 from typing import Protocol
 
@@ -47,9 +48,12 @@ def ensure_exported(folder: Path, reading: Reading) -> bool:
         with progress.bar("Exporting the encoder to ONNX", None):
             export(folder, reading)
         return True
-    except (MathtagError, MemoryError, OSError):
+    except (MathtagError, MemoryError):
         raise
     except Exception as error:  # the exporter, ONNX Runtime and tokenizers share no narrower base
-        (folder / NOT_EXPORTED).write_text(f"{first_line(error)}\n", encoding="utf-8")
+        if not isinstance(error, OSError):
+            (folder / NOT_EXPORTED).write_text(f"{first_line(error)}\n", encoding="utf-8")
+        elif error.errno not in (errno.EACCES, errno.EROFS, errno.EPERM):  # a read-only folder still serves
+            raise
         progress.note(f"The encoder runs in torch, which is slower. It cannot be exported to ONNX: {first_line(error)}")
         return False

@@ -58,7 +58,7 @@ def calibrate(
         own = outcomes[outcomes["context"] == context]
         if context == WITH_GRADE and not public:
             own = outcomes  # a grade only adds to the chance that a label is right
-        unshifted = bounds_with_own_rows(public, own)
+        unshifted = bounds_with_validation(public, own)
         bounds[context] = {f"{expit(logit(float(at)) + shift):.4f}": bound for at, bound in unshifted.items()}
     report = {"calibrated_on": calibrated_on, "validation_rows": len(rows), "bounds": bounds}
     return blend, confidence._replace(bias=confidence.bias + shift), report
@@ -124,7 +124,7 @@ def _bias_shift(outcomes: pd.DataFrame) -> float:
     return round(float(optimize.minimize_scalar(cost, bounds=(-5, 5), method="bounded").x), 3)
 
 
-def bounds_with_own_rows(public: Bounds, own: pd.DataFrame) -> Bounds:
+def bounds_with_validation(public: Bounds, own: pd.DataFrame) -> Bounds:
     """Combine the public bounds, if any, with the `chance`, `hit` and `family` of the user's validation rows.
 
     Those rows can lower a bound freely. They lift it no higher than the public bound or the threshold itself, since the
@@ -139,10 +139,10 @@ def bounds_with_own_rows(public: Bounds, own: pd.DataFrame) -> Bounds:
             estimates.append(share_with_interval(accepted["hit"], accepted["family"], Z_95_ONE_SIDED).low)
             weights.append(effective_rows(accepted["hit"], accepted["family"]))
         bounds[str(threshold)] = min(float(np.average(estimates, weights=weights)), max(public_bound, threshold))
-    return rising(bounds)
+    return without_dominated_thresholds(bounds)
 
 
-def rising(bounds: Bounds) -> Bounds:
+def without_dominated_thresholds(bounds: Bounds) -> Bounds:
     """Keep the thresholds whose bound is above that of every lower one. No target would choose any other."""
     kept: Bounds = {}
     for threshold, bound in bounds.items():

@@ -29,7 +29,7 @@ from mathtag.model.parts.blend import Blend
 from mathtag.model.parts.dense import Head
 from mathtag.model.texts import Texts
 from mathtag.model.training.calibrate import MIN_ROWS, fit_sharpness
-from mathtag.model.training.parts import fit_gate
+from mathtag.model.training.parts import fit_not_math_detector
 from mathtag.model.training.transfer import TransferTexts
 
 BATCH_SIZE = 2048
@@ -114,7 +114,11 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
     head = network.finish(encoder)
 
     math_texts = Texts(texts_of([*transfer.built_in, *transfer.own.texts]))
-    gate = fit_gate(encoder.vectors(math_texts), encoder.vectors(Texts(starter.not_math()))) if full.gate else None
+    gate = (
+        fit_not_math_detector(encoder.vectors(math_texts), encoder.vectors(Texts(starter.not_math())))
+        if full.gate
+        else None
+    )
     blends = {
         kind: blend._replace(neural=(blend.neural + blend.neighbors) / (mix.neural + mix.neighbors), neighbors=0.0)
         for kind, blend in full.blends.items()

@@ -54,7 +54,7 @@ def fit_prior(examples: Sequence[Example], priors: Priors) -> list[float]:
     return (priors.content - np.log(counts / counts.mean())).round(4).tolist()
 
 
-def fit_gate(math: np.ndarray, not_math: np.ndarray) -> list[float]:
+def fit_not_math_detector(math: np.ndarray, not_math: np.ndarray) -> list[float]:
     """Fit a logistic regression between two sets of vectors. Returns its weights, followed by its bias."""
     sides = np.arange(len(math) + len(not_math)) >= len(math)
     gate = LogisticRegression(class_weight="balanced", max_iter=300).fit(normalize(np.vstack([math, not_math])), sides)

@@ -32,7 +32,7 @@ from mathtag.model.training.calibrate import calibrate
 from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.model.training.data import TrainingData, training_data
 from mathtag.model.training.finetune import finetune
-from mathtag.model.training.parts import fit_gate, fit_linear, fit_prior
+from mathtag.model.training.parts import fit_linear, fit_not_math_detector, fit_prior
 from mathtag.model.training.tapt import adapt
 
 
@@ -104,7 +104,7 @@ def train_classifier(
     head, finetuning, vectors, validation_vectors = finetune(encoder, data, recipe, checkpoints)
 
     classifier = Classifier(Priors(data.framework), encoder, head.finished())
-    classifier.gate = fit_gate(vectors, encoder.vectors(Texts(starter.not_math())))
+    classifier.gate = fit_not_math_detector(vectors, encoder.vectors(Texts(starter.not_math())))
     if recipe.linear_blend:
         classifier.linear = fit_linear(data.examples, data.framework, recipe.seed)
     if recipe.neighbors:

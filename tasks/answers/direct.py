@@ -1,6 +1,7 @@
 """Scoring the answers in files or a DataFrame, without the lake or Prefect. Each input row gives one output row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -80,24 +81,26 @@ def _measure(scoring: Scoring, folder: Path) -> tuple[Path, AnswerHead | None, d
     references = read_references(_rows(scoring, scoring.references, ReferenceFinder())) if has_references else {}
     finder = AnswerFinder(scoring.reading.columns, has_references, scoring.naming)
 
-    def measure(answers: Any, path: Path) -> Path:
+    def measure(rows: Iterable[tuple[Row, Layout]], path: Path) -> Path:
         schema = records.MEASURED_ANSWERS
         with progress.bar("Scoring", None, "answers") as advance, pq.ParquetWriter(path, schema) as file:
-            for shard in read_answers(_rows(scoring, answers, finder), references):
+            for shard in read_answers(rows, references):
                 measures = measure_table(shard, encoder).drop_columns("content_key")
                 file.write_table(pa.Table.from_arrays([*shard.columns, *measures.columns], schema=schema))
                 advance(len(shard))
         return path
 
+    answers = _rows(scoring, scoring.answers, finder)
+    first_answer = list(islice(answers, 1))  # a wrong column shows before the graded answers are encoded
     head = None
     if scoring.graded is not None:
-        head = fit_head([measure(scoring.graded, folder / "graded.parquet")], encoder.key)
+        head = fit_head([measure(_rows(scoring, scoring.graded, finder), folder / "graded.parquet")], encoder.key)
         if not head:
             raise InputError(
                 f"The graded answers have fewer than {MIN_MARKS} marks, or all are the same.\n"
                 "Give more of them, with a column mark or grade."
             )
-    measured = measure(scoring.answers, folder / "answers.parquet")
+    measured = measure(chain(first_answer, answers), folder / "answers.parquet")
     origin = "graded" if head else "marks"
     head = head or fit_head([measured], encoder.key)
     if not head and scoring.project:

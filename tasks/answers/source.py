@@ -16,9 +16,11 @@ from mathtag.warehouse.manifest import AnswerHead, Answers, SourceState
 
 def unmeasured(lake: Lake, answers: Answers) -> str | None:
     """A file of the distinct answers that the current encoder has not measured, or None if nothing has changed."""
-    if (answers.measured_rows, answers.measurer) == (answers.kept, _measurer(lake)):
+    if (answers.measured_rows, answers.measurer) == (answers.kept, _encoder_key(lake)):
         return None
-    return _store_query(lake, answers, "unmeasured", digest("new", answers.kept, answers.measured, _measurer(lake)), [])
+    return _store_query(
+        lake, answers, "unmeasured", digest("new", answers.kept, answers.measured, _encoder_key(lake)), []
+    )
 
 
 def measure_source(lake: Lake, source: SourceState) -> SourceState:
@@ -28,7 +30,7 @@ def measure_source(lake: Lake, source: SourceState) -> SourceState:
     if not (answers and new):
         return source
     encoder = SentenceEncoder(lake.project)
-    measurer = _measurer(lake)
+    measurer = _encoder_key(lake)
     shards = []
     with progress.bar(f"Scoring {source.name}", lake.count([new]), "answers") as advance:
         for batch in pq.ParquetFile(lake.checked(new)).iter_batches(SHARD_ROWS):
@@ -65,13 +67,13 @@ def score_source(lake: Lake, source: SourceState, head: AnswerHead | None) -> So
     return source.but(answers=source.answers.but(scores=name))
 
 
-def _measurer(lake: Lake) -> str:
+def _encoder_key(lake: Lake) -> str:
     return digest(ANSWERS_VERSION, SentenceEncoder(lake.project).key)
 
 
 def _store_query(lake: Lake, answers: Answers, query: str, key: str, new_shards: list[str]) -> str:
     """Store the result of `sql/answers/<query>`, over a source's answers and their known and new measures."""
-    known = [answers.measured] if answers.measured and answers.measurer == _measurer(lake) else []
+    known = [answers.measured] if answers.measured and answers.measurer == _encoder_key(lake) else []
     with lake.session() as connection:
         lake.expose(connection, "kept", [answers.kept])
         lake.expose(connection, "known", known, records.MEASURED_ANSWERS)

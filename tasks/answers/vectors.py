@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mathtag.core import progress
-from mathtag.core.checksums import is_intact, record_checksums
+from mathtag.core.checksums import record_checksums
 from mathtag.core.errors import MathtagError
-from mathtag.core.files import atomic, cache_folder, digest, locked, model_digest, remove, write_json
+from mathtag.core.files import atomic, cache_folder, digest, made_once, model_digest, write_json
 from mathtag.core.project import Project
 from mathtag.core.settings import MINILM, AnswerSettings
 from mathtag.model.arithmetic import normalize
@@ -57,30 +58,19 @@ class SentenceEncoder:
 
     def load(self) -> Embedder:
         """Load the encoder's ONNX export from the cache folder. Only making that export, once, needs torch."""
-        folder = cache_folder() / f"encoder-{self.key[:12]}"
-        if not _is_exported(folder):
-            with locked(folder.with_name("encoder.lock")):
-                if not _is_exported(folder):  # by another process, while this one waited
-                    _export(self.name, folder)
+        folder = made_once(cache_folder() / f"sentence-encoder-{self.key[:12]}", partial(_export, self.name))
         reading = Reading(*json.loads((folder / _READING).read_text(encoding="utf-8")))
         return load_encoder(folder, reading, choose_device(self.device))
 
 
-def _is_exported(folder: Path) -> bool:
-    return (folder / _READING).exists() and is_intact(folder)
-
-
 def _export(name: str, folder: Path) -> None:
     progress.note(f"Preparing the encoder {name}, once. It is kept in {folder.parent}.")
-    import torch  # noqa: PLC0415 - scoring needs no torch
-
     from mathtag.model.encoders.torch_encoder import Encoder  # noqa: PLC0415 - it imports torch
 
     try:
-        encoder = Encoder.load(name, own_reading(name, MAX_TOKENS), torch.device("cpu"))
+        encoder = Encoder.load(name, own_reading(name, MAX_TOKENS), "cpu")
     except MathtagError as error:
         raise type(error)(str(error).replace("train.encoder", "--encoder, or answers.encoder")) from error
-    remove(folder)
     with atomic(folder) as temporary:
         encoder.save(temporary)
         ensure_exported(temporary, encoder.reading)

@@ -7,7 +7,7 @@ from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import remove
 from mathtag.core.project import Project
 from mathtag.tasks.backfill.planning import check_name
-from mathtag.tasks.ingest.cleaning import sort_out
+from mathtag.tasks.ingest.cleaning import into_items_and_rejects
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
 from mathtag.warehouse.build import PART_SPAN
@@ -38,8 +38,8 @@ def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
         parts=parts, rows_read=sum(part.rows_read for part in parts), read_at=latest, changed_at=latest
     )
     archive = archive.but(path=parts[-1].path, profile=parts[-1].profile)
-    is_sorted_out = cleaned == before and lake.has([*archive.items, *archive.rejects])
-    return archive if is_sorted_out else sort_out(lake, archive, cleaned)
+    is_current = cleaned == before and lake.has([*archive.items, *archive.rejects])
+    return archive if is_current else into_items_and_rejects(lake, archive, cleaned)
 
 
 def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:

@@ -65,7 +65,7 @@ class Plan:
         kind = None if cell.method == "default" else cell.kind
         return Job(cell.method, kind, cell.corpus, cell.seed, best.settings)
 
-    def first_jobs(self) -> list[Job]:
+    def tuning_jobs(self) -> list[Job]:
         """The pre-trainings and trials that are left. None of them depends on another."""
         cells = [cell for cell in self.cells if not self._is_done(cell)]
         pretrainings = dict.fromkeys(Job("mlm", None, cell.corpus, cell.seed) for cell in cells if cell.corpus)
@@ -73,12 +73,12 @@ class Plan:
         left = [job for job in pretrainings if not any(self.study.checkpoints(job).glob("*/adapted.*"))]
         return left + self._undone([trial for cell in cells for trial in self.trials(cell)])
 
-    def last_jobs(self) -> list[Job]:
-        """The cells' own jobs that are left, to run after `first_jobs`."""
+    def final_jobs(self) -> list[Job]:
+        """The cells' own jobs that are left, to run after `tuning_jobs`."""
         return self._undone([self.job(cell) for cell in self.cells])
 
     def jobs(self) -> list[Job]:
-        return list(dict.fromkeys(self.first_jobs() + self.last_jobs()))
+        return list(dict.fromkeys(self.tuning_jobs() + self.final_jobs()))
 
     def cells_done(self) -> int:
         return sum(map(self._is_done, self.cells))

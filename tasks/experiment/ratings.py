@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -20,14 +20,14 @@ from mathtag.formats.readers.cells import cell
 from mathtag.formats.readers.names import present
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, Row, listed
+from mathtag.formats.readers.table import ColumnError, HelpSheet, Layout, Row, listed
 from mathtag.tasks.experiment.statistics import Prediction, Similarities
 from mathtag.tasks.experiment.study import Job
 from mathtag.tasks.experiment.tables import choose_experiment, choose_method, ratings_table
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.review.keys import hashed
-from mathtag.tasks.review.sheets import ASIDES, Form, sheet_writer
+from mathtag.tasks.review.sheets import HELP_SHEET_HEADERS, Form, sheet_writer
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -126,7 +126,7 @@ class _RatingColumns:
         rating = present(names, ["rating", "ratings"])[:1]
         columns = rating + [name for name in names if _RATERS_COLUMN.fullmatch(name.strip()) and name not in rating]
         if not (key and columns):
-            raise (KnownAside if tuple(names) in ASIDES else ColumnError)(
+            raise (HelpSheet if tuple(names) in HELP_SHEET_HEADERS else ColumnError)(
                 f"{place}: a rating sheet needs the columns key and rating, and this has {listed(names)}.\n"
                 "Fill in one from `mathtag experiment export-ratings`."
             )
@@ -171,8 +171,3 @@ def _parse_score(written: str) -> int:
     if not re.fullmatch(r"[1-5]([.,]0+)?", written):
         raise UnusableText(f'the rating is "{written[:40]}"; write a whole number from 1 to 5')
     return int(written[0])
-
-
-class Unusable(NamedTuple):
-    location: str
-    reason: str

@@ -50,7 +50,7 @@ def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clea
     else:
         carried, changed = _carry_over(lake, source, last)
         cleaned = [carried, *clean_all(lake, changed)]
-    return sort_out(lake, source, cleaned).but(cleaned=cleaned)
+    return into_items_and_rejects(lake, source, cleaned).but(cleaned=cleaned)
 
 
 def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str, list[str]]:
@@ -68,7 +68,7 @@ def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str
         return carried, [lake.store("raw", pa.Table.from_batches([batch]), prefix) for batch in batches]
 
 
-def sort_out(lake: Lake, source: State, cleaned: list[str]) -> State:
+def into_items_and_rejects(lake: Lake, source: State, cleaned: list[str]) -> State:
     """Merge repeats, and separate items from rejects. Both look across shards, which DuckDB does in flat memory."""
     if not cleaned:
         return source

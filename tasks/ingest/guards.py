@@ -71,7 +71,7 @@ def check_not_dumps(lake: Lake, source: SourceState) -> None:
             )
 
 
-def echo_objection(lake: Lake, source: SourceState) -> str | None:
+def why_labels_look_copied(lake: Lake, source: SourceState) -> str | None:
     """Object to predictions that come back as reference labels: they would inflate accuracy and teach nothing."""
     published = lake.manifest()
     with lake.session() as connection:
@@ -94,7 +94,7 @@ def _has_lost_too_many(lake: Lake, had: int, kept: int) -> bool:
     return bool(had) and (kept <= had * min(share, 0.5) or (kept < had * share and had - kept > HANDFUL))
 
 
-def objection(lake: Lake, last: SourceState, source: SourceState) -> str | None:
+def why_held_back(lake: Lake, last: SourceState, source: SourceState) -> str | None:
     """Say why the source's new rows should not replace its last ones unasked."""
     is_reconfigured = columns_were_reconfigured(last, source)
     if last.answers and source.answers:

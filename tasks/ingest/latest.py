@@ -37,29 +37,29 @@ def newest_dump(files: Mapping[str, InputFile]) -> list[InputFile]:
 def have_different_dates(first: str, second: str) -> bool:
     """Whether two file names both have a date, and one is later."""
     names = {InputFile(Path(name), name): _PART.sub("*", name.lower()) for name in (first, second)}
-    return any(len(dates) == 2 and len(_latest(dates)) == 1 for dates in _readings(names))
+    return any(len(dates) == 2 and len(_latest(dates)) == 1 for dates in _dates_by_order(names))
 
 
 def _choose(names: Names) -> tuple[list[InputFile], str]:
     """Apply the first rule that any name meets: its date, its numbers, or else its modification time."""
     if len(set(names.values())) == 1:
         return list(names), "as the only one"
-    readings = _readings(names)
+    readings = _dates_by_order(names)
     if not readings:
-        impossible = [file for file in names if not _readings({file: names[file]})]
+        impossible = [file for file in names if not _dates_by_order({file: names[file]})]
         cause = "a date that no calendar has" if impossible else "dates with day and month in different orders"
         raise InputError(f"{listed([file.place[-40:] for file in impossible or names])}: {cause}.\n{_REMEDY}")
     if readings[0]:
-        return _unanimous([_latest(dates) for dates in readings]), "by its date"
+        return _require_same_choice([_latest(dates) for dates in readings]), "by its date"
     numbers = {file: numbers_in(name) for file, name in names.items() if numbers_in(name)}
     if numbers:
         # A number such as 123125 may be a count or a date.
-        as_dates = [_latest(dates) for dates in _readings(names, six_digits=True) if len(dates) == len(numbers)]
-        return _unanimous([_greatest(numbers), *as_dates]), "by its number"
+        as_dates = [_latest(dates) for dates in _dates_by_order(names, six_digits=True) if len(dates) == len(numbers)]
+        return _require_same_choice([_greatest(numbers), *as_dates]), "by its number"
     return _last_modified(names), "by its modification time"
 
 
-def _readings(names: Names, six_digits: bool = False) -> list[dict[InputFile, datetime]]:
+def _dates_by_order(names: Names, six_digits: bool = False) -> list[dict[InputFile, datetime]]:
     """The dates of the files that have one, once for each order of day, month and year that fits all the names."""
     readings = []
     for order in ORDERS:
@@ -69,7 +69,7 @@ def _readings(names: Names, six_digits: bool = False) -> list[dict[InputFile, da
     return readings
 
 
-def _unanimous(choices: list[list[InputFile]]) -> list[InputFile]:
+def _require_same_choice(choices: list[list[InputFile]]) -> list[InputFile]:
     for choice in choices:
         if choice != choices[0]:
             raise InputError(

@@ -1,7 +1,7 @@
 """Rebuilding the lake's damaged or missing files, where they can be derived from others."""
 
 from mathtag.core import progress
-from mathtag.tasks.ingest.cleaning import CleanAll, clean_source, sort_out
+from mathtag.tasks.ingest.cleaning import CleanAll, clean_source, into_items_and_rejects
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
 
@@ -31,5 +31,5 @@ def _with_items(lake: Lake, source: SourceState, clean_all: CleanAll) -> SourceS
     if source.answers or lake.has([*source.cleaned, *source.items, *source.rejects]):
         return source
     if lake.has(source.cleaned):
-        return sort_out(lake, source, source.cleaned)
+        return into_items_and_rejects(lake, source, source.cleaned)
     return clean_source(lake, source, None, clean_all) if lake.has(source.raw) else source

@@ -10,8 +10,9 @@ from mathtag.core import progress
 from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
-from mathtag.core.urls import public_name
+from mathtag.core.urls import is_url, public_name
 from mathtag.tasks.ingest.answers import check_answers, store_answers
+from mathtag.tasks.ingest.files import as_path
 from mathtag.tasks.ingest.inputs import source_inputs
 from mathtag.tasks.ingest.records import SHARD_ROWS, as_batches, in_tables
 from mathtag.tasks.ingest.youtube import source as youtube
@@ -31,7 +32,8 @@ def check_source(project: Project, source: Source) -> None:
     if source.type == "answers":
         check_answers(project, source)
         return
-    source_inputs(project, source).check()
+    if not is_url(as_path(source.path or "")):  # checking a URL would download it twice
+        source_inputs(project, source).check()
     if api_listings(project, source) and not youtube.has_worked(project, source):
         api_key()
 

@@ -65,7 +65,7 @@ def _fill_in_earlier_decisions(connection: Connection, rows: list[SheetRow]) -> 
     """Give each blank row of a random sample the decision that its item already has.
 
     Such items came from the queue, so they are hard ones, and accuracy without them would be too high.
-    They count only as far as the reviewer has got in a sheet. Beyond that, they would be the only ones counted.
+    They are filled in only up to the reviewer's last decision, since after it they would be the only rows counted.
     """
     reviews = fetch(connection, "select source, item_id, codes, reviewer from reviews where status = 'current'")
     earlier = {Key.of(review["source"], review["item_id"], is_sample=True): review for review in reviews}

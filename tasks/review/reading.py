@@ -10,10 +10,10 @@ from mathtag.core.settings import Source
 from mathtag.formats.readers.cells import bare_id, cell
 from mathtag.formats.readers.names import present
 from mathtag.formats.readers.registry import rows_of
-from mathtag.formats.readers.table import ColumnError, KnownAside, Layout, listed
+from mathtag.formats.readers.table import ColumnError, HelpSheet, Layout, listed
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.review.keys import Key
-from mathtag.tasks.review.sheets import ASIDES
+from mathtag.tasks.review.sheets import HELP_SHEET_HEADERS
 
 _COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", "code_1", "code_2", "code_3")
 _REMEDY = "write codes, 1, 2 or 3 for a candidate, or none"
@@ -42,7 +42,7 @@ class _ColumnFinder:
     def find(self, names: Sequence[str], place: str) -> Layout:
         columns = {role: present(names, [role])[:1] for role in _COLUMNS}
         if not (columns["decision"] and (columns["key"] or (columns["source"] and columns["item_id"]))):
-            raise (KnownAside if tuple(names) in ASIDES else ColumnError)(
+            raise (HelpSheet if tuple(names) in HELP_SHEET_HEADERS else ColumnError)(
                 f"{place}: a sheet needs the columns decision and key, and this has {listed(names)}.\n"
                 "Fill in one from `mathtag review export`; in a file of your own, source and item_id may stand for key."
             )

@@ -1,4 +1,4 @@
-"""Reading what `[taxonomy]` names: a URL, a folder or a file, in whichever format it turns out to be."""
+"""LoadedFramework what `[taxonomy]` names: a URL, a folder or a file, in whichever format it turns out to be."""
 
 import io
 import re
@@ -49,7 +49,7 @@ _WANTED = {
 }
 
 
-class Reading(NamedTuple):
+class LoadedFramework(NamedTuple):
     framework: Framework
     """The project's framework, with the wording or the links that were read."""
     is_complete: bool = True
@@ -67,7 +67,7 @@ class _Download(InputFile):
         """It is in memory."""
 
 
-def read_standards(project: Project) -> Reading:
+def read_standards(project: Project) -> LoadedFramework:
     place = project.settings.taxonomy.standards
     with _naming_the_setting("standards", place):
         origin, parts, is_complete = _parts_at(project, place)
@@ -75,16 +75,16 @@ def read_standards(project: Project) -> Reading:
         if not wordings:
             raise InputError(f"{public_name(place)}: no {project.framework.name} math standard found.")
     fields = {code: wording._asdict() | {"origin": origin} for code, wording in wordings.items()}
-    return Reading(project.framework.reworded(fields), is_complete)
+    return LoadedFramework(project.framework.reworded(fields), is_complete)
 
 
-def read_graph(project: Project) -> Reading:
+def read_graph(project: Project) -> LoadedFramework:
     place = project.settings.taxonomy.graph
     with _naming_the_setting("graph", place):
         file = _file_at(project, place)
         reader = _reader_for(file, "graph")
         links = [Link(earlier, later, reader.origin) for earlier, later in reader.read(file, project.framework)]
-    return Reading(replace(project.framework, links=tuple(sorted(links))))
+    return LoadedFramework(replace(project.framework, links=tuple(sorted(links))))
 
 
 def check_taxonomy_files(project: Project) -> None:

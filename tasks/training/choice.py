@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mathtag.core import progress, starter
 from mathtag.core.checksums import is_intact
-from mathtag.core.files import cache_folder, digest, locked, remove
+from mathtag.core.files import cache_folder, digest, locked, made_once
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
@@ -48,17 +48,16 @@ def project_model(project: Project, manifest: Manifest, profile: Profile) -> str
 
 def starter_model(profile: Profile, settings: Settings) -> Path:
     """The folder of a model that has learned from the built-in data alone."""
-    recipe, cache = PRESETS["quick"], cache_folder()
-    folder = cache / f"starter-{digest(VERSION, asdict(recipe), starter.fingerprint())[:12]}"
-    if not is_intact(folder):
-        with locked(cache / "starter.lock"):
-            if not is_intact(folder):
-                from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
-
-                remove(folder)
-                progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {cache}.")
-                train_model(folder, recipe, starter.common_core())
+    folder = cache_folder() / f"starter-{digest(VERSION, asdict(PRESETS['quick']), starter.fingerprint())[:12]}"
+    made_once(folder, _train_starter)
     return folder if profile == "accurate" else _distilled(folder, settings, None)
+
+
+def _train_starter(folder: Path) -> None:
+    from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
+
+    progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {folder.parent}.")
+    train_model(folder, PRESETS["quick"], starter.common_core())
 
 
 def usable_distilled(full_model: Path, settings: Settings, content: Content) -> Path | None:

@@ -9,7 +9,7 @@ from mathtag.model.examples import Example, starter_examples, wording_examples
 from mathtag.model.parts.blend import Blend, rescaled
 from mathtag.model.parts.dense import Neighbors
 from mathtag.model.parts.priors import Priors
-from mathtag.model.training.calibrate import MIN_ROWS, bounds_with_own_rows, calibrate, first_labels
+from mathtag.model.training.calibrate import MIN_ROWS, bounds_with_validation, calibrate, first_labels
 from mathtag.model.training.parts import fit_prior
 
 PRIORS = Priors(common_core())
@@ -48,20 +48,20 @@ def test_the_target_is_a_floor_on_new_rows(seed, new_rows):
 
 
 def test_a_few_lucky_rows_do_not_lower_the_threshold():
-    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(12, 0))) >= threshold_for(0.8, PUBLIC) - 0.03
+    assert threshold_for(0.8, bounds_with_validation(PUBLIC, own_rows(12, 0))) >= threshold_for(0.8, PUBLIC) - 0.03
 
 
 def test_many_good_rows_do_not_vouch_for_other_content():
-    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(5000, 0))) == threshold_for(0.8, PUBLIC)
+    assert threshold_for(0.8, bounds_with_validation(PUBLIC, own_rows(5000, 0))) == threshold_for(0.8, PUBLIC)
 
 
 def test_rows_that_miss_the_target_raise_the_threshold_above_them():
-    assert threshold_for(0.8, bounds_with_own_rows(PUBLIC, own_rows(140, 60))) > 0.85
+    assert threshold_for(0.8, bounds_with_validation(PUBLIC, own_rows(140, 60))) > 0.85
 
 
 def test_variants_of_one_template_count_as_one_row():
     def threshold(families):
-        return threshold_for(0.8, bounds_with_own_rows({}, own_rows(90, 10, families)))
+        return threshold_for(0.8, bounds_with_validation({}, own_rows(90, 10, families)))
 
     assert (threshold(range(100)), threshold([index // 10 for index in range(100)])) == (0.8, 1)
 

@@ -99,10 +99,10 @@ def test_the_search_chooses_on_validation_and_an_unfinished_study_keeps_its_rows
         plan, rows = Plan.of(study, request), study.rows("title", "train")
         trials = plan.trials(cell)
         study.begin()
-        assert (len(trials), plan.first_jobs()[2:]) == (4, trials)
+        assert (len(trials), plan.tuning_jobs()[2:]) == (4, trials)
         for trial, score in zip(trials, [0.2, 0.4, 0.4, 0.1], strict=True):
             study.save_outcome(trial, {"kinds": {"title": {"validation_mrr": score}}})
-        assert [(job.method, job.settings) for job in plan.last_jobs()] == [("tapt", trials[1].settings)] * 2
+        assert [(job.method, job.settings) for job in plan.final_jobs()] == [("tapt", trials[1].settings)] * 2
         assert {row.text for row in rows}.isdisjoint(row.text for row in study.rows("title", "test"))
 
     lake.commit(lake.manifest().replacing("objectives", None))
