@@ -7,6 +7,7 @@ import unicodedata
 # would otherwise run together, as the 2 and the 1/3 of a mixed number would, and vanishes elsewhere.
 GAP = "\ue000"
 BLANK = "___"
+FORMULA = "[formula]"
 
 _ATOM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\w|\([^()]*\)|sqrt\([^()]*\)|[#?□]")
 _NEEDED_GAP = re.compile(f"(?<=[\\w)÷]){GAP}+(?=[\\w(÷])")

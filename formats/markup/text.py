@@ -16,6 +16,12 @@ from mathtag.formats.markup.html import IMAGE, strip_markup
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
 CLEANER_VERSION = 2
 
+# Matches a cleaned text that holds math which could not be rendered: the mark of a lost formula, or LaTeX left as
+# written. A backslash inside a word or before another, as in a Windows path, is not LaTeX. Both RE2 and `re` read it.
+UNRENDERED = (
+    r"\[formula\]|\\[a-zA-Z]+\*?(?:\[[^\]]*\])?\{|(?:^|[^\w:.%~\\])\\(?:[(\[]|[a-zA-Z]{2,}(?:[^\w.\\]|\.?$|\. ))"
+)
+
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060-\u2064\ufeff]")
 # An embedded image is most of its cell, and no later step need read it.
@@ -24,7 +30,7 @@ _EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
 _PLAIN_RUN = re.compile(r"([ -~]{6})[ -~]+([ -~]{6})")
 # Everything that `usable_text` acts on, apart from `Rules`: characters beyond plain ASCII, markup, LaTeX, variables,
 # an image, loose spaces, or no letter or digit. A new cleaning step must add its trigger here.
-_MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\])|^ | $|  |^[^A-Za-z0-9]*$"
+_MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\]|\[formula\])|^ | $|  |^[^A-Za-z0-9]*$"
 
 
 def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
@@ -54,7 +60,9 @@ def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, c
     if not raw.strip():
         raise UnusableText("empty text")
     text = clean_text(raw, rules)
-    if not re.search(r"[^\W_]", text.lower().replace(IMAGE, "")):
+    if not re.search(r"[^\W_]", text.lower().replace(IMAGE, "").replace(notation.FORMULA, "")):
+        if notation.FORMULA in text.lower():
+            raise UnusableText("only a formula that cannot be read")
         raise UnusableText("only an image" if IMAGE in text.lower() else "no text left after cleaning")
     return rules.trim_title(text, channel) if kind == "title" else text
 
