@@ -10,6 +10,10 @@ TAGS = 200_000
 LINE_CHARACTERS = 100_000_000
 EXPANSION = 200  # how many times its own size a compressed file may hold
 ALWAYS_UNPACKED_BYTES = 250_000_000
+CELL_BYTES = 16  # what a workbook's cell counts as unpacked, besides its text
+PARQUET_VALUE_BYTES = 64  # the same for a Parquet row or a list's element, which may take no room in the file
+SHEET_ROWS = 2**20  # as in Excel
+SHEET_COLUMNS = 2**14
 DOWNLOAD_BYTES = 100_000_000
 
 TOO_DEEP = f"nested more than {NESTING} levels deep"

@@ -1,9 +1,7 @@
 """Workbooks, with each cell as the text that it shows."""
 
-import re
-import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, time
 from functools import partial
@@ -12,16 +10,21 @@ from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from mathtag.core import limits
 from mathtag.core.errors import InputError, MathtagError, did_you_mean, first_line
+from mathtag.formats.readers import ods, xls, xlsx
 from mathtag.formats.readers.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
+from mathtag.formats.readers.number_formats import plain_number
+from mathtag.formats.readers.sheets import Cell, Line, Sheet, rich_text
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import ColumnError, Finder, GoodRow, Table, content_tables, in_blocks
 
-Sheet = Callable[[], Iterator[list[str]]]
-"""A function that reads a sheet's rows from the first."""
-
-_FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+# Which form of a cell a role reads, if not what is shown. Two ids must not be rounded into one, and a mark or a
+# grade is read as a number, whatever its format.
+_FORMS = {"id": "exact", "item_id": "exact", "question_id": "exact", "mark": "stored", "grade": "stored"}
+# Past these, a column is read only if it has something in the first rows, so that a stray far cell costs little.
+_ALWAYS_READ_COLUMNS = 100
+_EMPTY = Cell("")
 
 
 def recognizes(file: InputFile) -> bool:
@@ -32,32 +35,52 @@ def recognizes(file: InputFile) -> bool:
 def read(file: InputFile, finder: Finder) -> Iterator[Table]:
     with _readable(file), file.binary() as stream, ExitStack() as stack:
         parts: dict[str, Table | ColumnError] = {}
-        for name, sheet in _sheets(file, stream, stack).items():
+        for name, sheet in _chosen(file, _sheets(file, stream, stack)).items():
             place = f"{file.place}[{name}]"
-            filled = (TopRow(line, line, cells) for line, cells in enumerate(sheet(), 1) if any(cells))
-            top = list(islice(filled, HEADER_WITHIN_ROWS))
-            width = max((len(row.cells) for row in top), default=0)
-            padded = [row._replace(cells=_padded(row.cells, width)) for row in top]
+            top = list(islice(_lines_below(0, file, sheet), HEADER_WITHIN_ROWS))
+            used = {column for _, cells in top for column in cells}
+            width = max(used, default=-1) + 1
+            columns = sorted(used.union(range(min(width, _ALWAYS_READ_COLUMNS))))
+            rows = [TopRow(line, line, _shown(cells, columns)) for line, cells in top]
             try:
-                header = find_header({"": padded}, place, finder)
+                header = find_header({"": rows}, place, finder)
                 if header:
-                    parts[name] = Table(header.layout, in_blocks(_rows(file, sheet, header), place))
+                    parts[name] = Table(header.layout, in_blocks(_rows(file, sheet, header, columns), place))
             except ColumnError as error:
                 parts[name] = error
         yield from content_tables(parts, file.place)
 
 
-def _rows(file: InputFile, sheet: Sheet, header: Header) -> Iterator[GoodRow]:
-    width = len(header.names)
+def _rows(file: InputFile, sheet: Sheet, header: Header, columns: list[int]) -> Iterator[GoodRow]:
+    forms = [(header.names.index(name), form) for role, form in _FORMS.items() for name in header.layout[role]]
+    names_size = sum(map(len, header.names))
     with _readable(file):
-        for line, cells in enumerate(sheet(), 1):
-            padded = _padded(cells, width)
-            if line > header.row.last_line and not header.is_filler(padded):
-                yield line, header.names, padded[:width], sum(map(len, cells))
+        for line, cells in _lines_below(header.row.last_line, file, sheet, names_size):
+            texts = _shown(cells, columns)
+            if not header.is_filler(texts):
+                for index, form in forms:
+                    texts[index] = getattr(cells.get(columns[index], _EMPTY), form) or texts[index]
+                yield line, header.names, texts, sum(map(len, texts))
 
 
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells + [""] * (width - len(cells))
+def _shown(cells: dict[int, Cell], columns: list[int]) -> list[str]:
+    return [cells.get(column, _EMPTY).shown for column in columns]
+
+
+def _lines_below(header_line: int, file: InputFile, sheet: Sheet, names_size: int = 0) -> Iterator[Line]:
+    """Yield the rows that hold something of their own. A merged cell is repeated down, but not across.
+
+    A workbook stores a text once for all its cells, so what the rows come to is checked as they are read.
+    """
+    merged: dict[int, Cell] = {}
+    size = 0
+    for line, own in sheet.lines():
+        if own and line > header_line:
+            cells = own | {column: cell for column, cell in merged.items() if cell.last_line >= line}
+            merged = {column: cell for column, cell in cells.items() if cell.last_line > line}
+            size += names_size + sum(len(cell.shown) + limits.CELL_BYTES for cell in cells.values())
+            file.check_unpacked(size)
+            yield line, cells
 
 
 @contextmanager
@@ -66,7 +89,7 @@ def _readable(file: InputFile) -> Iterator[None]:
         yield
     except MathtagError:
         raise
-    except Exception as error:  # a damaged workbook fails in zip, XML or either library
+    except Exception as error:  # a damaged workbook fails in zip, XML or a library
         raise InputError(
             f"{file.place} cannot be read as a workbook: {first_line(error)}\n"
             "If it is a zip archive, unpack it. Otherwise save it again, without a password, as .xlsx or CSV."
@@ -74,58 +97,39 @@ def _readable(file: InputFile) -> Iterator[None]:
 
 
 def _sheets(file: InputFile, stream: IO[bytes], stack: ExitStack) -> dict[str, Sheet]:
-    """Open the named sheet, or else the visible ones. openpyxl streams .xlsx and knows its number formats."""
-    parts = []
-    if zipfile.is_zipfile(stream):
-        with zipfile.ZipFile(stream) as archive:
-            file.check_unpacked(sum(part.file_size for part in archive.infolist()))
-            parts = archive.namelist()
-    sheets: dict[str, tuple[Sheet, bool]] = {}
-    if "xl/workbook.xml" in parts:
-        import openpyxl  # noqa: PLC0415 - slow to import, and most files are not workbooks
+    if file.start(2) != b"PK":
+        return xls.sheets(stream.read())
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    file.check_unpacked(sum(part.file_size for part in archive.infolist()))
+    for kind in (xlsx, ods):
+        if kind.recognizes(archive):
+            sheets: dict[str, Sheet] = kind.sheets(archive)
+            return sheets
+    stream.seek(0)
+    book = CalamineWorkbook.from_filelike(stream)
+    return {
+        sheet.name: Sheet(sheet.visible == SheetVisibleEnum.Visible, partial(_unformatted_lines, book, sheet.name))
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet
+    }
 
-        with warnings.catch_warnings(action="ignore"):  # it warns of styles and extensions that it does not keep
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-        stack.callback(book.close)
-        for sheet in book.worksheets:
-            sheets[sheet.title] = partial(_xlsx_rows, sheet), sheet.sheet_state == "visible"
-    if not sheets:  # calamine reads all other workbooks, a whole sheet at a time
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-        for sheet in book.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet:
-                sheets[sheet.name] = partial(_other_rows, book, sheet.name), sheet.visible == SheetVisibleEnum.Visible
+
+def _chosen(file: InputFile, sheets: dict[str, Sheet]) -> dict[str, Sheet]:
+    """The named sheet, or else the visible ones."""
     if file.sheet and file.sheet not in sheets:
         raise InputError(f'{file.place} has no sheet "{file.sheet}". {did_you_mean(file.sheet, sheets)}')
-    return {name: rows for name, (rows, visible) in sheets.items() if (name == file.sheet if file.sheet else visible)}
+    return {name: sheet for name, sheet in sheets.items() if (name == file.sheet if file.sheet else sheet.is_visible)}
 
 
-def _xlsx_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # exporters often state them wrongly
-    for row in sheet.iter_rows():
-        yield [_shown(cell.value, cell.number_format if cell.data_type == "n" else None) for cell in row]
+def _unformatted_lines(book: CalamineWorkbook, name: str) -> Iterator[Line]:
+    """calamine reads the other kinds, such as .xlsb, a whole sheet at a time. It gives values without formats."""
+    for line, row in enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
+        yield line, {column: Cell(_unformatted(value)) for column, value in enumerate(row) if value != ""}
 
 
-def _other_rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
-    for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False):
-        yield [_shown(value, None) for value in row]
-
-
-def _shown(value: Any, number_format: str | None) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
+def _unformatted(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    if not isinstance(value, int | float):
-        return str(value)
-    digits = _FIXED_DIGITS.fullmatch(number_format or "")
-    if digits:
-        # The id 007 is the number 7 in the format 000. A format that would round is not applied.
-        shown = f"{value:0{len(digits[0])}.{len(digits[2] or '')}f}"
-        if float(shown) == value:
-            return shown
-    return str(int(value)) if value == int(value) else f"{value:.15g}"
+    return plain_number(value) if isinstance(value, int | float) else rich_text([(str(value), "")])
