@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -58,8 +58,9 @@ def workbook(path: Path, more: str = "", merge: str = "", text: str = "Add 2 and
         for kind in ("worksheet", "sharedStrings", "styles")
     )
     strings = "".join(f"<si><t>{string}</t></si>" for string in ("id", "text", third, text))
+    sheet = '<sheet name="a" r:id="worksheet"/>'
     parts = {
-        "xl/workbook.xml": f'<workbook xmlns:r="{OFFICE}"><sheets><sheet name="a" r:id="worksheet"/></sheets></workbook>',
+        "xl/workbook.xml": f'<workbook xmlns:r="{OFFICE}"><sheets>{sheet}</sheets></workbook>',
         "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
         "xl/sharedStrings.xml": f"<sst>{strings}</sst>",
         "xl/styles.xml": '<styleSheet><cellXfs><xf/><xf numFmtId="2"/></cellXfs></styleSheet>',
@@ -73,7 +74,8 @@ def repeated_sheet(path: Path, rows: int, columns: int) -> None:
     cell = '<table:table-cell table:number-columns-repeated="{}"><text:p>{}</text:p></table:table-cell>'.format
     content = (
         f'<table:table {spaces} table:name="a"><table:table-row>{cell(1, "text")}</table:table-row>'
-        f'<table:table-row table:number-rows-repeated="{rows}">{cell(columns, "Add 2.")}</table:table-row></table:table>'
+        f'<table:table-row table:number-rows-repeated="{rows}">{cell(columns, "Add 2.")}</table:table-row>'
+        "</table:table>"
     )
     archive({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}, path)
 
@@ -106,7 +108,7 @@ FILES: dict[str, Callable[[Path], None]] = {
     "a huge merged range.xlsx": partial(workbook, more="<c><v>1</v></c>", merge="C2:XFD1048576"),
     "one text in every row.xlsx": partial(workbook, text=LONG_TEXT),
     "parentheses in a header.xlsx": partial(workbook, third=PARENTHESES),
-    "combining marks.xlsx": partial(workbook, text=MARKS),
+    "a shorter text in every row.xlsx": partial(workbook, text=MARKS),
     "repeated rows.ods": partial(repeated_sheet, rows=10**9, columns=1),
     "repeated cells.ods": partial(repeated_sheet, rows=10**6, columns=16_000),
     "parentheses in a header.csv": partial(text_file, [f"id,text,{PARENTHESES}", "1,Add 2 and 3.,a"]),
@@ -122,8 +124,10 @@ FILES: dict[str, Callable[[Path], None]] = {
 
 def outcome(path: str) -> str:
     reasons: Counter[str | None] = Counter()
+    inputs = named_inputs([path], Source(name="s", path=path, kind="problem"))
     try:
-        for table in named_inputs([path], Source(name="s", path=path, kind="problem")).tables():
+        deque(inputs.tables(), maxlen=0)  # a run reads all of a source before it cleans any
+        for table in inputs.tables():
             reasons.update(clean_content(table, DEFAULT_RULES)["reason"].to_pylist())
     except InputError as error:
         return "refused: " + str(error).splitlines()[0].replace(path, "it")
@@ -146,7 +150,7 @@ def check(path: Path) -> bool:
             child.kill()
         result = child.communicate()[0].strip() or ("killed" if is_over else "crashed")
     passed = not is_over and child.returncode == 0
-    size = f"{path.stat().st_size / 1000:,.0f} KB"
+    size = f"{path.stat().st_size / 1000:,.1f} KB"
     print("ok    " if passed else "MISSED", f"{path.name} ({size}): {seconds:.1f} s, {peak / 1e6:,.0f} MB, {result}")
     return passed
 

@@ -19,9 +19,12 @@ from mathtag.formats.readers.sheets import Cell, Line, Sheet, rich_text
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import ColumnError, Finder, GoodRow, Table, content_tables, in_blocks
 
-# Which form of a cell a role reads, if not what is shown. Two ids must not be rounded into one, and a mark or a
-# grade is read as a number, whatever its format.
-_FORMS = {"id": "exact", "item_id": "exact", "question_id": "exact", "mark": "stored", "grade": "stored"}
+# Which form of a cell a role reads, if not what is shown. An id or a code must not be rounded into another, and a mark
+# or a grade is read as a number, whatever its format.
+_FORMS = {
+    **dict.fromkeys(["id", "item_id", "question_id", "standards"], "exact"),
+    **dict.fromkeys(["mark", "grade"], "stored"),
+}
 # Past these, a column is read only if it has something in the first rows, so that a stray far cell costs little.
 _ALWAYS_READ_COLUMNS = 100
 _EMPTY = Cell("")
@@ -52,7 +55,12 @@ def read(file: InputFile, finder: Finder) -> Iterator[Table]:
 
 
 def _rows(file: InputFile, sheet: Sheet, header: Header, columns: list[int]) -> Iterator[GoodRow]:
-    forms = [(header.names.index(name), form) for role, form in _FORMS.items() for name in header.layout[role]]
+    forms = [
+        (header.names.index(name), form)
+        for role, form in _FORMS.items()
+        for name in header.layout[role]
+        if name in header.names
+    ]
     names_size = sum(map(len, header.names))
     with _readable(file):
         for line, cells in _lines_below(header.row.last_line, file, sheet, names_size):
@@ -78,7 +86,7 @@ def _lines_below(header_line: int, file: InputFile, sheet: Sheet, names_size: in
         if own and line > header_line:
             cells = own | {column: cell for column, cell in merged.items() if cell.last_line >= line}
             merged = {column: cell for column, cell in cells.items() if cell.last_line > line}
-            size += names_size + sum(len(cell.shown) + limits.CELL_BYTES for cell in cells.values())
+            size += names_size + sum(len(cell.shown) + limits.VALUE_BYTES for cell in cells.values())
             file.check_unpacked(size)
             yield line, cells
 

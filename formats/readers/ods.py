@@ -81,9 +81,12 @@ def _cell(element: Any, scripts: dict[str, str]) -> Cell:
     if not element.get(f"{_OFFICE}value"):
         values = (element.get(f"{_OFFICE}{kind}-value") for kind in ("string", "date", "time", "boolean"))
         return Cell(shown or next(filter(None, values), ""))
-    stored = plain_number(float(element.get(f"{_OFFICE}value")))
+    number = float(element.get(f"{_OFFICE}value"))
+    stored = plain_number(number)
+    if shown in ("", repr(number)):  # pandas writes 1.0 for what a spreadsheet shows as 1
+        return Cell(stored)
     is_rounded = re.sub(r"\D", "", stored).strip("0") not in re.sub(r"\D", "", shown)
-    return Cell(shown or stored, stored, stored if is_rounded else None)
+    return Cell(shown, stored, stored if is_rounded else None)
 
 
 def _runs(element: Any, script: str | None, scripts: dict[str, str]) -> Iterator[Run]:

@@ -45,7 +45,7 @@ def _stated_size(group: pq.RowGroupMetaData) -> int:
     chunks = list(map(group.column, range(group.num_columns)))
     values = group.num_rows + sum(max(0, chunk.num_values - group.num_rows) for chunk in chunks)
     flat = sum(chunk.num_values for chunk in chunks)
-    return int(group.total_byte_size + values * limits.PARQUET_VALUE_BYTES + flat)
+    return int(group.total_byte_size + values * limits.VALUE_BYTES + flat)
 
 
 def _batches(file: InputFile, parquet: pq.ParquetFile) -> Iterator[pa.RecordBatch]:

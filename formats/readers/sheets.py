@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 
 from mathtag.formats.readers.number_formats import is_date_format, plain_number, show_number
 

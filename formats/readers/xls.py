@@ -14,7 +14,7 @@ _FIRST_OWN_FORMAT = 50  # xlrd lists the built-in formats too, but not all as Ex
 
 
 def sheets(content: bytes) -> dict[str, Sheet]:
-    import xlrd  # noqa: PLC0415 - slow to import, and few files need it
+    import xlrd  # type: ignore[import-untyped]  # noqa: PLC0415 - slow to import, and few files need it
 
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     return {sheet.name: Sheet(not sheet.visibility, partial(_lines, sheet)) for sheet in book.sheets()}

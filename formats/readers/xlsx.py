@@ -44,15 +44,17 @@ class _Workbook:
         self.shared_text = lru_cache(1024)(lambda index, script: rich_text(self.strings[int(index)], script))
         self.merges = cache(self._merges)
         worksheets = {}
+        parts = {"sharedStrings": "xl/sharedStrings.xml", "styles": "xl/styles.xml"}
+        names = set(archive.namelist())
         for link in elements(archive.open("xl/_rels/workbook.xml.rels"), "Relationship"):
-            part = posixpath.normpath(posixpath.join("/xl", link.get("Target"))).lstrip("/")
-            kind = link.get("Type").rpartition("/")[2] if part in archive.NameToInfo else None
-            if kind == "worksheet":
-                worksheets[link.get("Id")] = part
-            elif kind == "sharedStrings":
-                self.strings = list(map(_runs, elements(archive.open(part), "si")))
-            elif kind == "styles":
-                self.styles = next(map(_styles, elements(archive.open(part), "styleSheet")))
+            kind = link.get("Type").rpartition("/")[2]
+            parts[kind] = posixpath.normpath(posixpath.join("/xl", link.get("Target"))).lstrip("/")
+            if kind == "worksheet" and parts[kind] in names:
+                worksheets[link.get("Id")] = parts[kind]
+        if parts["sharedStrings"] in names:
+            self.strings = list(map(_runs, elements(archive.open(parts["sharedStrings"]), "si")))
+        if parts["styles"] in names:
+            [self.styles] = map(_styles, elements(archive.open(parts["styles"]), "styleSheet"))
         for element in elements(archive.open(_WORKBOOK), "workbookPr", "sheet"):
             if element.get("date1904") in ("1", "true"):
                 self.epoch = EPOCH_1904

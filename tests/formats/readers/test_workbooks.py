@@ -139,6 +139,12 @@ def test_ids_are_not_rounded_into_one(tmp_path):
     assert [record["item_id"] for record in records(path)] == ["1.1", "1.2", "Q007", "123456789"]
 
 
+def test_dates_may_count_from_1904(tmp_path):
+    path = saved(tmp_path, [["text"], [44623]], A2="m/d/yyyy")
+    rewritten(path, workbook=lambda xml: xml.replace("<workbookPr", '<workbookPr date1904="1"'))
+    assert records(path)[0]["text"] == "3/4/2026"
+
+
 def test_a_mark_is_the_stored_number(tmp_path):
     class Marks:
         def find(self, names, place):
@@ -233,6 +239,8 @@ def test_an_ods_file_is_read_as_it_is_shown(tmp_path):
         ),
         row(cell("Q008"), cell("1/3", 'office:value="0.333333333333333"'), "<table:covered-table-cell/>"),
         row(cell("Q009"), cell("3/4", 'office:date-value="2026-03-04"'), "<table:covered-table-cell/>"),
+        row(cell("10.0", 'office:value="10.0"'), cell("50%", 'office:value="0.5"')),
+        row(cell("11", 'office:value="11.25"'), cell("$12.50", 'office:value="12.5"')),
         '<table:table-row table:number-rows-repeated="1048000"><table:table-cell/></table:table-row>',
     ]
     names = ("office", "table", "text", "style")
@@ -248,4 +256,4 @@ def test_an_ods_file_is_read_as_it_is_shown(tmp_path):
             f'<table:table table:name="b" table:style-name="off">{"".join(rows)}</table:table>'
             "</office:document-content>",
         )
-    assert triples(tmp_path / "in.ods") == FORMATTED
+    assert triples(tmp_path / "in.ods") == [*FORMATTED, ("10", "50%", ""), ("11.25", "$12.50", "")]
