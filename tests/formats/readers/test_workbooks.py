@@ -141,7 +141,7 @@ def test_ids_are_not_rounded_into_one(tmp_path):
 
 def test_dates_may_count_from_1904(tmp_path):
     path = saved(tmp_path, [["text"], [44623]], A2="m/d/yyyy")
-    rewritten(path, workbook=lambda xml: xml.replace("<workbookPr", '<workbookPr date1904="1"'))
+    rewritten(path, workbook=lambda xml: xml.replace("<workbookPr", '<workbookPr date1904="1"', 1))
     assert records(path)[0]["text"] == "3/4/2026"
 
 
