@@ -25,4 +25,7 @@ def frame_blocks(frame: "pd.DataFrame", finder: Finder) -> Iterator[tuple[Block,
             column = part.iloc[:, names.index(name)].astype(object)
             values = column.where(column.notna(), None).tolist()
             columns[name] = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
-        yield Block([f"row {start + number}" for number in range(len(part))], columns), layout
+        block = Block([f"row {start + number}" for number in range(len(part))], columns)
+        if start == 0:
+            layout.check_text(block)
+        yield block, layout

@@ -2,11 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, dropwhile, islice
 
 from mathtag.core import limits
+from mathtag.core.errors import InputError
+from mathtag.formats.readers.cells import unescaped
 from mathtag.formats.readers.header import HEADER_WITHIN_ROWS, Header, TopRow, find_header
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import CUT_OFF, Finder, GoodRow, Row, Table, in_blocks
@@ -17,6 +20,8 @@ BROKEN_CELL_WITHIN_LINES = 50
 HEADER_CHARACTERS = 100_000
 # After this many rows that have every cell, a last row with fewer is taken as cut off.
 MIN_FULL_ROWS = 10
+
+_MAY_BE_ESCAPED = re.compile(r"'[\s=+\-@]")
 
 csv.field_size_limit(2**31 - 1)
 
@@ -34,26 +39,43 @@ def read(file: InputFile, finder: Finder) -> list[Table]:
     declared = re.fullmatch(r'"?sep=(.)"?[\s,;]*', top.get(start, ""), re.IGNORECASE)
     if declared:
         top[start] = "\n"
+    _check_header_length(top.get(start, ""), f"{file.place}:{start}")
     readings = {}
     for separator in declared[1] if declared else SEPARATORS:
         records = _records(top.values(), separator, start)
         readings[separator] = [TopRow(first, last, cells or []) for first, last, cells, _ in records]
     header = find_header(readings, file.place, finder)
-    return [Table(header.layout, in_blocks(_rows(file, header), file.place))] if header else []
+    if not header:
+        return []
+    _check_header_length(top.get(header.row.last_line, ""), f"{file.place}:{header.row.last_line}")
+    below = [row.cells for row in readings[header.separator] if row.first_line > header.row.last_line and row.width]
+    return [Table(header.layout, in_blocks(_rows(file, header, below), file.place))]
 
 
-def _rows(file: InputFile, header: Header) -> Iterator[GoodRow | Row]:
+def _check_header_length(line: str, location: str) -> None:
+    if len(line) >= HEADER_CHARACTERS:
+        raise InputError(
+            f"{location}: the header has more than {HEADER_CHARACTERS:,} characters: "
+            "too many columns, or too long a name.\nExport only the columns that are needed, or use JSON Lines."
+        )
+
+
+def _rows(file: InputFile, header: Header, first_rows: list[list[str]]) -> Iterator[GoodRow | Row]:
     names = header.names
     width = len(names)
     full_rows = short_rows = 0
-    records = _records(file.lines(), header.separator)
+    is_spilled = _spill_test(header, first_rows)
+    records = _records(file.lines(), header.separator, width=width)
     for line, _, cells, written in dropwhile(lambda record: record[0] <= header.row.last_line, records):
-        if cells is not None and header.is_filler(cells):
-            continue
-        if cells is not None and len(cells) == width:
-            full_rows += 1
-            yield line, names, cells, len(written)
-            continue
+        if cells is not None:
+            if header.is_filler(cells):
+                continue
+            if "'" in written and _MAY_BE_ESCAPED.search(written):
+                cells[:] = map(unescaped, cells)
+            if len(cells) == width:
+                full_rows += 1
+                yield line, names, cells, len(written)
+                continue
         location = f"{file.place}:{line}"
         is_short = cells is not None and len(cells) < width
         # People leave out a row's last empty cells, but a program that wrote many full rows does not.
@@ -63,8 +85,8 @@ def _rows(file: InputFile, header: Header) -> Iterator[GoodRow | Row]:
         elif cells is None:
             yield Row(location, {}, "a quote is not closed, or not doubled inside a cell", written.rstrip())
         elif width == 1:
-            yield line, names, [written.rstrip("\r\n")], len(written)
-        elif any(map(str.strip, cells[width:])):
+            yield line, names, [unescaped(written.rstrip("\r\n"))], len(written)
+        elif not is_short and is_spilled(cells, written):
             problem = f'more cells than the header has; a text with "{header.separator}" in it needs quotes'
             yield Row(location, dict(zip(names, cells, strict=False)), problem, written.rstrip())
         else:
@@ -73,48 +95,118 @@ def _rows(file: InputFile, header: Header) -> Iterator[GoodRow | Row]:
             yield line, names[: len(cells)], cells[:width], len(written)
 
 
-def _records(lines: Iterable[str], separator: str, number: int = 1) -> Iterator[tuple[int, int, list[str] | None, str]]:
+def _spill_test(header: Header, first_rows: list[list[str]]) -> Callable[[list[str], str], bool]:
+    """Make a test of whether a row has too many cells because a text spilled over, and not from a trailing separator.
+
+    Empty cells at the end are harmless if every row has them, or if the other cells look as they do in the first rows.
+    """
+    width = len(header.names)
+    usual_length = min((len(cells) for cells in first_rows if len(cells) >= width), default=width)
+    shapes = {shape for cells in first_rows if len(cells) == usual_length for shape in enumerate(map(_shape, cells))}
+    position = header.names.index((header.layout["text"] or header.names)[0])
+    separator = header.separator
+
+    def is_spilled(cells: list[str], written: str) -> bool:
+        text, following = cells[position : position + 2]
+        if any(map(str.strip, cells[width:])):
+            return True
+        if following and f"{text}{separator} " in written and f"{separator} {text}" not in written:
+            return True
+        number_goes_on = r"\d{3}[ .,?]" if len(cells) == usual_length else r"\d+(?![\w.])"
+        if f"{text}," in written and text[-1:].isdigit() and re.match(number_goes_on, following):
+            return True
+        later = [shape for shape in enumerate(map(_shape, cells)) if shape[0] > position and shape[1]]
+        return len(cells) != usual_length and not shapes.issuperset(later)
+
+    return is_spilled
+
+
+def _shape(cell: str) -> str:
+    """Reduce `4.NBT.B.4` to `0.a.a.0`, and any words to `a`."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+(?: [^\W\d]+)*", "a", cell.strip()))
+
+
+def _records(
+    lines: Iterable[str], separator: str, number: int = 1, width: int = 0
+) -> Iterator[tuple[int, int, list[str] | None, str]]:
     """Yield each record's first and last line number, its cells (None if its quotes are broken) and its text.
 
-    A stray quote costs only its own record: the lines that it swallowed are parsed again.
+    A stray quote costs only its own record: the lines that it swallowed are parsed again. `width` is the header's.
     """
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     unread = iter(lines)
-    swallowed: Iterator[str] = iter([])
+    swallowed: deque[str] = deque()
     taken: list[str] = []
     has_multiline_cells = False
+    failed_at = 0
+
+    def remembered() -> Iterator[str]:
+        """Yield lines and add them to `taken`. Stop before an open quote draws the whole file into memory."""
+        size = 0
+        for line in _again(swallowed, unread):
+            size = size + len(line) if taken else 0
+            taken.append(line)
+            # A quote that is open among lines where an earlier one failed would fail at the same place.
+            if size and (size > limits.LINE_CHARACTERS or number < failed_at):
+                return
+            yield line
+
     while True:
+        has_swallowed_rows = False
         try:
-            for cells in parse(_remembered(chain(swallowed, unread), taken), strict=True):
+            for cells in parse(remembered(), strict=True):
                 count = len(taken)
+                if count > 1:
+                    has_swallowed_rows = _swallows_rows(taken, cells, separator, width)
+                    if has_swallowed_rows:
+                        break
+                    has_multiline_cells = True
                 yield number, number + count - 1, cells, "".join(taken)
-                has_multiline_cells |= count > 1
                 number += count
                 taken.clear()
-            return
+            else:
+                return
         except csv.Error as error:
-            if "end of data" in str(error) and _is_cut_off(taken, separator, has_multiline_cells):
+            is_at_end = "end of data" in str(error) and number >= failed_at
+            if is_at_end and _is_cut_off(taken, separator, has_multiline_cells):
                 yield number, number + len(taken) - 1, None, "".join(taken).rstrip("\r\n")  # this ends no row
                 return
-        taken += islice(chain(swallowed, unread), BROKEN_CELL_WITHIN_LINES)
-        count = _broken_line_count(taken, separator)
-        broken = taken[:count]
-        has_paired_quotes = broken[0].count('"') % 2 == 0
-        yield number, number + count - 1, next(parse(broken)) if has_paired_quotes else None, "".join(broken)
+        failed_at = max(failed_at, number + len(taken) - 1)
+        taken += islice(_again(swallowed, unread), BROKEN_CELL_WITHIN_LINES)
+        first = taken[0]
+        # Many programs write TSV without quoting, so that a quote is a character like any other.
+        if separator == "\t" and _are_rows(taken[:2], separator, width) and not re.search(r'" +(?:\t|$)', first):
+            count = 1
+            repaired = first.rstrip("\r\n").split(separator)
+        else:
+            count = 1 if has_swallowed_rows else _broken_line_count(taken, separator)
+            repaired = [] if first.count('"') % 2 else next(parse(taken[:count]))
+        yield number, number + count - 1, repaired or None, "".join(taken[:count])
         number += count
-        swallowed = iter([*taken[count:], *swallowed])
+        swallowed.extendleft(reversed(taken[count:]))
         taken.clear()
 
 
-def _remembered(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
-    """Yield the lines and add them to `taken`. Stop before an open quote draws the whole file into memory."""
-    size = 0
-    for line in lines:
-        size = size + len(line) if taken else 0
-        taken.append(line)
-        if size > limits.LINE_CHARACTERS:
-            return
-        yield line
+def _again(swallowed: deque[str], unread: Iterator[str]) -> Iterator[str]:
+    return chain((swallowed.popleft() for _ in range(len(swallowed))), unread)
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether each line has as many cells as the header, if quotes mean nothing."""
+    return width > 1 and all(line.count(separator) == width - 1 for line in lines if line.strip())
+
+
+def _swallows_rows(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
+    """Whether a cell of several lines is really a stray quote, whole rows, and an inch mark that seems to close it."""
+    if not any(separator in cell for cell in cells) or any('""' in line for line in lines):
+        return False
+    are_full = _are_rows(lines, separator, width)
+    if separator == "\t":
+        are_short = all(0 < line.lstrip().count("\t") < width for line in lines if line.strip())
+        is_table_of_numbers = re.fullmatch(r'[\d\s.,/$?_-]*"\s*', lines[-1])
+        return (are_full or are_short) and not is_table_of_numbers
+    row = re.compile(rf"[\w.-]+{re.escape(separator)}[^\W\d]")
+    return are_full and bool(re.search(r'\d"', lines[-1])) and all(map(row.match, lines[1:]))
 
 
 def _is_cut_off(lines: list[str], separator: str, has_multiline_cells: bool) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mathtag.formats.readers.cells import KEPT_CHARACTERS
 from mathtag.formats.readers.table import ColumnError, Finder, Layout, note_once
 
 HEADER_WITHIN_ROWS = 50
@@ -85,8 +86,8 @@ def _heads_one_column(row: TopRow, above: list[TopRow]) -> bool:
 
 
 def _distinct_names(cells: list[str]) -> list[str]:
-    """Add the column's number to a name that is blank or repeated."""
+    """Add the column's number to a name that is blank or repeated. A huge name is cut, since each row keeps it."""
     names: dict[str, None] = {}
-    for number, name in enumerate(map(str.strip, cells), 1):
+    for number, name in enumerate((cell.strip()[:KEPT_CHARACTERS] for cell in cells), 1):
         names[name if name and name not in names else f"{name or 'column'}_{number}"] = None
     return list(names)

@@ -2,16 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count, groupby
+from operator import itemgetter
 from typing import IO, Any
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError, did_you_mean
-from mathtag.formats.readers.json_lines import DECODER, names_in
+from mathtag.formats.readers.json_lines import DECODER
+from mathtag.formats.readers.nested import (
+    OUTERMOST,
+    Level,
+    Levels,
+    add_names,
+    blocks_at,
+    content_levels,
+    level_name,
+    tables_of,
+)
 from mathtag.formats.readers.stream import InputFile
-from mathtag.formats.readers.table import Block, ColumnError, Finder, GoodRow, Row, Table, content_tables, in_blocks
+from mathtag.formats.readers.table import Block, ColumnError, Finder, GoodRow, Layout, Row, Table, in_blocks, is_aside
 
 CHUNK_CHARACTERS = 2**16
 LISTS_WITHIN_LEVELS = 3
@@ -22,37 +35,48 @@ def recognizes(file: InputFile) -> bool:
     return file.ending == ".json" or bool(re.match(r'\[\s*\{|\{\s*"', file.first_text()))
 
 
-def read(file: InputFile, finder: Finder) -> list[Table]:
-    lists: dict[str, dict[str, None]] = {}
+def read(file: InputFile, finder: Finder) -> Iterable[Table]:
+    lists: dict[str, Levels] = {}
     for path, element, _ in _values(file, LISTS_WITHIN_LEVELS):
         if path == "" or (path and isinstance(element, dict)):
-            block = Block.of(Row("", _as_record(element)))
-            lists.setdefault(path, {}).update(dict.fromkeys(names_in([block])))
-    if lists == {"": {}}:
+            add_names(Block.of(Row("", _as_record(element))), lists.setdefault(path, {}))
+    if lists == {"": {(): {}}}:
         raise InputError(
             f'{file.place}: its list holds no objects.\nExport records such as {{"id": "1", "text": "Add"}}.'
         )
-    if file.sheet and "" not in lists:
-        if file.sheet not in lists:
-            raise InputError(f'{file.place} has no list "{file.sheet}". {did_you_mean(file.sheet, lists)}')
-        lists = {file.sheet: lists[file.sheet]}
+    names = [level_name(path, level) for path, levels in lists.items() for level in levels]
+    if file.sheet and "" not in lists and file.sheet not in names:
+        if file.sheet != OUTERMOST and not _is_list_of_texts(file):
+            raise InputError(f'{file.place} has no list "{file.sheet}". {did_you_mean(file.sheet, names)}')
+        return _reshaped(file, finder)
     if not lists:
         return _reshaped(file, finder)
-    parts: dict[str, Table | ColumnError] = {}
-    for path, names in lists.items():
-        place = f"{file.place}[{path}]" if path else file.place
-        try:
-            parts[path] = Table(finder.find(list(names), file.place), in_blocks(_rows(file, path, place), place))
-        except ColumnError as error:
-            parts[path] = error
-    # A list without ids may be only the choices of a problem, and the object around it the problem itself.
-    tables = [part for part in parts.values() if isinstance(part, Table)]
-    if not ("" in lists or file.sheet or any(table.layout["id"] for table in tables)):
-        with suppress(InputError):
-            whole = _reshaped(file, finder)
-            if whole and (whole[0].layout["id"] or not tables):
-                return whole
-    return content_tables(parts, file.place)
+    chosen: dict[str, dict[Level, Layout]] = {}
+    if "" not in lists and not file.sheet:
+        # A list without ids may be only the choices of a problem, and the object around it the problem itself.
+        with suppress(ColumnError):
+            chosen = content_levels({path: lists[path] for path in lists if not is_aside(path)}, finder, file)
+        if not any(layout["id"] for layouts in chosen.values() for layout in layouts.values()):
+            with suppress(InputError):
+                whole = _reshaped(file, finder)
+                if whole and (whole[0].layout["id"] or not chosen):
+                    return whole
+    return _tables(file, content_levels(lists, finder, file))
+
+
+def _is_list_of_texts(file: InputFile) -> bool:
+    return any(path == file.sheet for path, _, _ in _values(file, LISTS_WITHIN_LEVELS))
+
+
+def _tables(file: InputFile, chosen: dict[str, dict[Level, Layout]]) -> Iterator[Table]:
+    """Read the file once for each level, however many lists it has."""
+    for level in dict.fromkeys(level for layouts in chosen.values() for level in layouts):
+        numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
+        for path, values in groupby(_values(file, LISTS_WITHIN_LEVELS), itemgetter(0)):
+            if path in chosen and level in chosen[path]:
+                place = f"{file.place}[{path}]" if path else file.place
+                blocks = in_blocks(_rows(zip(values, numbers[path], strict=False), place), place)
+                yield Table(chosen[path][level], blocks_at(blocks, level))
 
 
 def _as_record(element: Any) -> dict[str, Any]:
@@ -61,10 +85,9 @@ def _as_record(element: Any) -> dict[str, Any]:
     return element if isinstance(element, dict) else {}
 
 
-def _rows(file: InputFile, wanted: str, place: str) -> Iterator[GoodRow | Row]:
-    elements = ((element, size) for path, element, size in _values(file, LISTS_WITHIN_LEVELS) if path == wanted)
-    for number, (element, size) in enumerate(elements, 1):
-        if isinstance(element, dict) or (isinstance(element, str) and not wanted):
+def _rows(numbered: Iterable[tuple[tuple[str | None, Any, int], int]], place: str) -> Iterator[GoodRow | Row]:
+    for (path, element, size), number in numbered:
+        if isinstance(element, dict) or (isinstance(element, str) and not path):
             record = _as_record(element)
             yield number, list(record), record.values(), size
         else:
@@ -79,8 +102,7 @@ def _reshaped(file: InputFile, finder: Finder) -> list[Table]:
         records = (record for value in objects for record in _records_in(value, finder))
         return (Block.of(Row(f"{file.place}:{number}", record)) for number, record in enumerate(records, 1))
 
-    names = names_in(blocks())
-    return [Table(finder.find(names, file.place), blocks())] if names else []
+    return tables_of(blocks, finder, file)
 
 
 def _records_in(document: dict[str, Any], finder: Finder) -> list[dict[str, Any]]:
@@ -89,14 +111,22 @@ def _records_in(document: dict[str, Any], finder: Finder) -> list[dict[str, Any]
         return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
     if not document or not all(isinstance(value, dict | list) for value in document.values()):
         return [document]
+    # Columns have the same keys, so an object with a stem or a text is one question.
+    if any(
+        isinstance(value, dict) and {"stem", "prompt", "text"} & value.keys()
+        for value in map(document.get, ("question", "problem"))
+    ):
+        return [document]
     try:
         finder.find(list(document), "")
     except ColumnError:  # the keys are not names of columns, so they are ids
         by_id = all(isinstance(value, dict) for value in document.values())
         return [{"id": key} | record for key, record in document.items()] if by_id else [document]
-    columns = {name: cells if isinstance(cells, dict) else dict(enumerate(cells)) for name, cells in document.items()}
-    keys = {key: None for cells in columns.values() for key in cells}
-    return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
+    records: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for name, cells in document.items():
+        for key, value in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            records[key][name] = value
+    return list(records.values())
 
 
 def _values(file: InputFile, levels: int) -> Iterator[tuple[str | None, Any, int]]:

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
+from mathtag.formats.readers.nested import tables_of
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import CUT_OFF, Block, Finder, GoodRow, Row, Table, in_blocks
 
@@ -24,9 +26,9 @@ def recognizes(file: InputFile) -> bool:
 
 
 def read(file: InputFile, finder: Finder) -> list[Table]:
-    names = names_in(_blocks(file))
-    if names:
-        return [Table(finder.find(names, file.place), _blocks(file))]
+    tables = tables_of(partial(_blocks, file), finder, file)
+    if tables:
+        return tables
     first = next(_blocks(file), None)
     if first:
         raise InputError(
@@ -34,16 +36,6 @@ def read(file: InputFile, finder: Finder) -> list[Table]:
             'JSON Lines has one object a line, such as {"id": "1", "text": "Add 2 and 3"}.'
         )
     return []
-
-
-def names_in(blocks: Iterable[Block]) -> list[str]:
-    """List the keys of all records, since exporters leave out empty ones, and those one level down: `snippet.title`."""
-    names: dict[str, None] = {}
-    for block in blocks:
-        for name, values in block.columns.items():
-            objects = [value for value in values if isinstance(value, dict)]
-            names |= dict.fromkeys([name, *(f"{name}.{key}" for inner in objects for key in inner)])
-    return list(names)
 
 
 def _blocks(file: InputFile) -> Iterator[Block]:

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from mathtag.formats.readers.table import ColumnError, listed
 
+_NUMBERING = re.compile(r"[#№](?! ?\d)|\((?:id|no|nr|num|number)\.?\)|\b(?:no|nr|num|number)\.?$", re.IGNORECASE)
+
 
 def plain(name: str) -> str:
     """Drop a name's case, spaces and punctuation."""
@@ -17,14 +19,24 @@ def present(names: Sequence[str], usual: Sequence[str]) -> list[str]:
     matches = []
     for spellings in _spellings(tuple(names)):
         for wanted in map(plain, usual):
-            matches += [name for name, spelling in spellings.items() if spelling == wanted]
+            matches += spellings.get(wanted, [])
     return list(dict.fromkeys(matches))
 
 
 @lru_cache(maxsize=4)  # a header is searched once for each role
-def _spellings(names: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
-    without_remarks = {name: plain(re.sub(r"(?<=.)\([^()]*\)\W*$", "", name)) for name in names}
-    return {name: plain(name) for name in names}, without_remarks
+def _spellings(names: tuple[str, ...]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """Index the names by their plain spelling, with their remarks and without."""
+    whole: dict[str, list[str]] = {}
+    without_remarks: dict[str, list[str]] = {}
+    for name in names:
+        whole.setdefault(plain(name), []).append(name)
+        without_remarks.setdefault(plain(re.sub(r"(?<=.)\([^()]*\)[^\w(]*$", "", name)), []).append(name)
+    return whole, without_remarks
+
+
+def is_numbering(name: str) -> bool:
+    """Whether a column holds numbers by its name, as `Problem #` and `Question (ID)` do, which spell usual names."""
+    return bool(_NUMBERING.search(name))
 
 
 def configured_columns(

@@ -37,7 +37,9 @@ def blocks_in(file: InputFile, finder: Finder) -> Iterator[tuple[Block, Layout]]
         if not reader:
             raise InputError(f"{file.place}: mathtag does not read this kind of file. Save it as {FORMATS}.")
         for layout, blocks in reader.read(file, finder):
-            for block in blocks:
+            for index, block in enumerate(blocks):
+                if index == 0:
+                    layout.check_text(block)
                 yield block, layout
         file.check_unchanged()
     except OSError as error:

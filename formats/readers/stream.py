@@ -5,7 +5,7 @@ import hashlib
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import IO, cast
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
-from mathtag.formats.readers.encoding import CODE_PAGES, detect_encoding
+from mathtag.formats.readers.encoding import CODE_PAGES, REMEDY, UTF_8, detect_encoding
 from mathtag.formats.readers.table import note_once
 
 DELIMITED_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
@@ -93,7 +93,10 @@ class InputFile:
 
     def first_text(self) -> str:
         """Return enough of the text to tell its format by. It is decoded leniently, since it may be no text at all."""
-        return self.start(_CHUNK_BYTES).decode(self._decoding[0], "replace").lstrip("\ufeff").lstrip()
+        encoding = UTF_8
+        with suppress(InputError):  # an unclear code page matters only once the file is known to be text
+            encoding = self._decoding[0]
+        return self.start(_CHUNK_BYTES).decode(encoding, "replace").lstrip("\ufeff").lstrip()
 
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
@@ -107,8 +110,7 @@ class InputFile:
             name = encoding.removesuffix("-sig")
             before = error.object[: error.start].decode(name, "ignore")[-40:]
             raise InputError(
-                f"{self.place} is not {name} text: the bytes after {before!r} do not fit.\n"
-                'Save it as UTF-8, or name its encoding: encoding = "cp1251" in mathtag.toml, or --encoding cp1251.'
+                f"{self.place} is not {name} text: the bytes after {before!r} do not fit.\n" + REMEDY.format("cp1251")
             ) from None
 
     def lines(self) -> Iterator[str]:
@@ -152,7 +154,7 @@ class InputFile:
     @cached_property
     def _decoding(self) -> tuple[str, str]:
         with self.binary() as file:
-            return (self.encoding, "strict") if self.encoding else detect_encoding(file)
+            return (self.encoding, "strict") if self.encoding else detect_encoding(file, self.place)
 
 
 def ending_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """What every reader takes and returns: it is given a `Finder`, and returns `Table`s of rows in `Block`s."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,14 @@ BLOCK_ROWS = 512
 BLOCK_CHARACTERS = 2**20
 NAMES_SHOWN = 12
 CUT_OFF = "the file ends in the middle of this row"
+
+_ROW_NUMBER = re.compile(r"(?:#|[PQ]-?)?\d+(?:\.\d+)?[a-z]?[.)]?")
+# The names of sheets and lists that say something about the content, and are not the content.
+_ASIDE = re.compile(
+    r"(?:.*\.)?(?:legend|(?:answer.?)?key|note|read.?me|instruction|about|cover|glossary|lookup|code|ccss|skill|tag"
+    r"|standard|answer|solution|hint|choice|option|distractor|feedback|explanation|comment)s?",
+    re.IGNORECASE,
+)
 
 
 class ColumnError(InputError):
@@ -28,6 +37,12 @@ class Layout:
     """The names of a table's columns by role, such as "id" or "text"."""
 
     roles: dict[str, list[str]]
+    has_other_kinds_text: bool = False
+    """Whether the text's column has a name that is usual only for another kind of content."""
+    may_be_legend: bool = False
+    """Whether the columns are also those of a list of standards and their wording."""
+    text_remedy: str | None = None
+    """How to name another column as the text, if this one was a guess."""
 
     def __getitem__(self, role: str) -> list[str]:
         return self.roles.get(role, [])
@@ -36,6 +51,18 @@ class Layout:
     def filled(self) -> set[str]:
         """The roles that have a column."""
         return {role for role, names in self.roles.items() if names}
+
+    def check_text(self, first: "Block") -> None:
+        """Refuse a guess at the text's column that a table's first rows belie: they are numbered in it."""
+        if not self.text_remedy:
+            return
+        name = self["text"][0]
+        texts = [str(value).strip() for value in first.columns.get(name, []) if value]
+        if texts and all(map(_ROW_NUMBER.fullmatch, texts)):
+            raise InputError(
+                f'{first.locations[0]}: "{name}" holds numbers such as {texts[0][:40]}, so it may not be the text.\n'
+                f"{self.text_remedy}"
+            )
 
 
 class Finder(Protocol):
@@ -104,17 +131,55 @@ def _block(rows: list[GoodRow], place: str) -> Block:
 
 
 def content_tables(parts: dict[str, Table | ColumnError], place: str) -> list[Table]:
-    """Choose the sheets of a workbook, or the lists of a document, that hold content rather than notes or a legend."""
+    """Choose the sheets of a workbook that hold content."""
     tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
-    errors = [part for part in parts.values() if isinstance(part, ColumnError)]
-    if errors and not tables:
-        raise errors[0]
-    best = max((table.layout for table in tables.values()), key=lambda layout: len(layout.filled), default=Layout({}))
-    taken = [name for name, table in tables.items() if all(table.layout[role] == best[role] for role in ("id", "text"))]
-    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, HelpSheet)]
+    layouts = {name: part.layout if isinstance(part, Table) else part for name, part in parts.items()}
+    return [tables[name] for name in content_names(layouts, place)]
+
+
+def content_names(parts: Mapping[str, Layout | ColumnError], place: str) -> list[str]:
+    """Name the sheets or lists that hold content rather than notes or a legend. Ask where several readings fit."""
+    layouts = {name: part for name, part in parts.items() if isinstance(part, Layout)}
+    errors = {name: part for name, part in parts.items() if isinstance(part, ColumnError)}
+    if not layouts:
+        if errors:
+            raise errors[min(errors, key=is_aside)]
+        return []
+    doubts = {name: is_aside(name) + (one.has_other_kinds_text or one.may_be_legend) for name, one in layouts.items()}
+    first = min(doubts, key=doubts.__getitem__)
+    best = layouts[first]
+    taken = {
+        name: _reading(layout)
+        for name, layout in layouts.items()
+        if doubts[name] == doubts[first]
+        or (_reading(layout)[:2] == _reading(best)[:2] and (layout.filled == best.filled or not is_aside(name)))
+    }
+    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]
+    # Beside what looks like a legend, the content may be a sheet whose text has no usual name.
+    unknown = [name for name in skipped if name in errors and not is_aside(name)]
+    rivals = unknown if best.may_be_legend or is_aside(first) else []
+    if rivals or len(set(taken.values())) > 1:
+        raise which_part_error([*rivals, *taken], place)
     if skipped:
-        note_once(f"{place}: read {listed(taken)}, and left out {listed(skipped)}, whose columns differ.")
-    return [tables[name] for name in taken]
+        note_once(f"{place}: read {listed(list(taken))}, and left out {listed(skipped)}, whose columns differ.")
+    return list(taken)
+
+
+def _reading(layout: Layout) -> tuple[str, str, bool]:
+    """Return what the sheets of one table share: the names of the text and the id, however they are spelled."""
+    text, item_id = (re.sub(r"\(.*|[\W_]", "", "".join(layout[role][:1]).casefold()) for role in ("text", "id"))
+    return text, item_id, layout.may_be_legend
+
+
+def is_aside(name: str) -> bool:
+    return bool(_ASIDE.fullmatch(name.strip()))
+
+
+def which_part_error(names: Sequence[str], place: str) -> InputError:
+    return InputError(
+        f"{place}: any of {listed(names)} could hold the content.\n"
+        f'Name one, for example: sheet = "{names[0]}" in mathtag.toml, or --sheet "{names[0]}".'
+    )
 
 
 def cut_off_error(location: str) -> InputError:

@@ -19,6 +19,7 @@ from openpyxl.utils import get_column_letter
 from mathtag.core import progress
 from mathtag.core.columns import matching, whole, with_rows
 from mathtag.core.errors import InputError
+from mathtag.formats.readers.cells import unescaped
 from mathtag.formats.readers.stream import ending_of
 from mathtag.formats.writers.values import Tables, as_cell, as_text, json_array, json_rows
 
@@ -34,8 +35,12 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def spreadsheet_safe(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula. A leading apostrophe keeps it text."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    """A spreadsheet would run text that starts like a formula. A leading apostrophe keeps it text.
+
+    Text that already has such an apostrophe gets another, since reading drops one.
+    """
+    is_formula = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula or unescaped(text) != text else text
 
 
 def write_delimited(stream: BinaryIO, tables: Tables, separator: str) -> None:
@@ -58,7 +63,7 @@ def _fields(column: pa.Array, separator: str) -> pa.Array:
         return column.cast(pa.string())
     if not pa.types.is_string(column.type):
         column = pa.array(map(as_text, column.to_pylist()), pa.string())
-    column = _where_matching(column, r"^[\pZ\pC]*[=+\-@]", spreadsheet_safe)
+    column = _where_matching(column, r"^'*[\pZ\pC]*[=+\-@]", spreadsheet_safe)
     return _where_matching(column, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
 
 

@@ -16,8 +16,8 @@ from mathtag.core.settings import CleaningSettings, Columns
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.html import IMAGE
 from mathtag.formats.markup.text import clean_text
-from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_text, bare_id, cell, encodable
-from mathtag.formats.readers.names import configured_columns, plain, present
+from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_text, as_wording, bare_id, cell, encodable
+from mathtag.formats.readers.names import configured_columns, is_numbering, plain, present
 from mathtag.formats.readers.table import ColumnError, Layout, Row, listed
 
 # Raise it when the same texts would be cleaned or measured differently.
@@ -32,8 +32,12 @@ _USUAL_NAMES = {
     "answer": ("student_answer", "student_response", "answer", "answer_text", "response"),
     "question_id": ("question_id", "problem_id", "item_id"),
     "question": ("question", "question_text", "problem_body", "prompt"),
-    "mark": ("mark", "grade", "score", "points"),
+    "mark": ("mark", "score", "points", "marks", "points_earned", "points_awarded", "grade"),
 }
+# Beside a column with such a name, `grade` may be the school year.
+_LIKE_A_MARK = re.compile(
+    r"(?!max|total).*(?:scores?|marks?|points|pts|credit|rating)(?<!remark)(?<!remarks)|(?:is)?correct"
+)
 _REFERENCE_NAME = re.compile(r"(?:references?|(?:reference|correct|model|expected)answers?|answerkey)\d*")
 _MARK = re.compile(r"((?:-?\d{1,9}(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?0?\d)?) ?(?:(%)|/ ?(\d{1,9}))?")
 _VERDICTS = {"true": 1, "yes": 1, "correct": 1, "right": 1, "false": 0, "no": 0, "incorrect": 0, "wrong": 0}
@@ -55,7 +59,11 @@ class AnswerFinder:
         if both:
             raise ColumnError(f'{place}: "{both.pop()}" is named as the answer and as the reference. Name another.')
         free = [name for name in names if not any(name in taken for taken in configured.values())]
-        roles = {role: configured[role] or present(free, usual)[:1] for role, usual in _USUAL_NAMES.items()}
+        roles = {role: configured[role] or _usual_column(free, role) for role in _USUAL_NAMES}
+        marks = [name for name in free if _LIKE_A_MARK.fullmatch(plain(name))]
+        if marks and not configured["mark"] and present(roles["mark"], ["grade"]):
+            candidates = listed(roles["mark"] + marks)
+            raise ColumnError(f"{place}: any of {candidates} could be the mark.\n{self._remedy('mark')}.")
         roles["reference"] = configured["reference"] or _reference_columns(free)
         needed = ["answer"] if self.has_references else ["answer", "reference"]
         if self.has_references and not roles["question"]:
@@ -75,7 +83,7 @@ class AnswerFinder:
 
 class ReferenceFinder:
     def find(self, names: Sequence[str], place: str) -> Layout:
-        roles = {role: present(names, _USUAL_NAMES[role])[:1] for role in ("question_id", "question")}
+        roles = {role: _usual_column(names, role) for role in ("question_id", "question")}
         if not any(roles.values()):  # beside those columns, `id` would be the reference's own
             roles["question_id"] = present(names, ["id"])[:1]
         roles["reference"] = _reference_columns(names) or present(names, ["answer", "text"])[:1]
@@ -87,8 +95,18 @@ class ReferenceFinder:
         return Layout(roles | {"text": roles["reference"], "id": roles["question_id"]})
 
 
+def _usual_column(names: Sequence[str], role: str) -> list[str]:
+    """`Question #` is no question's text, but stands for its id where nothing else tells the questions apart."""
+    worded = [name for name in names if not is_numbering(name)]
+    columns = present(worded if role in ("answer", "question") else names, _USUAL_NAMES[role])
+    if role == "question_id" and not (columns or _usual_column(names, "question")):
+        columns = present(names, _USUAL_NAMES["question"])
+    return columns[:1]
+
+
 def _reference_columns(names: Sequence[str]) -> list[str]:
-    return [name for name in names if _REFERENCE_NAME.fullmatch(plain(name.partition("(")[0]))]
+    worded = [name for name in names if not is_numbering(name)]
+    return [name for name in worded if _REFERENCE_NAME.fullmatch(plain(name.partition("(")[0]))]
 
 
 def read_references(rows: Iterable[tuple[Row, Layout]]) -> References:
@@ -182,14 +200,15 @@ def _question_and_references(row: Row, layout: Layout) -> tuple[str, str, list[s
     written: list[str] = []
     for name in layout["reference"]:
         value = row.values.get(name)
-        written += map(as_text, value) if isinstance(value, list | tuple) else [cell(row, name)]
+        written += map(as_wording, value) if isinstance(value, list | tuple) else [cell(row, name, " ", as_wording)]
     cleaned = [_clean_recurring(encodable(text)) for text in written]
     references = [text for text in cleaned if text and not _is_image(text)]
     return bare_id(_cell(row, layout, "question_id")), _clean_recurring(_cell(row, layout, "question")), references
 
 
 def _cell(row: Row, layout: Layout, role: str) -> str:
-    return " ".join(cell(row, name) for name in layout[role]).strip()
+    convert = as_wording if role in ("answer", "question") else as_text
+    return " ".join(cell(row, name, " ", convert) for name in layout[role]).strip()
 
 
 def _is_image(text: str) -> bool:

@@ -8,9 +8,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from mathtag.core.errors import InputError
+from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.settings import Columns
-from mathtag.formats.readers.cells import cell
+from mathtag.formats.readers.cells import as_wording, cell
 from mathtag.formats.readers.names import plain, present
 from mathtag.formats.readers.registry import ENDINGS, OnLayout, blocks_in, blocks_of
 from mathtag.formats.readers.stream import InputFile
@@ -36,7 +36,7 @@ class _ProblemColumns(ColumnFinder):
             "fill_in": present(others, ["fill_in_options"]),
             "types": present(others, ["answer_types", "problem_type"]),
         }
-        return Layout(layout.roles | roles)
+        return replace(layout, roles=layout.roles | roles)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,10 @@ def read_assistments(
         index.execute("create index by_problem on skills (problem)")
         for record, row, layout in _records(problems, unlabeled if skills else labeled, finder.kind, on_layout):
             if record["text"].strip() and not record["problem"]:
-                record["text"] += _choices(row, layout)
+                try:
+                    record["text"] += _choices(row, layout)
+                except UnusableText as error:
+                    record["problem"] = str(error)
             yield _with_skills(record, index)
         [(unused, example)] = index.execute("select count(*), min(location) from skills where not used")
         if unused:
@@ -181,7 +184,7 @@ def _choices(row: Row, layout: Layout) -> str:
     is_drop_down = any(re.search(r"drop.?down", cell(row, name), re.IGNORECASE) for name in layout["types"])
     choices: list[str] = []
     for name in layout["choices"] + (layout["fill_in"] if is_drop_down else []):
-        written = cell(row, name, " || ")
+        written = cell(row, name, " || ", as_wording)
         # With the spaces, the bars of |-3| || |4| stay where they belong.
         choices += filter(None, map(str.strip, written.split(" || " if " || " in written else "||")))
     return "".join(f"\n({ascii_uppercase[index % 26]}) {choice}" for index, choice in enumerate(choices))

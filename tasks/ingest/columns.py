@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mathtag.core.settings import Columns
-from mathtag.formats.readers.names import configured_columns, plain, present
+from mathtag.formats.readers.names import configured_columns, is_numbering, plain, present
 from mathtag.formats.readers.table import ColumnError, Layout, listed
 
 _TEXT_NAMES = {
@@ -51,16 +51,28 @@ class ColumnFinder:
         ids = _ID_NAMES.get(self.kind or "") or [name for group in _ID_NAMES.values() for name in group]
         # In YouTube Studio's exports, these columns hold the video's id.
         studio = ["content", "video"] if plain(text[0]) == "videotitle" else []
+        standards = configured("standards") or label_columns(names)
+        is_guess = not self.columns.text and plain(text[0]) != "text"
+        is_other_kind = is_guess and not present(
+            text, ["text", *_TEXT_NAMES.get(self.kind or "", _TEXT_NAMES["problem"])]
+        )
+        has_codes = any(is_other_kind or _VAGUE_LABELS.fullmatch(plain(name)) for name in standards)
+        others = [name for name in names if name not in text]
         layout = Layout(
             {
                 "text": text,
                 "id": pick("id", ["id", "item_id", *ids, "content_id", "uid", "uuid", *studio]),
-                "standards": configured("standards") or label_columns(names),
+                "standards": standards,
                 "kind": pick("kind", [] if self.kind else ["kind"]),
                 "grade": pick("grade", ["grade", "grade_level"]),
                 "split": pick("split", ["split"]),
                 "channel": present(names, ["channel", "channel_title", "channel_name"])[:1],
-            }
+            },
+            has_other_kinds_text=is_other_kind,
+            may_be_legend=is_guess and has_codes and bool(present(text, ["description"])),
+            text_remedy=f"Is it one of {listed(others)}? {self._remedy('text', others)}"
+            if is_guess and others
+            else None,
         )
         if not (self.kind or layout["kind"]):
             example = "--kind problem" if self.as_flags else 'kind = "problem" to the source in mathtag.toml'
@@ -72,13 +84,14 @@ class ColumnFinder:
 
     def _usual_text(self, names: Sequence[str], place: str) -> list[str]:
         """Take the first of this kind's usual names, or else another kind's, if there is only one."""
+        worded = [name for name in names if not is_numbering(name)]
         for usual in ("text", *_TEXT_NAMES.get(self.kind or "", ())):
-            candidates = present(names, [usual])
+            candidates = present(worded, [usual])
             if candidates:  # "Title" goes before "Title (es)"
                 candidates = [name for name in candidates if not name.rstrip().endswith(")")] or candidates
                 break
         else:
-            candidates = present(names, [name for group in _TEXT_NAMES.values() for name in group])
+            candidates = present(worded, [name for group in _TEXT_NAMES.values() for name in group])
         if len(candidates) == 1:
             return candidates
         cause = "several columns could be the text" if candidates else "no text column"
@@ -88,7 +101,7 @@ class ColumnFinder:
         raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{remedy}")
 
     def _remedy(self, role: str, names: Sequence[str]) -> str:
-        texts = [name for name in names if not plain(name).endswith(("id", "key"))]
+        texts = [name for name in names if not (plain(name).endswith(("id", "key")) or is_numbering(name))]
         example = texts[0][:40] if role == "text" and texts else "NAME"
         if self.as_flags:
             return f'Name it with a flag, for example: --{role}-column "{example}"'

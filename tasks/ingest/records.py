@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -13,7 +13,7 @@ from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.records import RAW
-from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_json, as_text, bare_id, cell, encodable
+from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_json, as_text, as_wording, bare_id, cell, encodable
 from mathtag.formats.readers.table import Block, Layout, Row
 
 SHARD_ROWS = 20_000
@@ -103,13 +103,13 @@ def _batch_of_row(row: Row, layout: Layout, kind: str | None) -> Batch:
 def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
     count = len(block.locations)
 
-    def cells(role: str, joiner: str = " ") -> Sequence[str]:
-        columns = [_texts(block, name, joiner) for name in layout[role]] or [[""] * count]
+    def cells(role: str, joiner: str = " ", convert: Callable[[Any, str], str] = as_text) -> Sequence[str]:
+        columns = [_texts(block, name, joiner, convert) for name in layout[role]] or [[""] * count]
         if len(columns) == 1:
             return columns[0]
         return [joiner.join(filter(None, row)) for row in zip(*columns, strict=True)]
 
-    texts = [as_text(block.unread)] if block.unread else cells("text", "\n")
+    texts = [as_text(block.unread)] if block.unread else cells("text", "\n", as_wording)
     used = {name for role in _NOT_METADATA for name in layout[role]}
     others = {name: values for name, values in block.columns.items() if name not in used}
     return {
@@ -127,11 +127,11 @@ def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
     }
 
 
-def _texts(block: Block, name: str, joiner: str) -> Sequence[str]:
+def _texts(block: Block, name: str, joiner: str, convert: Callable[[Any, str], str]) -> Sequence[str]:
     if "." in name and name.partition(".")[0] in block.columns:
-        return [cell(row, name, joiner) for row in block.rows()]
+        return [cell(row, name, joiner, convert) for row in block.rows()]
     values = block.columns.get(name) or [""] * len(block.locations)
-    return values if _are_texts(values) else [encodable(as_text(value, joiner)) for value in values]
+    return values if _are_texts(values) else [encodable(convert(value, joiner)) for value in values]
 
 
 def _are_texts(values: Sequence[Any]) -> bool:

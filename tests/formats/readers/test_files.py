@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mathtag.core import limits
@@ -19,6 +19,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.settings import Columns, Settings, Source
 from mathtag.formats.readers import json_document
+from mathtag.formats.writers.files import writer_for
 from mathtag.tasks.ingest.files import find_files, source_files
 from mathtag.tasks.ingest.inputs import Inputs
 
@@ -342,6 +343,8 @@ TEXTS = st.lists(
 @settings(max_examples=30)
 @given(TEXTS, st.sampled_from(",;\t|"), st.sampled_from(["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]), st.booleans())
 def test_any_dialect_and_encoding_is_read_back(tmp_path_factory, texts, separator, encoding, packed):
+    # In a TSV, a cell with tabs and line breaks may be spelled just like several rows with stray quotes.
+    assume(separator != "\t" or not any("\t" in text and "\n" in text for text in texts))
     rows, buffer = [(f"{number:03}", text) for number, text in enumerate(texts)], io.StringIO()
     csv.writer(buffer, delimiter=separator).writerows([("ID", "Problem Text"), *rows])
     content = buffer.getvalue().encode(encoding)
@@ -388,3 +391,148 @@ def test_folders_and_patterns_skip_hidden_files_and_the_lake(tmp_path):
 
     assert found(".") == found("in") == ["in/a.jsonl", "in/b.csv"]
     assert found("in/*.csv") == ["in/b.csv"]
+
+
+def texts_of(records):
+    """The text of each row, or None for a reject."""
+    return [None if record["problem"] else record["text"] for record in records]
+
+
+@pytest.mark.parametrize("number", ["Problem #", "Problem#", "Question No.", "Problem (ID)", "Problem (No.)", "Text №"])
+def test_a_column_of_numbers_is_not_the_text(tmp_path, number):
+    assert texts_of(read(tmp_path, f"{number},Question,Answer\n1,Add 2 and 3,5\n")) == ["Add 2 and 3"]
+    with pytest.raises(InputError, match=r'no text column.*\n.*columns.text = "Stem"'):
+        read(tmp_path, f"{number},Stem\n1,Add 2 and 3\n")
+
+
+def test_a_guessed_text_that_only_numbers_the_rows_is_refused(tmp_path):
+    content = "Problem,Question\n1,Add\n2a,Halve\n"
+    with pytest.raises(InputError, match=r'"Problem" holds numbers.*\n.*columns.text = "Question"'):
+        read(tmp_path, content)
+    assert texts_of(read(tmp_path, content, text="Problem")) == ["1", "2a"]
+
+
+PROBLEMS = [["id", "question"], ["1", "Add"]]
+LEGEND = [["id", "code", "description", "grade"], ["1", "4.NF.A.1", "Explain fractions", "4"]]
+
+
+@pytest.mark.parametrize(
+    ("sheets", "kind", "expected"),
+    [
+        ({"a": LEGEND, "b": PROBLEMS}, "problem", ["Add"]),
+        ({"Legend": LEGEND, "b": PROBLEMS}, "description", ["Add"]),
+        ({"a": LEGEND, "b": [["objective"], ["Add"]]}, "description", ["Add"]),
+        ({"Answer key": [["id", "text", "grade"], ["1", "5", "4"]], "b": PROBLEMS}, "problem", ["Add"]),
+        ({"a": PROBLEMS, "b": [["ID", " Question (required)", "Grade"], ["2", "Halve"]]}, "problem", ["Add", "Halve"]),
+        ({"a": LEGEND, "b": PROBLEMS}, "title", None),
+        ({"a": LEGEND, "b": [["id", "stem"], ["1", "Add"]]}, "problem", None),
+        ({"a": LEGEND, "b": [["id", "description"], ["1", "Add"]]}, "description", None),
+        ({"a": PROBLEMS, "b": [["id", "text"], ["2", "Halve"]]}, "problem", None),
+    ],
+)
+def test_the_sheets_of_content_are_read_or_asked_for(tmp_path, sheets, kind, expected):
+    if expected:
+        assert texts_of(read(tmp_path, workbook(**sheets), "in.xlsx", kind)) == expected
+    else:
+        with pytest.raises(InputError, match=r'any of "[ab]", "[ab]" could hold the content.\n.*--sheet'):
+            read(tmp_path, workbook(**sheets), "in.xlsx", kind)
+
+
+INNER = [{"id": "1", "text": "Add 2"}, {"id": "2", "text": "Halve 4"}]
+UNIT = {"id": "u", "title": "Fractions", "problems": INNER}
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [{"units": [UNIT]}],
+        [[UNIT]],
+        [UNIT],
+        [UNIT | {"problems": INNER[:1]}, UNIT | {"problems": INNER[1:]}],
+        [UNIT | {"problems": ["Add 2", "Halve 4"]}],
+        [UNIT | {"problems": [{"question": "Add 2"}, {"question": "Halve 4"}]}],
+        [{"units": [{"title": "Numbers", "lessons": [UNIT]}]}],
+        [{"units": {"a": UNIT | {"problems": INNER[:1]}, "b": UNIT | {"problems": INNER[1:]}}}],
+        [[{"name": "Numbers", "quiz": {"questions": {"1": {"text": "Add 2"}, "2": {"text": "Halve 4"}}}}]],
+        [[problem | {"choices": [{"id": "a", "text": "3"}], "parts": [{"text": "Why?"}]} for problem in INNER]],
+        [[{"description": problem["text"], "hints": [{"text": "Count"}]} for problem in INNER]],
+    ],
+)
+def test_problems_are_found_at_their_level(tmp_path, documents):
+    assert texts_of(read(tmp_path, "\n".join(map(json.dumps, documents)), "in.json")) == ["Add 2", "Halve 4"]
+
+
+@pytest.mark.parametrize(
+    ("document", "outer", "inner"),
+    [
+        ({"units": [{"text": "Fractions", "questions": INNER}]}, "units", "units.questions"),
+        ([{"title": "Fractions", "entries": INNER}], ".", "entries"),
+    ],
+)
+def test_where_two_levels_fit_the_setting_chooses(tmp_path, document, outer, inner):
+    with pytest.raises(InputError, match=f'any of "{inner}", "{outer}" could'):
+        read(tmp_path, json.dumps(document), "in.json")
+    assert texts_of(read(tmp_path, None, "in.json", sheet=outer)) == ["Fractions"]
+    assert texts_of(read(tmp_path, None, "in.json", sheet=inner)) == ["Add 2", "Halve 4"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ({"stem": "Add", "answer": "5", "author": {"email": "a@example.org"}}, "Add"),
+        ({"choices": [{"label": "A", "text": "4", "correct": True}, "5"], "Prompt": "Add", "key": "A"}, "Add\n4\n5"),
+        ({"stem": {"html": "<p>Add</p>", "text": "Add"}, "options": {"A": 4, "B": 5}}, "Add\n4\n5"),
+        ({"wording": "Add", "answer": "5"}, None),
+    ],
+)
+def test_a_question_that_is_an_object_gives_what_a_student_sees(tmp_path, question, expected):
+    assert texts_of(read(tmp_path, json.dumps([{"id": 1, "question": question}]), "in.json")) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('id\ttext\n1\t"Big sums\n2\tAdd\n3\tIt is 12"\n4\tEnd\n', ['"Big sums', "Add", 'It is 12"', "End"]),
+        ('text\tid\n"Big sums\t1\nIt is 12"\t2\n', ['"Big sums', 'It is 12"']),
+        ('id\ttext\n1\t"3"4\n2\t"Half" of 12"\n3\t"Open\n4\tEnd\n', ['"3"4', '"Half" of 12"', '"Open', "End"]),
+        ('id\ttext\n1\t"Two\nlines"\n2\t"Fill in\nx\ty\n1\t2"\n', ["Two\nlines", "Fill in\nx\ty\n1\t2"]),
+        ('id,text\n1,"Big sums\n2,Add\n3,It is 12"\n', [None, "Add", 'It is 12"']),
+        ('id,text\n1,"Round\n1,200 to the nearest 100"\n', ["Round\n1,200 to the nearest 100"]),
+        ("id,text,ccss,grade\n1,Add 1,200 and 300,4.NBT.B.4,\n", [None]),
+        ("id,text,ccss,grade\n1,Add, then halve,4.NBT.B.4,\n", [None]),
+        ("id,text,answer\n1,Add,5\n2,Plot (1,2),\n3,Add 1,200,\n4,Halve,6,\n", ["Add", None, None, "Halve"]),
+        ("id,text,grade\n1,Add 2,4,\n2,Add 1,200 and 3,,\n3,Halve,5,\n", ["Add 2", None, "Halve"]),
+        ("id,text\n1,Add 2,\n2,Halve\n", ["Add 2", "Halve"]),
+    ],
+)
+def test_stray_quotes_and_separators_change_no_text(tmp_path, content, expected):
+    assert texts_of(read(tmp_path, content)) == expected
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.xlsx"])
+def test_what_is_escaped_for_spreadsheets_is_read_back(tmp_path, name):
+    values = ["=1+1", "-7a", "@a", "+3", "-7", "'-7", "'=1", "''=1", "'+' means add", "'tis", "=f'(x)", "-3, 4"]
+    writer_for(tmp_path / name)(tmp_path / name, [pa.table({"id": values, "text": values})])
+    assert pairs(read(tmp_path, None, name)) == list(zip(values, values, strict=True))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "cp850"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("12 ÷ 4", "12÷4", "3 × 4", "2×½", "Add ½ cup", "1¼ + ¾", "x² + 1", "8 cm³", "90°", "32°F", "5 ± 2", "3·4"),
+        *("x ≤ 5", "x≥5", "x ≠ 0", "2πr", "√2", "It’s “half”", "5 – 3", "Café", "¿Cuántos años?", "Größe", "£5"),
+    ],
+)
+def test_math_signs_in_a_code_page_are_read_right_or_asked_about(tmp_path, text, encoding):
+    content = f"text\r\n{text}\r\n".encode(encoding, "replace")
+    try:
+        assert texts_of(read(tmp_path, content)) == [content.decode(encoding).split("\r\n")[1]]
+    except InputError as error:
+        assert (encoding != "cp1252", "--encoding" in str(error)) == (True, True)
+
+
+def test_a_header_that_is_too_long_is_refused_as_such(tmp_path):
+    assert texts_of(read(tmp_path, f"text,{'()' * 40_000}x\nAdd,1\n")) == ["Add"]
+    with pytest.raises(InputError, match="too many columns"):
+        read(tmp_path, ",".join(f"column {number}" for number in range(20_000)) + ",text\n")
