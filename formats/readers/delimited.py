@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain, dropwhile, islice
 
 from mathtag.core import limits
@@ -64,11 +64,12 @@ def _rows(file: InputFile, header: Header, first_rows: list[list[str]]) -> Itera
     names = header.names
     width = len(names)
     full_rows = short_rows = 0
+    filler_starts = ("", header.row.cells[0].strip())
     is_spilled = _spill_test(header, first_rows)
     records = _records(file.lines(), header.separator, width=width)
     for line, _, cells, written in dropwhile(lambda record: record[0] <= header.row.last_line, records):
         if cells is not None:
-            if header.is_filler(cells):
+            if (not cells or cells[0].strip() in filler_starts) and header.is_filler(cells):
                 continue
             if "'" in written and _MAY_BE_ESCAPED.search(written):
                 cells[:] = map(unescaped, cells)
@@ -102,9 +103,13 @@ def _spill_test(header: Header, first_rows: list[list[str]]) -> Callable[[list[s
     """
     width = len(header.names)
     usual_length = min((len(cells) for cells in first_rows if len(cells) >= width), default=width)
-    shapes = {shape for cells in first_rows if len(cells) == usual_length for shape in enumerate(map(_shape, cells))}
+    usual_rows = [cells for cells in first_rows if len(cells) == usual_length]
     position = header.names.index((header.layout["text"] or header.names)[0])
     separator = header.separator
+
+    @cache
+    def usual_shapes() -> set[tuple[int, str]]:
+        return {shape for cells in usual_rows for shape in enumerate(map(_shape, cells))}
 
     def is_spilled(cells: list[str], written: str) -> bool:
         text, following = cells[position : position + 2]
@@ -112,11 +117,12 @@ def _spill_test(header: Header, first_rows: list[list[str]]) -> Callable[[list[s
             return True
         if following and f"{text}{separator} " in written and f"{separator} {text}" not in written:
             return True
-        number_goes_on = r"\d{3}[ .,?]" if len(cells) == usual_length else r"\d+(?![\w.])"
-        if f"{text}," in written and text[-1:].isdigit() and re.match(number_goes_on, following):
+        has_usual_length = len(cells) == usual_length
+        number_goes_on = r"\d{3}[ .,?]" if has_usual_length else r"\d+(?![\w.])"
+        if text[-1:].isdigit() and f"{text}," in written and re.match(number_goes_on, following):
             return True
-        later = [shape for shape in enumerate(map(_shape, cells)) if shape[0] > position and shape[1]]
-        return len(cells) != usual_length and not shapes.issuperset(later)
+        later = (shape for shape in enumerate(map(_shape, cells)) if shape[0] > position and shape[1])
+        return not (has_usual_length or usual_shapes().issuperset(later))
 
     return is_spilled
 

@@ -23,11 +23,12 @@ _LETTER = "[A-Za-zÀ-ÖØ-öø-ÿŒœŠšŽžŸ]"
 _MISFITS = re.compile(
     "|".join(
         (
-            r"[ýÝþÞðÐ¤¦¸˜ˆ˘˙˚˝˛ˇıﬁﬂ⁄‗\u2500-\u25a0\uf8ff]",  # rare letters, bare accents, and pieces of boxes
+            r"[ýÝ¤¦¸˜ˆ˘˙˚˝˛ˇıﬁﬂ⁄‗\u2500-\u25a0\uf8ff]",  # rare letters, bare accents, and pieces of boxes
             rf"(?<!{_LETTER})(?![àèéØÀÈÉ]|(?<=\d )ó \d){_ACCENTED}(?!{_LETTER})",  # a letter that is no word
             rf"(?<=\d){_ACCENTED}(?!{_LETTER}{{2}})",
             r"(?<=[a-zß-öø-ÿ])[À-ÖØ-ÞŒŠŽŸ]",  # a capital inside a word
             rf"(?<={_ACCENTED}{{3}}){_ACCENTED}",
+            r"[÷≈≤≥≠] ?(?=[.,;?]|\r|\n|$)|£(?=[^\W\d])|(?<=[a-z])[³¹](?=[a-z]{3})",
             r"(?<=\b[a-z])ü\b|(?<=\b(?:[ckm]m|ft|in|yd))ü\b",  # the cube of MS-DOS
             r"(?<=\s)[²³¹](?=\s)|(?<=\w)[²³](?=\d)|(?<=[\s(\d])¹(?=[a-z])",  # ≤, ≥ and π of a Macintosh
             r"[¡¿](?![\w¡¿«“$(])|(?<=\w)[¡¿‚„]|(?<=[\s\d])\xad|¬(?![\w(])|«(?![^«»]{0,1000}»|[^\W\d])",
@@ -65,7 +66,7 @@ def detect_encoding(file: IO[bytes], place: str) -> tuple[str, str]:
     # One line of valid UTF-8 decides: read in a code page, such lines would be garbled without an error.
     if not lines or any(map(_is_utf_8, lines)):
         return UTF_8, "cp1252"
-    sample = "".join(lines).encode(errors="surrogateescape")
+    sample = "".join(lines)[:100_000].encode(errors="surrogateescape")
     return UTF_8 if b"\0" in sample else _code_page(sample, place), "strict"
 
 
@@ -90,7 +91,9 @@ def _code_page(sample: bytes, place: str) -> str:
     if misfits.get("cp1252", signs) <= fewest + signs // 20 and "cp1252" in texts and not is_from_macintosh:
         return "cp1252"
     if len(fitting) == 1 and fewest <= signs / 5:
-        return fitting[0]
+        if is_from_macintosh or misfits.get("cp1252") != 1:  # a single odd character may be meant
+            return fitting[0]
+        fitting.append("cp1252")
     first = next(index for index, byte in enumerate(sample) if byte > 127)
     readings = " or ".join(f"{texts[name][max(0, first - 15) : first + 15].strip()!r} ({name})" for name in fitting)
     raise InputError(

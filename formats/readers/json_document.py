@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ from mathtag.formats.readers.table import Block, ColumnError, Finder, GoodRow, L
 
 CHUNK_CHARACTERS = 2**16
 LISTS_WITHIN_LEVELS = 3
+MAX_CHOICES = 26
 _BETWEEN_VALUES = re.compile(r"[\s,:\ufeff]*")
 
 
@@ -37,9 +38,11 @@ def recognizes(file: InputFile) -> bool:
 
 def read(file: InputFile, finder: Finder) -> Iterable[Table]:
     lists: dict[str, Levels] = {}
+    lengths: Counter[str] = Counter()
     for path, element, _ in _values(file, LISTS_WITHIN_LEVELS):
         if path == "" or (path and isinstance(element, dict)):
             add_names(Block.of(Row("", _as_record(element))), lists.setdefault(path, {}))
+            lengths[path] += 1
     if lists == {"": {(): {}}}:
         raise InputError(
             f'{file.place}: its list holds no objects.\nExport records such as {{"id": "1", "text": "Add"}}.'
@@ -54,8 +57,9 @@ def read(file: InputFile, finder: Finder) -> Iterable[Table]:
     chosen: dict[str, dict[Level, Layout]] = {}
     if "" not in lists and not file.sheet:
         # A list without ids may be only the choices of a problem, and the object around it the problem itself.
+        others = {path: lists[path] for path in lists if not is_aside(path) or lengths[path] > MAX_CHOICES}
         with suppress(ColumnError):
-            chosen = content_levels({path: lists[path] for path in lists if not is_aside(path)}, finder, file)
+            chosen = content_levels(others, finder, file)
         if not any(layout["id"] for layouts in chosen.values() for layout in layouts.values()):
             with suppress(InputError):
                 whole = _reshaped(file, finder)
@@ -111,12 +115,9 @@ def _records_in(document: dict[str, Any], finder: Finder) -> list[dict[str, Any]
         return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in document["data"]]
     if not document or not all(isinstance(value, dict | list) for value in document.values()):
         return [document]
-    # Columns have the same keys, so an object with a stem or a text is one question.
-    if any(
-        isinstance(value, dict) and {"stem", "prompt", "text"} & value.keys()
-        for value in map(document.get, ("question", "problem"))
-    ):
-        return [document]
+    questions = map(document.get, ("question", "problem"))
+    if any(isinstance(value, dict) and {"stem", "prompt", "text"} & value.keys() for value in questions):
+        return [document]  # its question is an object, and not a column
     try:
         finder.find(list(document), "")
     except ColumnError:  # the keys are not names of columns, so they are ids

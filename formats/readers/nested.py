@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from mathtag.formats.readers.cells import KEPT_CHARACTERS
@@ -30,6 +31,7 @@ OUTERMOST = "."
 _PROBLEMS = re.compile(
     r"(?!sub|related|similar).*(?:problem|question|exercise|item|task)s|(?:problem|question)(?:list|set|bank)"
 )
+_ID = re.compile(r"[\w.:-]*")
 _OTHER_CONTENT = re.compile(r"(?:lesson|video|objective|unit|chapter|section|topic|module)s|activities|children")
 
 
@@ -47,7 +49,7 @@ def add_names(block: Block, levels: Levels, level: Level = ()) -> None:
 
 
 def _add_inner_names(value: Any, levels: Levels, level: Level) -> None:
-    if len(level) > MAX_DEPTH or not isinstance(value, dict | list) or is_aside(level[-1]):
+    if len(level) > MAX_DEPTH or is_aside(level[-1]):
         return
     elements = _elements(value, level)
     for record in elements:
@@ -55,16 +57,22 @@ def _add_inner_names(value: Any, levels: Levels, level: Level) -> None:
             add_names(Block.of(Row("", record)), levels, level)
     if isinstance(value, dict) and not elements:
         for key, part in value.items():
-            _add_inner_names(part, levels, (*level, key))
+            if isinstance(part, (dict, list)):
+                _add_inner_names(part, levels, (*level, key))
+
+
+@lru_cache(maxsize=1024)  # asked for each record
+def _holds_problems(key: str) -> bool:
+    return bool(_PROBLEMS.fullmatch(plain(key)))
 
 
 def _elements(value: Any, level: Level) -> list[Any]:
     """List the elements of a list. Under a name such as `problems`, texts and objects by id are records too."""
-    if _PROBLEMS.fullmatch(plain(level[-1])):
+    if _holds_problems(level[-1]):
         if isinstance(value, dict) and all(isinstance(part, dict) for part in value.values()):
             return [{"id": key} | record for key, record in value.items()]
-        if isinstance(value, list):  # a single word would be a problem's id
-            return [{"text": part} if isinstance(part, str) and " " in part else part for part in value]
+        if isinstance(value, list):
+            return [{"text": part} if isinstance(part, str) and not _ID.fullmatch(part) else part for part in value]
     return value if isinstance(value, list) else []
 
 
@@ -102,7 +110,7 @@ def _candidates(found: dict[Level, Layout | ColumnError], path: str, place: str)
     """Take the outermost levels with text of the wanted kind, or else with any. Ask if another would do as well."""
     texts = {level: layout for level, layout in found.items() if isinstance(layout, Layout)}
     wanted = {level for level, layout in texts.items() if not layout.has_other_kinds_text}
-    problems = [level for level in found if level and _PROBLEMS.fullmatch(plain(level[-1]))]
+    problems = [level for level in found if level and _holds_problems(level[-1])]
     if not texts:
         return problems[-1:] or [()]
     content = {*problems, *(level for level in found if level and _OTHER_CONTENT.fullmatch(plain(level[-1])))}

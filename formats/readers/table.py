@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from mathtag.core import progress
@@ -19,7 +19,7 @@ _ROW_NUMBER = re.compile(r"(?:#|[PQ]-?)?\d+(?:\.\d+)?[a-z]?[.)]?")
 # The names of sheets and lists that say something about the content, and are not the content.
 _ASIDE = re.compile(
     r"(?:.*\.)?(?:legend|(?:answer.?)?key|note|read.?me|instruction|about|cover|glossary|lookup|code|ccss|skill|tag"
-    r"|standard|answer|solution|hint|choice|option|distractor|feedback|explanation|comment)s?",
+    r"|standard|answer|solution|hint|choice|option|distractor|feedback|explanation|comment|error|warning)s?",
     re.IGNORECASE,
 )
 
@@ -37,6 +37,8 @@ class Layout:
     """The names of a table's columns by role, such as "id" or "text"."""
 
     roles: dict[str, list[str]]
+    is_content: bool = False
+    """Whether items to label are wanted, so that a sheet named "Answers" or "Standards" is likely not the one."""
     has_other_kinds_text: bool = False
     """Whether the text's column has a name that is usual only for another kind of content."""
     may_be_legend: bool = False
@@ -145,19 +147,20 @@ def content_names(parts: Mapping[str, Layout | ColumnError], place: str) -> list
         if errors:
             raise errors[min(errors, key=is_aside)]
         return []
-    doubts = {name: is_aside(name) + (one.has_other_kinds_text or one.may_be_legend) for name, one in layouts.items()}
+    asides = {name for name, layout in layouts.items() if layout.is_content and is_aside(name)}
+    doubts = {name: (name in asides) + (one.has_other_kinds_text or one.may_be_legend) for name, one in layouts.items()}
     first = min(doubts, key=doubts.__getitem__)
     best = layouts[first]
     taken = {
         name: _reading(layout)
         for name, layout in layouts.items()
         if doubts[name] == doubts[first]
-        or (_reading(layout)[:2] == _reading(best)[:2] and (layout.filled == best.filled or not is_aside(name)))
+        or (_reading(layout)[:2] == _reading(best)[:2] and (layout.filled == best.filled or name not in asides))
     }
     skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]
     # Beside what looks like a legend, the content may be a sheet whose text has no usual name.
     unknown = [name for name in skipped if name in errors and not is_aside(name)]
-    rivals = unknown if best.may_be_legend or is_aside(first) else []
+    rivals = unknown if best.may_be_legend or first in asides else []
     if rivals or len(set(taken.values())) > 1:
         raise which_part_error([*rivals, *taken], place)
     if skipped:
@@ -171,6 +174,7 @@ def _reading(layout: Layout) -> tuple[str, str, bool]:
     return text, item_id, layout.may_be_legend
 
 
+@lru_cache(maxsize=1024)  # asked for each record of a JSON file
 def is_aside(name: str) -> bool:
     return bool(_ASIDE.fullmatch(name.strip()))
 

@@ -68,6 +68,7 @@ class ColumnFinder:
                 "split": pick("split", ["split"]),
                 "channel": present(names, ["channel", "channel_title", "channel_name"])[:1],
             },
+            is_content=True,
             has_other_kinds_text=is_other_kind,
             may_be_legend=is_guess and has_codes and bool(present(text, ["description"])),
             text_remedy=f"Is it one of {listed(others)}? {self._remedy('text', others)}"
