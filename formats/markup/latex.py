@@ -1,96 +1,30 @@
-"""Finding LaTeX in running text, and spelling it as plain math."""
+"""Finding LaTeX in running text, where a dollar sign may just as well start a price."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
-
-from pylatexenc import latex2text, latexwalker, macrospec
 
 from mathtag.core import limits
-from mathtag.core.errors import UnusableText
-from mathtag.formats.markup import notation
-
-_FRACTIONS = ("frac", "dfrac", "tfrac", "cfrac", "sfrac", "nicefrac")
-_SPACERS = ("hspace", "vspace", "phantom", "hphantom", "vphantom", "color", "label", "tag")
-_SYMBOLS = {
-    **dict.fromkeys([",", ";", ":", " ", "\n", "quad", "qquad", "space", "newline", "hline", *_SPACERS], " "),
-    **dict.fromkeys(["!", "left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "limits", "nonumber"], ""),
-    **dict.fromkeys(["displaystyle", "textstyle", "rm", "bf", "it", "small", "large", "Large", "huge", "Huge"], ""),
-    **dict.fromkeys(["lvert", "rvert", "vert", "mid"], "|"),
-    **dict.fromkeys(["dots", "ldots", "cdots"], "..."),
-    **dict.fromkeys(["cdot", "boldcdot"], "·"),
-    "\\": "; ",
-    "cr": "; ",
-    "lt": "<",
-    "gt": ">",
-    "ne": "≠",
-    "ell": "l",
-    "degree": "°",
-    "implies": "⇒",
-    "lbrace": "{",
-    "rbrace": "}",
-    "square": "□",
-    "triangle": "△",
-}
-_FUNCTIONS = "sin|cos|tan|sec|csc|cot|arcsin|arccos|arctan|log|exp|lim|min|max|mod|ln"
-_WRAPPERS = (
-    "text|textbf|textit|textrm|mbox|mathrm|mathbf|mathit|mathbb|boldsymbol|operatorname|vec"
-    "|hat|widehat|overrightarrow|overleftrightarrow|overbrace|underbrace"
-)
-
-
-def _apart(*parts: str) -> str:
-    return notation.GAP.join(["", *parts, ""])
-
-
-class _Layout(NamedTuple):
-    arguments: str
-    """In pylatexenc's notation."""
-    spell: Callable[..., str]
-
-
-_LAYOUTS = {
-    **dict.fromkeys(_FRACTIONS, _Layout("{{", notation.fraction)),
-    **dict.fromkeys(["overline", "bar"], _Layout("{", notation.overlined)),
-    **dict.fromkeys(["underline", "boxed", "fbox"], _Layout("{", notation.marked)),
-    **dict.fromkeys(["cancel", "bcancel", "xcancel", "sout"], _Layout("{", _apart)),
-    **dict.fromkeys(["overset", "underset", "stackrel"], _Layout("{{", _apart)),
-    "sqrt": _Layout("[{", lambda index, radicand: notation.root(radicand, index)),
-    "binom": _Layout("{{", lambda n, k: _apart(f"C({n}, {k})")),
-    "textcolor": _Layout("{{", lambda color, text: text),
-    "rule": _Layout("[{{", lambda *sizes: notation.marked("")),
-}
-
-_SYNTAX = macrospec.LatexContextDb()
-_SYNTAX.add_context_category(
-    "math",
-    macros=[
-        *(macrospec.MacroSpec(name, arguments) for name, (arguments, _) in _LAYOUTS.items()),
-        *(macrospec.MacroSpec(name, "*{") for name in _SPACERS),
-    ],
-    environments=[macrospec.EnvironmentSpec(name, "{") for name in ("array", "tabular")],
-)
-_SYNTAX.set_unknown_macro_spec(macrospec.MacroSpec(""))
-_SYNTAX.set_unknown_environment_spec(macrospec.EnvironmentSpec(""))
-_UNICODE = latex2text.get_default_latex_context_db()
+from mathtag.formats.markup import notation, tex
 
 # A formula ends before the next opener, so that unclosed openers do not each search the rest of the text.
 _DELIMITED = re.compile(
     r"""(?<!\\) (?: \$\$ ((?:(?!\$\$).)+) \$\$
                   | \\\( ((?:(?!\\[()]).)*) \\\)
                   | \\\[ ((?:\\\\|(?!\\[\[\]]).)*+) \\\]
-                  | \$ (?P<dollars>(?:\\[^(\[]|[^$\\])++) \$ )""",
+                  | \$ (?P<dollars>(?:\\[^(\[]|[^$\\])++) \$
+                  | \\begin\{(?P<name>\w+\*?)\} (?:(?!\\begin\{(?P=name)\}).){0,5000}? \\end\{(?P=name)\} )""",
     re.DOTALL | re.VERBOSE,
 )
-_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _UNDELIMITED = re.compile(
-    r"\\begin\{(\w+\*?)\}(?:(?!\\begin\{\1\}).){0,5000}?\\end\{\1\}"
-    rf"|\\(?P<name>[a-zA-Z]{{2,}})(?:\[\w{{1,3}}\])?(?:{_GROUP})*+|\\[$%]|(?<=[\w)])[_^]{_GROUP}",
-    re.DOTALL,
+    r"\\(?P<name>[a-zA-Z]{2,}+)|\\(?P<escaped>[$%_*#&])|(?<=[\w)])(?<!_)[_^](?=\{|\\(?P<script>[a-zA-Z]{2,}+))"
+    r"|\{(?=\\(?:color|bf|it|rm)\b)"
 )
-_PROSE = re.compile(rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Za-z][a-z]{{3,}}|and|the|for|per|was|are|[Ii][fnst]|or|to|of)\b")
+# A word after a space is prose, and no argument.
+_TOKEN = re.compile(
+    r"(?!\s++[a-zA-Z]{2})\s*+(?:\\(?P<name>[a-zA-Z]++)\*?(?:\[[^\[\]]{1,40}\](?=[{\d]))?|\\?.)", re.DOTALL
+)
+_PROSE = re.compile(
+    rf"\b(?!(?:{tex.FUNCTIONS})\b)(?:[A-Za-z][a-z]{{3,}}|and|the|for|per|was|are|[Ii][fnst]|or|to|of)\b"
+)
 
 
 def replace_latex(text: str) -> str:
@@ -104,7 +38,7 @@ def replace_latex(text: str) -> str:
         if match["dollars"] and not _is_formula(match["dollars"], following=text[match.end() : match.end() + 2]):
             match = _DELIMITED.search(text, match.end() - 1)  # the second sign may open a formula
         else:
-            pieces += [_replace_undelimited(text[start : match.start()]), spell(match[match.lastindex or 0])]
+            pieces += [_replace_undelimited(text[start : match.start()]), tex.spell(_formula(match))]
             start = match.end()
             match = _DELIMITED.search(text, start)
     return "".join([*pieces, _replace_undelimited(text[start:])])
@@ -125,85 +59,48 @@ def _is_formula(between: str, following: str) -> bool:
     return not (like_a_price and between[-1].isspace() and re.match(r" \d|\$", following))
 
 
+def _formula(match: re.Match[str]) -> str:
+    return match[0] if match["name"] else match[match.lastindex or 0]
+
+
 def _replace_undelimited(text: str) -> str:
-    def replace(match: re.Match[str]) -> str:
-        name = match["name"]
-        # An unknown name is more likely a Windows path or a typo than LaTeX.
-        known = not name or name in _LAYOUTS or _symbol(name) is not None
-        return spell(match[0]) if known else match[0]
-
-    return _UNDELIMITED.sub(replace, text) if "\\" in text or "{" in text else text
-
-
-@lru_cache(maxsize=4096)
-def spell(formula: str) -> str:
-    """One formula, without its delimiters, as plain math."""
-    if len(formula) > limits.FORMULA_CHARACTERS:  # the parser's time grows faster than its input
-        raise UnusableText(f"a formula of more than {limits.FORMULA_CHARACTERS:,} characters")
-    steps = (1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", formula))
-    if max(accumulate(steps), default=0) > limits.NESTING:
-        raise UnusableText(limits.TOO_DEEP)
-    # On the web a bare % means percent; LaTeX would drop the rest of the line as a comment.
-    escaped = re.sub(r"(?<!\\)%", r"\\%", formula)
-    escaped = re.sub(r"\\(?:left|right)\.|\\[hv]skip\s*[\d.]+\s*\w\w|(?<=\\\\)\[[\d.]+\w\w\]", "", escaped)
-    escaped = re.sub(r"(?<!\\)\$", " ", escaped)
-    walker = latexwalker.LatexWalker(escaped, latex_context=_SYNTAX, tolerant_parsing=True)
-    spelled = _sequence(walker.get_latex_nodes()[0])
-    before = "" if formula.startswith(("^", "_")) else notation.GAP
-    return f"{before}{spelled.strip(' ;')}{notation.GAP}"
+    """Spell each known command with its arguments. An unknown one may be a Windows path, and stays as written."""
+    pieces = []
+    closers = _closers(text)
+    start = 0
+    for match in _UNDELIMITED.finditer(text):
+        name = match["name"] or match["script"]
+        if match.start() < start or (name and not tex.is_command(name)):
+            continue
+        end = match.end() if match["escaped"] else _end_of_command(text, match.start(), closers)
+        formula = text[match.start() : end]
+        spelled = match["escaped"] or tex.spell(formula)
+        if formula.startswith("{") or tex.is_style(match["name"] or ""):  # it may be one digit of a number
+            spelled = spelled.removeprefix(notation.GAP).removesuffix(notation.GAP)
+        pieces += [text[start : match.start()], spelled]
+        start = end
+    return "".join([*pieces, text[start:]])
 
 
-def _sequence(nodes: list[Any]) -> str:
-    for index, node in enumerate(nodes):
-        if getattr(node, "macroname", None) == "over":
-            return notation.fraction(_sequence(nodes[:index]), _sequence(nodes[index + 1 :]))
-    pieces = [""]
-    for before, node in pairwise([None, *nodes]):
-        text = _node(node)
-        if isinstance(before, latexwalker.LatexGroupNode) and isinstance(node, latexwalker.LatexGroupNode):
-            text = notation.GAP + text  # the arguments of a macro that is unknown here
-        previous = pieces[-1].rstrip()
-        if previous.endswith(("^", "_")) and not previous.endswith("__") and not hasattr(node, "chars"):
-            pieces[-1] = previous[:-1]
-            text = notation.superscript(text) if previous.endswith("^") else notation.subscript(text)
-        pieces.append(text)
-    return "".join(pieces)
+def _closers(text: str) -> dict[int, int]:
+    """For the place of each opening brace that is closed, the place after its group."""
+    opened, closers = [], {}
+    for brace in re.finditer(r"\\.|[{}]", text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened:
+            closers[opened.pop()] = brace.end()
+    return closers
 
 
-def _node(node: Any) -> str:
-    if isinstance(node, latexwalker.LatexCharsNode):
-        return re.sub(r"[&~\s]+", " ", node.chars)
-    if isinstance(node, latexwalker.LatexMacroNode):
-        return _macro(node)
-    inside = _sequence(getattr(node, "nodelist", None) or [])
-    return f" {inside.strip(' ;')} " if isinstance(node, latexwalker.LatexEnvironmentNode) else inside
-
-
-def _macro(node: Any) -> str:
-    name = node.macroname
-    if name in _LAYOUTS:
-        signature, spell_layout = _LAYOUTS[name]
-        arguments = [_node(argument) for argument in getattr(node.nodeargd, "argnlist", [])]
-        return spell_layout(*arguments, *[""] * (len(signature) - len(arguments)))
-    if name == "_":
-        return notation.BLANK
-    symbol = _symbol(name)
-    space = " " if node.macro_post_space else ""
-    if symbol is not None:
-        return symbol + (space if symbol else "")
-    # An unknown macro's name is kept, as it may mean something, unless it only styles the group that follows.
-    styles_a_group = node.parsing_state.s.startswith("{", node.pos + node.len)
-    return notation.GAP if styles_a_group else f"{notation.GAP}{name}{notation.GAP}{space}"
-
-
-def _symbol(name: str) -> str | None:
-    if name in _SYMBOLS:
-        return _SYMBOLS[name]
-    if re.fullmatch(_WRAPPERS, name):
-        return ""
-    if re.fullmatch(_FUNCTIONS, name):
-        return f"{notation.GAP}{name}{notation.GAP}"
-    if not name.isalpha():
-        return name
-    replacement = getattr(_UNICODE.get_macro_spec(name), "simplify_repl", None)
-    return replacement if isinstance(replacement, str) and replacement and "%" not in replacement else None
+def _end_of_command(text: str, start: int, closers: dict[int, int]) -> int:
+    """Where a command's last argument ends, or as near to it as the text is well formed."""
+    end = start + 1 if text[start] in "^_" else start
+    wanted = 1
+    while wanted > 0 or end in closers:
+        token = _TOKEN.match(text, end)
+        if not token or (token[0].strip() == "{" and token.end() - 1 not in closers):
+            break
+        end = closers.get(token.end() - 1, token.end())
+        wanted += tex.arity(token["name"] or "") - 1
+    return end

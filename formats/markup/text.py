@@ -1,6 +1,7 @@
 """The cleaner: one raw text in, one line of plain text and plain math out."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from mathtag.core import limits
 from mathtag.core.columns import matching
 from mathtag.core.errors import UnusableText
-from mathtag.formats.markup import latex, notation
+from mathtag.formats.markup import escapes, latex, markdown, notation, platforms, quizzes, symbol_font
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES, Rules
 from mathtag.formats.markup.html import IMAGE, strip_markup
 
@@ -30,7 +31,15 @@ _EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=%]{100,}+")
 _PLAIN_RUN = re.compile(r"([ -~]{6})[ -~]+([ -~]{6})")
 # Everything that `usable_text` acts on, apart from `Rules`: characters beyond plain ASCII, markup, LaTeX, variables,
 # an image, loose spaces, or no letter or digit. A new cleaning step must add its trigger here.
-_MAY_CHANGE = r"[^ -~]|[<\\${]|&\S+;|;base64,|(?i:\[image\]|\[formula\])|^ | $|  |^[^A-Za-z0-9]*$"
+_MAY_CHANGE = (
+    r"[^ -~]|[<\\${`]|&\S+;|;base64,|(?i:\[image\]|\[formula\])|^ | $|  |^[^A-Za-z0-9]*$"
+    r"|[*_].*[*_]|~~|##|::|--.?\||\[(?:[\[_:@/]|sound:)|\]\(|(?:BEGIN|END)_"
+)
+# A text without any of these has no escapes, no Markdown and no platform's notation.
+_MAY_HAVE_NOTATION = re.compile(r"[\a-\r\\<{\[`*_~#|:]")
+# Normalizing a run of combining marks takes quadratic time. No script stacks more than a few.
+_MOST_MARKS = 100
+_SIGNS = re.compile(rf"[^\w -~]{{{_MOST_MARKS},}}+")
 
 
 def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
@@ -44,13 +53,20 @@ def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
+    if _MAY_HAVE_NOTATION.search(text):
+        text = quizzes.replace_gift(escapes.unescaped(text))
     text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
     try:
-        text = latex.replace_latex(rules.replace_variables(strip_markup(text, _render)))
+        text = rules.replace_variables(strip_markup(text, _render))
+        if _MAY_HAVE_NOTATION.search(text):
+            text = markdown.replace_markdown(platforms.replace_notation(quizzes.replace_cloze(text)))
+        text = latex.replace_latex(text)
     except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
-        text = notation.close_gaps(notation.spell_unicode(_INVISIBLE.sub("", _uncurled(text))))
+        _check_marks(text)
+        text = symbol_font.replace_private_use(_INVISIBLE.sub("", _uncurled(text)))
+        text = notation.close_gaps(notation.spell_unicode(text))
     lines = "\n".join([" ".join(words) for words in map(str.split, text.splitlines()) if words])
     return " ".join(rules.remove_boilerplate(lines).split())
 
@@ -67,10 +83,17 @@ def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, c
     return rules.trim_title(text, channel) if kind == "title" else text
 
 
+def _check_marks(text: str) -> None:
+    for signs in _SIGNS.findall(text):
+        if sum(map(bool, map(unicodedata.combining, signs))) > _MOST_MARKS:
+            raise UnusableText(f"more than {_MOST_MARKS} combining marks in a row")
+
+
 def _repaired(text: str) -> str:
     """Mend wrongly decoded text. ftfy is slow, so an abridged copy shows first whether the text needs all of it."""
     import ftfy  # noqa: PLC0415 - ASCII need not wait for it
 
+    _check_marks(text)
     config = ftfy.TextFixerConfig(unescape_html=False, normalization="NFC", explain=False)
     abridged = _PLAIN_RUN.sub(r"\1\2", text)
     is_worth_trying = 2 * len(abridged) < len(text) and "\x1b" not in text

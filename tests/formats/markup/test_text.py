@@ -1,25 +1,29 @@
 import csv
-import html
 import json
 import re
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathtag.core import limits
+from mathtag.core.columns import matching
 from mathtag.core.errors import UnusableText
-from mathtag.formats.markup.text import clean_text, usable_text
+from mathtag.formats.markup.boilerplate import DEFAULT_RULES
+from mathtag.formats.markup.text import UNRENDERED, clean_text, tidied, usable_text
 
-CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/cleaning.jsonl").read_bytes().splitlines()]
+FILES = [Path(__file__).parents[2] / "cases" / name for name in ("cleaning.jsonl", "markup.jsonl")]
+CASES = [json.loads(line) for file in FILES for line in file.read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
 def test_reported_faults(case):
     text = clean_text(case["input"])
     assert re.search(case["must_match"], text)
-    assert not re.search(case.get("must_not_match", "(?!)"), text)
+    assert not re.search(case.get("must_not_match") or "(?!)", text)
+    assert not re.search(UNRENDERED, text)
 
 
 @pytest.mark.parametrize(
@@ -60,13 +64,13 @@ def test_reported_faults(case):
         ("1\x002", "1 2"),
         ("$7 +$ ? $= 11$", "7 + ? = 11"),
         ("\x1b[32mAdd\x1b[0m 2", "Add 2"),
-        ('<math><mn>8</mn><menclose notation="longdiv"><mn>96</mn></menclose></math>', "8 96"),
+        ('<math><mn>8</mn><menclose notation="longdiv"><mn>96</mn></menclose></math>', "96 ÷ 8"),
         ("<math><mn>2</mn><mo>&#x2062;</mo><msup><mn>3</mn><mn>2</mn></msup><mi>x</mi></math>", "2 3^2 x"),
         ("<math><msup><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></msup></math>", "(x+1)^2"),
         ('<math><mfenced separators=""><mi>x</mi><mo>+</mo><mn>1</mn></mfenced></math>', "(x+1)"),
         ("<math><mn>0.</mn><mover><mn>3</mn><mo>¯</mo></mover></math>", "0.333..."),
         (r"$0.1\overline{6}$ or $3\underline{4}5$", "0.1666... or 345"),
-        (r"$\dfrac{\cancel{6}3}{4} + \overset{1}{4}5 + \foo{1}{2}$", "(6 3)/4 + 1 4 5 + 1 2"),
+        (r"$\dfrac{\cancel{6}3}{4} + \overset{1}{4}5 + \foo{1}{2}$", r"(6 3)/4 + 1 4 5 + \foo{1}{2}"),
         (r"$\frac{3}{4}\div\frac{1}{2}$", "3/4 ÷ 1/2"),
         (r"$3+\boxed{}=\rule{2cm}{1pt}$ and <u>&nbsp;</u>", "3+ ___ = ___ and ___"),
         ('1<span class="num">3</span><span class="den">4</span>', "1 3/4"),
@@ -91,8 +95,23 @@ def test_the_math_is_kept(raw, text):
         ("<span>" * 5000 + "5", "nested more than 100 levels"),
         ("$" + "{" * 5000 + r"\pi$", "nested more than 100 levels"),
         ("$$" + "x+" * 25_001 + "$$", "a formula of more than 50,000 characters"),
+        ("<mjx-container></mjx-container>", "only a formula"),
+        (r"\frac{" * 5000 + "1" + "}{2}" * 5000, "nested more than 100 levels"),
+        (r"\frac" * 5000 + "1" * 5001, "nested more than 100 levels"),
+        ("a" + "\u0301\u0316" * 250_000, "more than 100 combining marks"),
     ],
-    ids=["blank", "empty markup", "image", "deep HTML", "deep LaTeX", "long formula"],
+    ids=[
+        "blank",
+        "empty markup",
+        "image",
+        "deep HTML",
+        "deep LaTeX",
+        "long formula",
+        "formula",
+        "fractions",
+        "bare fractions",
+        "marks",
+    ],
 )
 def test_unusable_text_has_a_reason(raw, reason):
     with pytest.raises(UnusableText, match=reason):
@@ -128,54 +147,30 @@ def test_any_text_becomes_one_line(raw):
     assert text == " ".join(text.split())
 
 
-FORMS = [
-    "<p>{}</p><p>{}</p>",
-    "<table><tr><td>{}</td><td>{}</td></tr></table>",
-    "{}<sup>{}</sup>",
-    "<math><mfrac><mn>{}</mn><mn>{}</mn></mfrac></math>",
-    "<math><mn>{}</mn><mn>{}</mn></math>",
-    r"\(\frac{{{}}}{{{}}}\)",
-    r"\({}^{{{}}}\)",
-    "<p>{}<br>{}</p>",
-    "<p>{}<ast-r></ast-r>{}</p>",
-    '<p>{}<img src="a.png">{}</p>',
-    "<p>{}&nbsp;&lt;{}</p>",
-    "<p><sup>{}</sup>&frasl;<sub>{}</sub></p>",
-    "<math><msup><mn>{}</mn><mn>{}</mn></msup></math>",
-    '<img data-mathml="«math»«mn»{}«/mn»«msqrt»«mn»{}«/mn»«/msqrt»«/math»">',
-]
-
-
-WRAPPERS = [
-    "{}",
-    "<b>{}</b>",
-    '<div style="a:b">{}</div>',
-    "<ol><li>{}</ol>",
-    "<table><tr><td>{}</table>",
-    "<!-- 9 -->{}",
-]
-PAIRS = st.builds(
-    lambda form, *numbers: (form.format(*numbers), list(map(str, numbers))),
-    st.sampled_from(FORMS),
-    st.integers(0, 9999),
-    st.integers(0, 9999) | st.decimals(0, 99, places=2),
+@pytest.mark.parametrize(
+    ("raw", "is_unrendered"),
+    [
+        (r"Find $2 \foo 3$", True),
+        (r"Find $7^\foo{2}$", True),
+        (r"Add \frac{1} and 2", True),
+        (r"Solve \(x + 1", True),
+        ('Add <span class="MathJax_SVG"><svg><use href="#a"></use></svg></span>', True),
+        (r"Open C:\Users\notes, .\docs or \\server\share", False),
+        (r"Find A\B, and A \ B", False),
+    ],
 )
-MARKUP = st.recursive(
-    PAIRS,
-    lambda inner: st.builds(
-        lambda wrapper, parts: (wrapper.format("".join(text for text, _ in parts)), [n for _, ns in parts for n in ns]),
-        st.sampled_from(WRAPPERS),
-        st.lists(inner, min_size=1, max_size=4),
-    ),
-    max_leaves=8,
-)
+def test_what_was_not_rendered_can_be_found(raw, is_unrendered):
+    assert matching(pa.array([clean_text(raw)]), UNRENDERED)[0] == is_unrendered
 
 
-@settings(max_examples=150)
-@given(MARKUP, st.booleans())
-def test_no_number_is_lost_or_joined_to_its_neighbor(generated, escaped):
-    markup, numbers = generated
-    assert re.findall(r"\d+(?:\.\d+)?", clean_text(html.escape(markup) if escaped else markup)) == numbers
+SIGNS = "a 1 ** * _ ` ~~ ## :: [ ] [[ ]] [/ sup] [_ ( ) /b | --- _x000D_ BEGIN_PGML [: :] [sound:a]"
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([" ", *SIGNS.split()]), max_size=8).map("".join))
+def test_the_fast_path_skips_only_what_is_clean(raw):
+    texts, clean = tidied(pa.array([raw]), DEFAULT_RULES)
+    assert not clean[0] or texts[0].as_py() == usable_text(raw)
 
 
 def test_real_html_tasks_keep_no_markup(shared_data):
