@@ -23,12 +23,12 @@ _LETTER = "[A-Za-zÀ-ÖØ-öø-ÿŒœŠšŽžŸ]"
 _MISFITS = re.compile(
     "|".join(
         (
-            r"[ýÝ¤¦¸˜ˆ˘˙˚˝˛ˇıﬁﬂ⁄‗\u2500-\u25a0\uf8ff]",  # rare letters, bare accents, and pieces of boxes
+            r"[ýÝ¦¸˜ˆ˘˙˚˝˛ˇıﬁﬂ⁄‗\u2500-\u25a0\uf8ff]",  # rare letters, bare accents, and pieces of boxes
             rf"(?<!{_LETTER})(?![àèéØÀÈÉ]|(?<=\d )ó \d){_ACCENTED}(?!{_LETTER})",  # a letter that is no word
             rf"(?<=\d){_ACCENTED}(?!{_LETTER}{{2}})",
             r"(?<=[a-zß-öø-ÿ])[À-ÖØ-ÞŒŠŽŸ]",  # a capital inside a word
             rf"(?<={_ACCENTED}{{3}}){_ACCENTED}",
-            r"[÷≈≤≥≠] ?(?=[.,;?]|\r|\n|$)|£(?=[^\W\d])|(?<=[a-z])[³¹](?=[a-z]{3})",
+            r"[÷≈≤≥≠] ?(?=[.,;?]|\r|\n|$)|[£¤](?=[^\W\d])|(?<=[a-z])[³¹](?=[a-z]{3})",
             r"(?<=\b[a-z])ü\b|(?<=\b(?:[ckm]m|ft|in|yd))ü\b",  # the cube of MS-DOS
             r"(?<=\s)[²³¹](?=\s)|(?<=\w)[²³](?=\d)|(?<=[\s(\d])¹(?=[a-z])",  # ≤, ≥ and π of a Macintosh
             r"[¡¿](?![\w¡¿«“$(])|(?<=\w)[¡¿‚„]|(?<=[\s\d])\xad|¬(?![\w(])|«(?![^«»]{0,1000}»|[^\W\d])",
@@ -36,6 +36,8 @@ _MISFITS = re.compile(
         )
     )
 )
+# Text that was garbled before it was saved, which cleaning repairs.
+_GARBLED = re.compile(r"[ÃÂ][^\x00-\x7f]+|â€[^\x00-\x7f]*")
 # In Windows-1252, × before a fraction or a no-break space is also valid UTF-8.
 _TIMES_AS_UTF_8 = re.compile("[\u05e0\u05fc-\u05fe]")
 
@@ -81,7 +83,10 @@ def _code_page(sample: bytes, place: str) -> str:
     for name in CODE_PAGES:
         with suppress(UnicodeDecodeError):
             texts[name] = sample.decode(name)
-    misfits = {name: len(_MISFITS.findall(text)) for name, text in texts.items()}
+    misfits = {
+        name: len(_MISFITS.findall(_GARBLED.sub("?", text) if name == "cp1252" else text))
+        for name, text in texts.items()
+    }
     fewest = min(misfits.values())
     if fewest > max(1, signs / 5):
         return UTF_8

@@ -145,6 +145,8 @@ def test_a_named_sheet_and_the_text_of_its_numbers_and_dates(tmp_path):
         ("It’s 12 ÷ 4", "mac_roman", None),
         ("Adição de frações", "cp1252", None),
         ("«mo»×«/mo»", "cp1252", None),
+        ("If x ¤ y is 7 ¤ 7", "cp1252", None),
+        ("AnnÃ¢â¬â¢s sum", "cp1252", None),
         ("Łódź", *["cp1250"] * 2),
     ],
 )
