@@ -37,7 +37,7 @@ _MISFITS = re.compile(
     )
 )
 # Text that was garbled before it was saved, which cleaning repairs.
-_GARBLED = re.compile(r"[ÃÂ][^\x00-\x7f]+|â€[^\x00-\x7f]*")
+_GARBLED = re.compile(r"[ÃÂ](?:\??[^\x00-\x7f])+|â€[^\x00-\x7f]*")
 # In Windows-1252, × before a fraction or a no-break space is also valid UTF-8.
 _TIMES_AS_UTF_8 = re.compile("[\u05e0\u05fc-\u05fe]")
 
