@@ -17,6 +17,8 @@ _EATEN = re.compile(
 _EATEN_IN_FORMULA = re.compile(
     r"(?:\t(?:an|o|au|ext)|\n(?:eq|eg|e(?! ?[=^]))|\r(?:m|ho|angle|floor|ceil|ule))(?![a-z])"
 )
+# Some tools go on to drop the form feed.
+_BEHEADED = re.compile(r"(?<![a-zA-Z\\\f])(?=rac\{[^{}]*+\}\{)")
 _SHORT_FORMULA = re.compile(r"\$[^$]{1,200}+\$(?!\d)|\\\((?:(?!\\[()]).){1,200}+\\\)", re.DOTALL)
 
 _DOUBLED = re.compile(r"\\\\(?:[)\]]|[$%]|(?P<name>[a-zA-Z]{2,}+)(?![.\\]\w))")
@@ -30,6 +32,7 @@ def unescaped(text: str) -> str:
     if "\\\\" in text:
         text = text.replace("\\\\", "\\") if _is_doubled(text) else _DOUBLED_COMMAND.sub("", text)
     text = _WRITTEN_BREAK.sub(_line_break, text) if "\\n" in text else text
+    text = _BEHEADED.sub(r"\\f", text) if "rac{" in text else text
     if text.isprintable():
         return text
     return _SHORT_FORMULA.sub(lambda formula: _EATEN_IN_FORMULA.sub(_restored, formula[0]), _EATEN.sub(_restored, text))

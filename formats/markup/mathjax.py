@@ -103,5 +103,6 @@ def _code(tag: Tag) -> str:
 
 def _characters(token: Tag) -> str:
     """MathJax 3 gives each character by its code, and leaves it to a font or a path to draw it."""
-    text = "".join(map(_code, nearest(token, _code))) or token.text
+    glyphs = nearest(token, lambda part: _code(part) or part.name in ("mjx-utext", "text"))
+    text = "".join(_code(glyph) or glyph.text for glyph in glyphs) or token.text
     return _TALL.get(text[:1], text)

@@ -10,9 +10,7 @@ _CLOZE = re.compile(
     rf"(?P<answers>{_ANSWERS})\}}",
     re.DOTALL,
 )
-_TITLE = re.compile(
-    r"\A(?:\s*+//[^\n]*+)*+\s*+::(?:\\.|[^:\n]|:(?!:)){0,200}+::\s*+(?:\[(?:html|moodle|plain|markdown)\])?"
-)
+_TITLE = re.compile(r"\A(?:\s*+//[^\n]*+)*+\s*+::(?:\\.|[^:\n]|:(?!:)){0,200}+::\s*+")
 _BLOCK = rf"\{{\s*+(?P<answers>[=~#]{_ANSWERS}|(?:T|F|TRUE|FALSE)(?:#{_ANSWERS})?|)\s*+\}}"
 _TITLED_BLOCK = re.compile(rf"(?<![\\}}a-zA-Z^_]){_BLOCK}", re.DOTALL)
 # Without a title, braces may hold a set or be part of a formula.
@@ -21,7 +19,7 @@ _UNTITLED_BLOCK = re.compile(
     rf"{_BLOCK}(?![^$]{{0,200}}+\$(?!\d)|(?:(?!\\[(\[]).){{0,200}}?\\[)\]])",
     re.DOTALL,
 )
-_ESCAPED = re.compile(r"\\([~=#{}:])")
+_ESCAPED = re.compile(r"\\([~=#{}:]|\\(?=[()\[\]]))|\A\[(?:html|moodle|plain|markdown)\]")
 
 
 def replace_cloze(text: str) -> str:
@@ -43,7 +41,7 @@ def replace_gift(text: str) -> str:
         choices = _choices(answers, "[~=]")
         return f" {blank} ({choices})" if blank else f" {choices}"
 
-    if "{" not in text and "::" not in text:
+    if "{" not in text and not text.startswith("::"):
         return text
     question, titles = _TITLE.subn("", text.rstrip())
     replaced, blocks = (_TITLED_BLOCK if titles else _UNTITLED_BLOCK).subn(replace, question)

@@ -76,22 +76,29 @@ def _render(node: PageElement) -> str:
     if not isinstance(node, Tag):
         return _text(node)
     name = node.name[4:].replace("-", "") if node.name.startswith("qti-") else local_name(node)
-    style = style_of(node)
-    if name in HIDDEN or "display:none" in style:
+    if name in HIDDEN or "display:none" in style_of(node):
         return GAP
     formula = _formula(node) if (node.attrs or name == "mjx-container") and name not in mathml.RULES else None
     if formula is not None:
         return formula
     if node.attrs and _font(node) == "symbol":
         _mark_symbol_font(node)
-    rule = omml.RULES.get(node.name) or _RULES.get(name) or _RULES.get(_styled_as(node))
     if name in BLANKS:
         is_choice = node.get("type") in ("radio", "checkbox", "hidden", "submit", "button")
         return f" {'' if is_choice else notation.BLANK} {_children(node)}"
-    text = rule(node, _render) if rule else _children(node)
-    if name in BLOCKS or (not rule and "display:block" in style):
+    rule = omml.RULES.get(node.name) or _RULES.get(name)
+    return rule(node, _render) if rule else _styled(node, name)
+
+
+def _styled(tag: Tag, name: str) -> str:
+    """An element that has no rule of its own, by its style and by whether it is a block."""
+    look = _styled_as(tag)
+    text = _RULES[look](tag, _render) if look else _children(tag)
+    if look in ("sup", "sub", "a numerator", "a denominator"):
+        return text
+    if name in BLOCKS or "display:block" in style_of(tag):
         return f"\n{text}\n"
-    return text if rule or name in INLINE else f" {text} "
+    return text if name in INLINE else f" {text} "
 
 
 def _styled_as(tag: Tag) -> str:
@@ -239,8 +246,8 @@ _STYLES = {
         "a denominator": r" \.\S*\b(?:den|denom|denominator)\b",
         "a fraction": r" \.(?:frac|fraction)(?!\S)",
         "a bar": r"overline|border-top:(?!none|0)| \.(?:repeating|vinculum)\b",
-        "del": r"line-through|display:(?:inline-block|table-cell)",
-        "td": r" \.\S*\b(?:choice|option|cell)\b",
+        "del": r"line-through|display:inline-block",
+        "td": r"display:table-cell| \.\S*\b(?:choice|option|cell)\b",
     }.items()
 }
 _RULES: dict[str, Rule] = {

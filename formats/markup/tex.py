@@ -47,6 +47,7 @@ _SYMBOLS = {
         "cent cents": "¢",
         "pounds": "£",
         "dollar": "$",
+        "R Reals": "R",
         "euro": "€",
         "checkmark": "✓",
         "bigstar": "★",

@@ -19,9 +19,7 @@ CLEANER_VERSION = 2
 
 # Matches a cleaned text that holds math which could not be rendered: the mark of a lost formula, or LaTeX left as
 # written. A backslash inside a word or before another, as in a Windows path, is not LaTeX. Both RE2 and `re` read it.
-UNRENDERED = (
-    r"\[formula\]|\\[a-zA-Z]+\*?(?:\[[^\]]*\])?\{|(?:^|[^\w:.%~\\])\\(?:[(\[]|[a-zA-Z]{2,}(?:[^\w.\\]|\.?$|\. ))"
-)
+UNRENDERED = r"\[formula\]|\\[a-zA-Z]+\*?(?:\[[^\]]*\])?\{|(?:^|[^\w:.%~\\])\\(?:[(\[]|[a-zA-Z]+(?:[^\w.\\]|\.?$|\. ))"
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060-\u2064\ufeff]")
@@ -33,10 +31,10 @@ _PLAIN_RUN = re.compile(r"([ -~]{6})[ -~]+([ -~]{6})")
 # an image, loose spaces, or no letter or digit. A new cleaning step must add its trigger here.
 _MAY_CHANGE = (
     r"[^ -~]|[<\\${`]|&\S+;|;base64,|(?i:\[image\]|\[formula\])|^ | $|  |^[^A-Za-z0-9]*$"
-    r"|[*_].*[*_]|~~|##|::|--.?\||\[(?:[\[_:@/]|sound:)|\]\(|(?:BEGIN|END)_"
+    r"|[*_].*[*_]|~~|##|^::|--.?\||\[(?:[\[_:@/]|sound:)|\]\(|(?:BEGIN|END)_"
 )
-# A text without any of these has no escapes, no Markdown and no platform's notation.
-_MAY_HAVE_NOTATION = re.compile(r"[\a-\r\\<{\[`*_~#|:]")
+# A text without any of these has no escapes, no LaTeX, no Markdown and no platform's notation.
+_MAY_HAVE_NOTATION = re.compile(r"[\a-\r\\${\[<`*_~#|]")
 # Normalizing a run of combining marks takes quadratic time. No script stacks more than a few.
 _MOST_MARKS = 100
 _SIGNS = re.compile(rf"[^\w -~]{{{_MOST_MARKS},}}+")
@@ -53,14 +51,14 @@ def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
     text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
-    if _MAY_HAVE_NOTATION.search(text):
+    if _MAY_HAVE_NOTATION.search(text) or text.startswith("::"):
         text = quizzes.replace_gift(escapes.unescaped(text))
     text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
     try:
         text = rules.replace_variables(strip_markup(text, _render))
         if _MAY_HAVE_NOTATION.search(text):
             text = markdown.replace_markdown(platforms.replace_notation(quizzes.replace_cloze(text)))
-        text = latex.replace_latex(text)
+            text = latex.replace_latex(text)
     except RecursionError:  # LaTeX also nests without braces, as environments do
         raise UnusableText(limits.TOO_DEEP) from None
     if not text.isascii():
