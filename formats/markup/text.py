@@ -33,8 +33,8 @@ _MAY_CHANGE = (
     r"[^ -~]|[<\\${`]|&\S+;|;base64,|(?i:\[image\]|\[formula\])|^ | $|  |^[^A-Za-z0-9]*$"
     r"|[*_].*[*_]|~~|##|^::|--.?\||\[(?:[\[_:@/]|sound:)|\]\(|(?:BEGIN|END)_"
 )
-# A text without any of these has no escapes, no LaTeX, no Markdown and no platform's notation.
-_MAY_HAVE_NOTATION = re.compile(r"[\a-\r\\${\[<`*_~#|]")
+# Anything but letters, digits and the punctuation that no notation starts with.
+_MAY_HAVE_MARKUP = re.compile(r"""[^A-Za-z0-9 .,:?!'"()+=/%-]""")
 # Normalizing a run of combining marks takes quadratic time. No script stacks more than a few.
 _MOST_MARKS = 100
 _SIGNS = re.compile(rf"[^\w -~]{{{_MOST_MARKS},}}+")
@@ -50,17 +50,8 @@ def tidied(texts: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray]:
 
 
 def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
-    text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
-    if _MAY_HAVE_NOTATION.search(text) or text.startswith("::"):
-        text = quizzes.replace_gift(escapes.unescaped(text))
-    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
-    try:
-        text = rules.replace_variables(strip_markup(text, _render))
-        if _MAY_HAVE_NOTATION.search(text):
-            text = markdown.replace_markdown(platforms.replace_notation(quizzes.replace_cloze(text)))
-            text = latex.replace_latex(text)
-    except RecursionError:  # LaTeX also nests without braces, as environments do
-        raise UnusableText(limits.TOO_DEEP) from None
+    has_markup = _MAY_HAVE_MARKUP.search(raw) or raw.startswith("::")
+    text = _rendered(raw, rules) if has_markup else rules.replace_variables(raw)
     if not text.isascii():
         _check_marks(text)
         text = symbol_font.replace_private_use(_INVISIBLE.sub("", _uncurled(text)))
@@ -79,6 +70,17 @@ def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, c
             raise UnusableText("only a formula that cannot be read")
         raise UnusableText("only an image" if IMAGE in text.lower() else "no text left after cleaning")
     return rules.trim_title(text, channel) if kind == "title" else text
+
+
+def _rendered(raw: str, rules: Rules) -> str:
+    text = _EMBEDDED.sub("", raw) if ";base64," in raw else raw
+    text = quizzes.replace_gift(escapes.unescaped(text))
+    text = _CONTROL.sub(" ", text if text.isascii() and "\x1b" not in text else _repaired(text))
+    try:
+        text = quizzes.replace_cloze(rules.replace_variables(strip_markup(text, _render)))
+        return latex.replace_latex(markdown.replace_markdown(platforms.replace_notation(text)))
+    except RecursionError:  # LaTeX also nests without braces, as environments do
+        raise UnusableText(limits.TOO_DEEP) from None
 
 
 def _check_marks(text: str) -> None:
