@@ -1,14 +1,12 @@
 """A framework: a list of standards, the links between them, and how people spell their codes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from mathtag.core.codes import NotAStandard, common_core_code
-
-_BETWEEN_CODES = re.compile(r"[;,|&\n\r\t\[\]\"']|\band\b")
+from mathtag.core.labels import LabelReader, Labels
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,6 @@ class Link(NamedTuple):
     from_code: str
     to_code: str
     origin: str
-
-
-class Labels(NamedTuple):
-    codes: tuple[str, ...]
-    unusable: tuple[tuple[str, str], ...]
-    """What named no standard, as (written, reason)."""
 
 
 @dataclass(frozen=True)
@@ -91,26 +83,4 @@ class Framework:
 
     def parse_labels(self, cell: str) -> Labels:
         """The standards in a cell that holds any number of codes, in order and without repeats."""
-        found: dict[str, str | NotAStandard] = {}
-        for part in _BETWEEN_CODES.split(cell):
-            if part.strip():
-                found |= self._codes_in(part.strip())
-        codes = [result for result in found.values() if isinstance(result, str)]
-        unusable = [(written, str(result)) for written, result in found.items() if isinstance(result, NotAStandard)]
-        return Labels(tuple(dict.fromkeys(codes)), tuple(unusable))
-
-    def _codes_in(self, part: str) -> dict[str, str | NotAStandard]:
-        """Spaces and slashes occur inside a code, and also between codes."""
-        as_one_code = self._code_or_error(part)
-        if isinstance(as_one_code, NotAStandard):
-            # Words without a digit are a caption, as in "8.EE.A.1: exponents".
-            words = {word: self._code_or_error(word) for word in re.split(r"[\s/]+", part) if re.search(r"\d", word)}
-            if any(isinstance(result, str) for result in words.values()):
-                return words
-        return {part: as_one_code}
-
-    def _code_or_error(self, written: str) -> str | NotAStandard:
-        try:
-            return self.parse_code(written)
-        except NotAStandard as error:
-            return error
+        return LabelReader(self.parse_code, self.codes, self.spelling == "common-core").read(cell)

@@ -10,7 +10,7 @@ Profile = Literal["accurate", "fast"]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 SPLITS = ("train", "validation", "test")
 # The reasons for which a text needs review whatever its probability.
-FLAGS = NOT_ENGLISH, NOT_MATH = "not_english", "not_math"
+FLAGS = NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA = "not_english", "not_math", "unread_formula"
 
 # The lake keeps this many candidates for a text, so that a change of `top_k` labels nothing again.
 STORED_RANKS = 10

@@ -15,6 +15,7 @@ from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
 from mathtag.tasks.checks import check_project, checked_run
 from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
+from mathtag.tasks.ingest.rereading import with_reviews_carried_over
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.shards import is_labeled, without_outdated_predictions
 from mathtag.tasks.reporting import alerts
@@ -95,16 +96,12 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     lake = run.lake
     last = steps.repair(lake, last, workers.clean)
     taxonomy = steps.taxonomy(lake)
-    sources = []
-    for source in lake.project.settings.sources:
-        before = last.source(source.name)
-        try:
-            sources.append(steps.refresh_source(lake, source, before, source.name in accepted, workers.clean))
-        except Transient as error:  # Prefect's retries are used up
-            sources.append(last_good(lake, source, before, error))
-    draft = with_current_decisions(
-        lake, last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
-    )
+    sources = [
+        steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
+        for source in lake.project.settings.sources
+    ]
+    draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
+    draft = resolved(lake, with_reviews_carried_over(lake, last, draft))
     check_not_renamed(lake, last, draft, accepted)
     draft = _score_answers(lake, last, draft)
 

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mathtag.core.checksums import damaged_files
-from mathtag.core.columns import distinct
+from mathtag.core.columns import distinct, matching
 from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
 from mathtag.core.grades import parse_grade
 from mathtag.core.progress import Advance
-from mathtag.core.records import NOT_ENGLISH, NOT_MATH
+from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA
 from mathtag.core.settings import CleaningSettings
 from mathtag.formats.markup.boilerplate import rules_for
-from mathtag.formats.markup.text import usable_text
+from mathtag.formats.markup.text import UNRENDERED, usable_text
 from mathtag.model.card import damaged_model, read_card, read_framework
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
@@ -31,7 +31,7 @@ BATCH_SIZES = {"distilled": 2048, "cpu": 512, "cuda": 8192, "mps": 8192}
 # Processors differ from the sixth decimal on, so probabilities are rounded above that.
 DECIMALS = 4
 
-_FLAGS = [None, NOT_MATH, NOT_ENGLISH]
+_FLAGS = [None, NOT_MATH, NOT_ENGLISH, UNREAD_FORMULA]
 
 
 class Candidates(NamedTuple):
@@ -137,6 +137,7 @@ class Model:
         vectors = classifier.vectors(texts)
         scores = classifier.scores(texts, vectors, kind, rows["grade"])
         flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.are_not_math(vectors))
+        flags[matching(rows["text"], UNRENDERED)] = _FLAGS.index(UNREAD_FORMULA)
         columns, probabilities = classifier.blends[kind].best(scores, min(max(2, top_k), len(self.codes)))
         features = evidence(texts, scores, columns[:, 0], probabilities[:, 0], classifier.priors)
         chances = classifier.blends[kind].with_noise(probabilities, len(self.codes))

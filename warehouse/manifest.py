@@ -86,6 +86,8 @@ class SourceState(Stored):
     rejects: list[str] = []
     fingerprint: str | None = None
     """A digest of its files, and of the settings that they were read with."""
+    reader_version: int = 1
+    """The version of the code that read those files."""
     column_settings: str | None = None
     """A digest of the settings that say what its columns mean."""
     columns: dict[str, list[str]] = {}

@@ -27,8 +27,10 @@ def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
         return stored
     current = {stored["model_id"]: stored["predictions"], stored["student_id"]: stored["student_predictions"]}
     predictions = stored["earlier_predictions"] | {model_id: files for model_id, files in current.items() if model_id}
-    # Format 5 may hold a file's hash with fewer rows than the file has, so each source is parsed once more.
-    sources = [source | {"column_settings": source["told"], "fingerprint": None} for source in stored["sources"]]
+    sources = [source | {"column_settings": source["told"]} for source in stored["sources"]]
+    for source in sources:
+        if source["answers"]:  # format 5 may have taken school years for the marks, and no guard must insist on that
+            source["columns"].pop("mark", None)
     return stored | {
         "distilled_id": stored["student_id"],
         "predictions": predictions,

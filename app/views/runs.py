@@ -18,6 +18,7 @@ _STATES = {
 _REVIEW_REASONS = {
     "unsure": "The model is unsure of this one.",
     "not_math": "This does not look like math, so it needs review.",
+    "unread_formula": "A formula in this could not be read, so it needs review.",
     "not_english": "This does not look like English, the only language that the model reads, so it needs review.",
 }
 
@@ -119,7 +120,10 @@ def labeled_file(result: Result) -> None:
     counts = fill("Wrote {rows} rows to {out}: {labeled} labeled, of which {needs_review} need review", result)
     say(f"{counts} ({review_rule(result)}).")
     if result["flagged"]:
-        say("{flagged} of those do not look like math in English; see the review_reason column.", result)
+        say(
+            "{flagged} of those are not math, not English or have an unread formula; see the review_reason column.",
+            result,
+        )
     calibration_notes(result)
     if result["rejected"]:
         say("{rejected} could not be labeled; the reject_reason column says why.", result)

@@ -2,7 +2,7 @@
 --
 -- probability: The chance that this candidate is one of the item's standards.
 -- run_id: The run in which the model first labeled this text.
--- flag: `not_math`, `not_english` or null.
+-- flag: `not_math`, `not_english`, `unread_formula` or null.
 -- doubt: Why the item's first candidate needs review: its `flag`, or `unsure`. Null if it is accepted.
 select
     source,

@@ -6,7 +6,7 @@
 -- needs_review: Whether `predicted_code` is doubtful, even if there is a reference label. False once reviewed.
 -- runner_up_texstr: How near the first two candidates are (TEXSTR). Null with `top_k = 1`.
 -- run_id: The run in which the model first labeled this text.
--- review_reason: Why it needs review: `unsure`, `not_math`, `not_english` or `unlabeled` (no model yet).
+-- review_reason: Why it needs review: `unsure`, `not_math`, `not_english`, `unread_formula` or `unlabeled` (no model).
 -- item_metadata: The source's other columns. Read one with `item_metadata ->> 'channel'`.
 with labeled as (
     select

@@ -3,7 +3,7 @@
 --
 -- code: The item's current label.
 -- reason: `text_changed` since its review; `disputed`, if the model is sure of a standard that is not a reference
---   label; or, without a reference label, `unsure`, `not_math` or `not_english`.
+--   label; or, without a reference label, `unsure`, `not_math`, `not_english` or `unread_formula`.
 -- family_items: How many of the family's items need checking.
 -- priority: The chance that the label is wrong, times `1 + ln(family_items)`. Text that is not math or not English gets
 --   a quarter of that. A changed text outranks everything.

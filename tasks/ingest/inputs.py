@@ -20,7 +20,7 @@ from mathtag.tasks.ingest.records import SHARD_ROWS, Batch, as_batches, in_table
 from mathtag.tasks.ingest.youtube.listings import is_address
 
 # Raise it with any change that gives other raw records for the same files.
-READER_VERSION = 1
+READER_VERSION = 2
 # The other settings only choose the files, which are in the fingerprint themselves.
 _READING_SETTINGS = {"type", "kind", "grade", "columns", "encoding", "sheet"}
 
@@ -36,13 +36,14 @@ class Inputs:
     """The columns found for each role. It is complete once `tables` is exhausted."""
 
     def fingerprint(self) -> str:
-        """Return a digest of all that decides the raw records."""
+        """Return a digest of the files, and of the settings that they are read with."""
         skills = self.skills
         if skills is None and self.source.type == "assistments":
             skills = named_as_skills_beside(self.files)
         contents = [[(file.place, file.content_digest()) for file in group] for group in (self.files, skills or [])]
         settings = self.source.model_dump_json(include=_READING_SETTINGS)
-        return digest(READER_VERSION, settings, self.skills is None, contents)
+        # This names stored backfills, so it must stay the same in every release.
+        return digest(1, settings, self.skills is None, contents)
 
     def tables(self, shard_rows: int = SHARD_ROWS, limit: int | None = None) -> Iterator[pa.Table]:
         """Yield every row, or the first `limit`, as tables of `records.RAW` that fit in memory."""

@@ -12,8 +12,7 @@ from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.core.urls import is_url, public_name
 from mathtag.tasks.ingest.answers import check_answers, store_answers
-from mathtag.tasks.ingest.files import as_path
-from mathtag.tasks.ingest.inputs import source_inputs
+from mathtag.tasks.ingest.inputs import READER_VERSION, source_inputs
 from mathtag.tasks.ingest.records import SHARD_ROWS, as_batches, in_tables
 from mathtag.tasks.ingest.youtube import source as youtube
 from mathtag.tasks.ingest.youtube.key import api_key
@@ -48,7 +47,9 @@ def settings_of(project: Project, source: Source) -> dict[str, Any]:
 def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> SourceState:
     """Read a source into raw shards. Files that have not changed are not parsed again."""
     reading = source.model_dump_json(include={"type", "kind", "grade", "columns", "encoding", "sheet", "skills"})
-    state = SourceState(**settings_of(lake.project, source), column_settings=digest(reading))
+    state = SourceState(
+        **settings_of(lake.project, source), column_settings=digest(reading), reader_version=READER_VERSION
+    )
     if source.type == "answers":
         return store_answers(lake, source, state, last)
     inputs = source_inputs(lake.project, source)
@@ -61,7 +62,11 @@ def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> So
             shards = list(store_tables(lake, tables, source.name, prefix=EXPIRING))
     else:
         state = state.but(fingerprint=inputs.fingerprint())
-        if last and last.fingerprint == state.fingerprint and lake.has(last.raw):
+        if (
+            last
+            and (last.fingerprint, last.reader_version) == (state.fingerprint, READER_VERSION)
+            and lake.has(last.raw)
+        ):
             return state.but(raw=last.raw, rows_read=last.rows_read, columns=last.columns)
         shards = list(store_tables(lake, inputs.tables(SHARD_ROWS), source.name))
     open_ended = [file.place for file in inputs.files if file.is_open_ended()]

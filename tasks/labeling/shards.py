@@ -20,7 +20,7 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import lake_views
 
 # Raise it when the same model would give a text other labels or flags.
-LABELER_VERSION = 3
+LABELER_VERSION = 4
 MOST_PREDICTION_FILES = 60
 # A distilled model gets larger shards, or it would spend less time on one than its Prefect task costs.
 DISTILLED_SHARD_FACTOR = 4

@@ -35,6 +35,7 @@ REASONS = {
     "disputed": "the model disputes the reference label",
     "unsure": "the model is unsure",
     "not_math": "it does not look like math",
+    "unread_formula": "a formula in it could not be read",
     "not_english": "it does not look like English",
 }
 # This runs the view's SQL on the chosen sources, so that each family is shown by an item of one of them.

@@ -135,5 +135,5 @@ def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monk
     (tmp_path / "in.csv").write_text("text\nWho signed the Magna Carta?\nThe lungs\nWhat is 7 x 8?\nFind the mode\n")
     outcome = cli("label", "in.csv", "--kind", "problem", "--out", "out.csv")
     assert [row["review_reason"] == "not_math" for row in read_csv(tmp_path / "out.csv")] == [True, True, False, False]
-    assert "2 of those do not look like math" in outcome.out
+    assert "2 of those are not math" in outcome.out
     assert "starter model's calibration" in outcome.out
