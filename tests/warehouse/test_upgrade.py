@@ -5,6 +5,7 @@ It has two models, an archive, a review, a removed item, and `sheet.csv`, which 
 
 import csv
 import json
+import tarfile
 
 import duckdb
 import pyarrow as pa
@@ -47,6 +48,24 @@ def test_a_run_keeps_every_label_review_and_model(unpack, run):
     assert run(old).json["last_run"]["texts_labeled"] == 0
     assert run(old, "backfill", old.root / "old.csv", "--source", "old", "--kind", "title", "--dry-run").code == 0
     assert run(old, "models", "rollback").code == 0
+
+
+def test_what_it_misread_is_corrected_without_a_guard_or_a_lost_review(unpack, repository, run):
+    """The second archive adds a workbook whose ids, exponents and labels that release got wrong, with two reviews."""
+    old = unpack(5)
+    with tarfile.open(repository / "tests/cases/format-5-misread.tar.xz") as archive:
+        archive.extractall(old.root.parent, filter="data")
+    assert {source["status"] for source in run(old).json["sources"]} == {"complete"}
+    assert old.rows(
+        "select item_id, text, code from labeled_items where source = 'bank' and label_origin = 'review' order by 1"
+    ) == [
+        ("Q001", "Evaluate 4^3", "6.EE.A.1"),
+        ("Q002", "Write 12^2 as a whole number.", "6.EE.A.1"),
+    ]
+    assert old.rows("select status, count(*) from reviews group by all") == [("current", 3)]
+    assert old.rows("select label, count(*) from unusable_labels where source = 'bank' group by all") == [
+        ("VA SOL 7.NS.1", 30)
+    ]
 
 
 def test_its_sheets_and_reviews_outlast_an_edit_of_white_space(unpack, run):
