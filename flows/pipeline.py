@@ -96,12 +96,15 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     lake = run.lake
     last = steps.repair(lake, last, workers.clean)
     taxonomy = steps.taxonomy(lake)
-    sources = [
-        steps.refresh_source(lake, source, last.source(source.name), source.name in accepted, workers.clean)
-        for source in lake.project.settings.sources
-    ]
+    sources = []
+    for source in lake.project.settings.sources:
+        before = last.source(source.name)
+        try:
+            sources.append(steps.refresh_source(lake, source, before, source.name in accepted, workers.clean))
+        except Transient as error:  # Prefect's retries are used up
+            sources.append(last_good(lake, source, before, error))
     draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
-    draft = resolved(lake, with_reviews_carried_over(lake, last, draft))
+    draft = with_current_decisions(lake, with_reviews_carried_over(lake, last, draft))
     check_not_renamed(lake, last, draft, accepted)
     draft = _score_answers(lake, last, draft)
 

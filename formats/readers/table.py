@@ -157,7 +157,7 @@ def content_names(parts: Mapping[str, Layout | ColumnError], place: str) -> list
         if doubts[name] == doubts[first]
         or (_reading(layout)[:2] == _reading(best)[:2] and (layout.filled == best.filled or name not in asides))
     }
-    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, KnownAside)]
+    skipped = [name for name, part in parts.items() if name not in taken and not isinstance(part, HelpSheet)]
     # Beside what looks like a legend, the content may be a sheet whose text has no usual name.
     unknown = [name for name in skipped if name in errors and not is_aside(name)]
     rivals = unknown if best.may_be_legend or first in asides else []

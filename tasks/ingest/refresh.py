@@ -10,7 +10,7 @@ from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.formats.readers.table import CUT_OFF
 from mathtag.tasks.ingest.cleaning import CleanAll, clean_source
-from mathtag.tasks.ingest.guards import check_not_dumps, cut_off_at, echo_objection, objection, overlap
+from mathtag.tasks.ingest.guards import check_not_dumps, cut_off_at, overlap, why_held_back, why_labels_look_copied
 from mathtag.tasks.ingest.rereading import is_reread
 from mathtag.tasks.ingest.storing import check_source, settings_of, store_raw
 from mathtag.warehouse.lake import Lake
@@ -85,7 +85,7 @@ def _objection(lake: Lake, last: SourceState | None, state: SourceState) -> str 
         return f"It looks cut off at {location}: {CUT_OFF}. If that row is whole, end it with a line break."
     if is_reread(last, state):
         return None
-    reason = objection(lake, last, state) if last else None
+    reason = why_held_back(lake, last, state) if last else None
     has_new_items = state.items != (last.items if last else [])
     return reason or (why_labels_look_copied(lake, state) if has_new_items else None)
 

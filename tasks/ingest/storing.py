@@ -12,6 +12,7 @@ from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.core.urls import is_url, public_name
 from mathtag.tasks.ingest.answers import check_answers, store_answers
+from mathtag.tasks.ingest.files import as_path
 from mathtag.tasks.ingest.inputs import READER_VERSION, source_inputs
 from mathtag.tasks.ingest.records import SHARD_ROWS, as_batches, in_tables
 from mathtag.tasks.ingest.youtube import source as youtube

@@ -106,9 +106,10 @@ def backfill_from_a_deployment(client, project, environment, repository):
     run = client.post(
         f"/api/deployments/{deployment['id']}/create_flow_run",
         json={"parameters": flags, "state": {"type": "SCHEDULED"}},
-    ).json()
+    )
+    assert run.is_success, run.text
     prefect("worker", "start", "--pool", "mathtag", "--run-once")
-    return client.get(f"/api/flow_runs/{run['id']}").json()
+    return client.get(f"/api/flow_runs/{run.json()['id']}").json()
 
 
 @pytest.mark.long

@@ -81,12 +81,13 @@ def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
         trained.edit(f"target_precision = {target}", "target_precision = 0.8")
         return summary["last_run"]["texts_labeled"], 392 - summary["needs_review"]
 
-    trained.add_source("new", [["text"], [SPANISH]])
+    trained.add_source("new", [["text"], [SPANISH], [r"Find the area of $\mystery{3}{4}$ of the square"]])
     trained.append("[label]\ntarget_precision = 0.8")
     (_, strict), (labeled_again, lax) = accepted(0.9), accepted(0.01)
     assert (labeled_again, strict < lax) == (0, True)
-    assert trained.rows("select review_reason, needs_review from labeled_items where source = 'new'") == [
-        ("not_english", True)
+    assert trained.rows("select review_reason, needs_review from labeled_items where source = 'new' order by 1") == [
+        ("not_english", True),
+        ("unread_formula", True),
     ]
     assert trained.rows("select bool_and(needs_review = (review_reason is not null)) from labeled_items") == [(True,)]
     assert "not look like English" in cli("suggest", SPANISH, "--project", trained.root).out
