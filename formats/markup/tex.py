@@ -137,6 +137,7 @@ _REWRITES = [
     }.items()
 ]
 _TABLE = re.compile(r"(?:sub)?array|tabular[x*]?|longtable|\w*matrix\*?")
+_MATRICES = {"pmatrix": " ({}) ", "bmatrix": " [{}] ", "vmatrix": " |{}| "}
 _ENVIRONMENT_ARGUMENTS = {"array": "-{", "subarray": "{", "tabular": "-{", "tabularx": "{{", "longtable": "-{"}
 _ENVIRONMENT_ARGUMENTS |= {"alignat": "{", "alignat*": "{", "alignedat": "{", "table": "-", "figure": "-"}
 _CELL = "\ue001"
@@ -246,6 +247,8 @@ def _spell(token: str | _Command | _Group, rest: Tokens, depth: int) -> str:
     if first == "[" or isinstance(first, _Group):  # people leave out a table's columns
         _arguments(_ENVIRONMENT_ARGUMENTS.get(token.environment, ""), token.tokens, depth)
     text = _sequence(token.tokens, depth)
+    if token.environment in _MATRICES:
+        return _MATRICES[token.environment].format(re.sub(f" *{_CELL} *", ", ", text).strip(" ;"))
     if _TABLE.fullmatch(token.environment):
         text = _ALIGNMENT.sub(" ", re.sub("  +", " ", text)).replace(_CELL, " | ")
     return f" {text.replace(_CELL, ' ').strip(' ;')} "

@@ -10,10 +10,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
 from filelock import FileLock
+from prefect.client.base import PrefectHttpxSyncClient
 from prefect.settings import temporary_settings
 from prefect.workers.process import ProcessWorker
 
@@ -142,7 +142,9 @@ def test_a_scheduled_run_and_a_deployed_backfill_finish_on_a_real_server(unpack,
         facts = json.loads(out.read_text())
         children = psutil.Process(serve.pid).children()
         password = Path(facts["password_file"]).read_text().strip()
-        with httpx.Client(base_url=facts["ui_url"], trust_env=False, follow_redirects=True, timeout=60) as client:
+        # Prefect's client, because the server asks for a retry while its SQLite database is locked.
+        options = {"trust_env": False, "follow_redirects": True, "timeout": 60, "raise_on_all_errors": False}
+        with PrefectHttpxSyncClient(base_url=facts["ui_url"], **options) as client:
             page, stranger = client.get("/"), client.post("/api/deployments/filter")
             asking = {"Origin": "https://elsewhere.example", "Access-Control-Request-Method": "POST"}
             other_origin = client.options("/api/deployments/filter", headers=asking)

@@ -25,12 +25,12 @@ KEPT = (
 
 
 def kept(workspace):
-    return [workspace.rows(f"{query} order by all") for query in KEPT]
+    return {tuple(map(str, row)) for query in KEPT for row in workspace.rows(query)}
 
 
 def test_a_run_keeps_every_label_review_and_model(unpack, run):
     old = unpack(5)
-    before, status = repr(kept(old)), run(old, "status").json
+    before, status = kept(old), run(old, "status").json
     assert old.rows("select code, note from reviews join labeled_items using (source, item_id)") == [
         ("7.G.B.4", "checked")
     ]
@@ -40,7 +40,11 @@ def test_a_run_keeps_every_label_review_and_model(unpack, run):
     for path in old.root.glob("lake/items/*.parquet"):
         path.write_bytes(path.read_bytes()[:-100])  # damaged before it had a checksum
     night = run(old).json
-    assert (night["model_id"], night["last_run"]["labels_changed"], repr(kept(old))) == (status["model_id"], 0, before)
+    assert (night["model_id"], night["last_run"]["labels_changed"]) == (status["model_id"], 0)
+    assert {row[:3] for row in before ^ kept(old)} == {
+        ("problems", "p050", "Compute 2 -1; 0 3 4 1; 5 -2."),  # the one text that its release cleaned wrongly
+        ("problems", "p050", "Compute [2, -1; 0, 3] [4, 1; 5, -2]."),
+    }
     assert old.rows("select format_version from warehouse_info") == [(6,)]
     assert [path.name for path in old.root.glob("*.duckdb")] == ["warehouse.duckdb"]
     # Format 5 did not send every change, so the first changes after it have every item.

@@ -33,6 +33,7 @@ def mathjax(drawing):
         (r"$4\overline{\smash{)}12}$, \longdivision{84}{7}", "12 ÷ 4, 84 ÷ 7"),
         (r"\begin{tabular}{ll} $x$ & $\frac12$ \\ 3 & -4 \end{tabular}", "x | 1/2 ; 3 | -4"),
         (r"$\begin{array}{rcl}x&=&2\end{array}$", "x = 2"),
+        (r"$\begin{bmatrix}2 & -1\\0 & 3\end{bmatrix}\begin{pmatrix}4\\5\end{pmatrix}$", "[2, -1; 0, 3] (4; 5)"),
         (r"$\SI{5}{\kilo\metre\per\hour}$, \qty{3}{\square\centi\metre}", "5 km/h, 3 cm^2"),
         ("$3\text{ cm} \ne \theta \beta$", "3 cm ≠ θ β"),
         (r"\\[x^2\\] or $3 \\times 4$", "x^2 or 3 × 4"),

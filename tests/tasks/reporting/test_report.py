@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import sync_playwright
 
-# The cleaner undoes three levels of escaping, so this is markup once it is cleaned.
+# The cleaner undoes five levels of escaping, so this is markup once it is cleaned.
 MARKUP = '<img src="http://127.0.0.1:9/x" onerror="document.title=1"><script>document.title=2</script>'
-ESCAPED = MARKUP.replace("<", "&amp;amp;lt;")
+ESCAPED = MARKUP.replace("<", "&amp;amp;amp;amp;lt;")
 FORMULA, SQL = '=HYPERLINK("x","Add")', "'); drop table items; -- {{ 7 * 7 }}"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
