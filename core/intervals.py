@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 Z_95, Z_95_ONE_SIDED = 1.959964, 1.644854
@@ -18,9 +19,9 @@ class Share(NamedTuple):
 def effective_rows(hits: "pd.Series[bool]", families: "pd.Series[str]") -> float:
     """The effective sample size, given that the rows of a family tend to be right or wrong together (Kish)."""
     n, value = len(hits), float(hits.mean())
-    groups = hits.groupby(families).agg(["sum", "size"])
-    spread = float(((groups["sum"] - value * groups["size"]) ** 2).sum())
-    return n / max(1.0, spread / (n * value * (1 - value))) if 0 < value < 1 else len(groups)
+    surplus = np.bincount(pd.factorize(families, use_na_sentinel=False)[0], weights=hits.to_numpy(float) - value)
+    spread = float((surplus**2).sum())
+    return n / max(1.0, spread / (n * value * (1 - value))) if 0 < value < 1 else len(surplus)
 
 
 def share_with_interval(hits: "pd.Series[bool]", families: "pd.Series[str]", z: float = Z_95) -> Share:

@@ -129,7 +129,13 @@ def test_a_scheduled_run_and_a_deployed_backfill_finish_on_a_real_server(unpack,
     command += ["--cron", "* * * * * */2", "--timezone", "asia/kolkata"]  # the sixth field is seconds
     proxy = {"http_proxy": site.url, "no_proxy": ""}
     with out.open("w") as stdout, err.open("w") as stderr:
-        serve = subprocess.Popen(command, cwd=tmp_path, env=environment | proxy, stdout=stdout, stderr=stderr)
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        options = {
+            "stdout": stdout,
+            "stderr": stderr,
+            "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        }
+        serve = subprocess.Popen(command, cwd=tmp_path, env=environment | proxy, **options)
 
     def wait_for(words):
         deadline = time.monotonic() + 400
