@@ -134,3 +134,12 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
                 remove(folder)
                 make(folder)
     return folder
+
+
+def stored_line(path: Path, first_value: str) -> str:
+    """The line in a file that is made on first use, and that only its owner can read."""
+    if not (path.exists() and path.read_text().strip()):
+        with atomic(path) as temporary:
+            temporary.touch(0o600)
+            temporary.write_text(f"{first_value}\n")
+    return path.read_text().strip()

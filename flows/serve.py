@@ -9,7 +9,6 @@ import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -23,7 +22,7 @@ from prefect.settings import get_current_settings
 
 from mathtag.core import progress
 from mathtag.core.errors import InputError, MathtagError, first_line
-from mathtag.core.files import atomic, locked
+from mathtag.core.files import locked, stored_line
 from mathtag.core.project import Project
 from mathtag.core.urls import public_name
 from mathtag.core.version import VERSION
@@ -51,7 +50,7 @@ def serve_nightly(
             stack.enter_context(full_server(host, port, settings.server.api.auth_string.get_secret_value(), log))
         else:
             password_file = settings.home / "mathtag-password"
-            stack.enter_context(full_server(host, port, _stored(password_file, new_password()), log))
+            stack.enter_context(full_server(host, port, stored_line(password_file, new_password()), log))
         name = deployment_name(project)
         runner = _runner(project, name, cron, zone)
         in_use = get_current_settings()
@@ -109,18 +108,9 @@ def _runner(project: Project, name: str, cron: str, zone: str) -> Runner:
 
 def deployment_name(project: Project) -> str:
     """The path tells a project from its copy, and a stored token from one at the same path in another container."""
-    token = _stored(project.lake / "serve.id", secrets.token_hex(8))
+    token = stored_line(project.lake / "serve.id", secrets.token_hex(8))
     digest = hashlib.sha256(token.encode() + bytes(project.root)).hexdigest()
     return "-".join([*re.findall(r"\w+", project.root.name), digest[:8]])
-
-
-def _stored(path: Path, first_value: str) -> str:
-    """The line in a file that is made on first use, and that only its owner can read."""
-    if not (path.exists() and path.read_text().strip()):
-        with atomic(path) as temporary:
-            temporary.touch(0o600)
-            temporary.write_text(f"{first_value}\n")
-    return path.read_text().strip()
 
 
 def _next_times(cron: str, zone: str) -> list[datetime]:

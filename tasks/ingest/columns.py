@@ -102,7 +102,8 @@ class ColumnFinder:
         raise ColumnError(f"{place}: {cause} among {listed(names)}.\n{remedy}")
 
     def _remedy(self, role: str, names: Sequence[str]) -> str:
-        texts = [name for name in names if not (plain(name).endswith(("id", "key")) or is_numbering(name))]
+        others = {*label_columns(names), *present(names, ["grade", "kind", "split"]), *filter(is_numbering, names)}
+        texts = [name for name in names if name not in others and not plain(name).endswith(("id", "key"))]
         example = texts[0][:40] if role == "text" and texts else "NAME"
         if self.as_flags:
             return f'Name it with a flag, for example: --{role}-column "{example}"'

@@ -311,6 +311,7 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch):
     [
         ("Key,Stem,Notes\n1,a,b\n", {}, 'no text column among "Key", "Stem", "Notes".\n.*columns.text = "Stem"'),
         ("Stem,kind\nAdd,problem\n", {}, 'no text column among "Stem", "kind"'),
+        ("id,Standards,grade,Stem\n1,K.CC.1,K,a\n", {}, 'no text column.*\n.*columns.text = "Stem"'),
         ("Name\nAdding\nRatios | Summary\nArea\nVolume | Part 1\n", {}, 'no text column among "Name"'),
         ("title,summary\na,b\n", {}, "several columns could be the text"),
         ("id,text\n1,a\n", {"standards": "CCSS"}, 'no column "CCSS" among "id", "text"'),
