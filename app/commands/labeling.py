@@ -7,7 +7,7 @@ from typer import Argument, Option
 from mathtag.commands.flags import Commands, Common, Grade, Out, Profile, Reading
 from mathtag.core.project import Project
 from mathtag.core.records import Kind
-from mathtag.tasks.labeling import bulk, direct
+from mathtag.tasks.labeling import direct
 from mathtag.views import runs as views
 
 app = Commands()
@@ -29,6 +29,8 @@ def label(
     top_k: TopK = None,
     target_precision: Target = None,
 ) -> None:
+    from mathtag.tasks.labeling import bulk  # noqa: PLC0415 - `suggest` need not wait for the readers and writers
+
     project = Project.find(common.project_dir)
     settings = direct.label_settings(project, top_k, target_precision, profile)
     common.show(bulk.label_files(files, reading.source(), out, project, settings), views.labeled_file)
