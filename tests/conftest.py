@@ -47,15 +47,13 @@ ROOT = Path(__file__).parents[1]
 
 
 def pytest_collection_modifyitems(items):
-    """Long tests go first, so that no worker waits for another at the end.
+    """Long tests go first, so that one worker does not wait for the other at the end.
 
-    Each of the three workers starts with a third. The later two get those that need not wait for the shared model.
+    The second worker starts at the middle. It gets those that need not wait for the shared model to be trained.
     """
     apart = [item for item in items if item.get_closest_marker("long") and "trained_root" not in item.fixturenames]
     others = sorted((item for item in items if item not in apart), key=lambda item: not item.get_closest_marker("long"))
-    third = len(items) // 3
-    second = apart[::2] + others[third : 2 * third - len(apart[::2])]
-    items[:] = others[:third] + second + apart[1::2] + others[2 * third - len(apart[::2]) :]
+    items[:] = others[: len(items) // 2] + apart + others[len(items) // 2 :]
 
 
 @pytest.fixture(scope="session")
