@@ -41,6 +41,8 @@ def label(
     kind: str | None = None,
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
+    title_column: str | None = None,
+    unit_column: str | Sequence[str] | None = None,
     grade: str | int | None = None,
     profile: str | None = None,
     top_k: int | None = None,
@@ -51,9 +53,9 @@ def label(
 
     The frame's columns are found as a file's are. The result's `attrs` hold `model_id`.
     """
-    text_columns = [text_column] if isinstance(text_column, str) else list(text_column or [])
-    grade = None if grade is None else str(grade)
-    source = source_from_flags({"id": id_column, "text": text_columns}, kind=kind, grade=grade)
+    columns = {"id": id_column, "text": text_column, "title": title_column, "unit": unit_column}
+    names = {role: name if isinstance(name, str) else list(name or []) for role, name in columns.items()}
+    source = source_from_flags(names, kind=kind, grade=None if grade is None else str(grade))
     opened = Project.find(project)
     return label_frame(frame, source, opened, direct.label_settings(opened, top_k, target_precision, profile))
 

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 Kind = Literal["description", "title", "problem"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -32,6 +33,8 @@ RAW = pa.schema(
         "grade": _TEXT,
         "split": _TEXT,
         "channel": _TEXT,
+        "title": _TEXT,
+        "unit": _TEXT,
         "metadata": _TEXT,
         "problem": _TEXT,
     }
@@ -54,6 +57,8 @@ CLEANED = pa.schema(
         "family": _TEXT,
         "content_key": _TEXT,
         "metadata": _TEXT,
+        "title": _TEXT,
+        "unit": _TEXT,
         "reason": _TEXT,
         "raw_text": _TEXT,
     }
@@ -76,7 +81,7 @@ SPLIT_LEDGER = pa.schema(
     dict.fromkeys(["source", "item_id", "family", "split"], _TEXT) | {"generation": pa.int32(), "expires": pa.bool_()}
 )
 
-# One model's candidates for one (cleaned text, kind, grade), best first. `flag` is one of FLAGS, or null.
+# One model's candidates for one (cleaned title and text, kind, grade), best first. `flag` is one of FLAGS, or null.
 PREDICTIONS = pa.schema(
     {
         "content_key": _TEXT,
@@ -245,3 +250,10 @@ CORPORA = {
     "t+p": ["title", "problem"],
     "all": ["description", "title", "problem"],
 }
+
+
+def with_titles(rows: pa.Table) -> pa.ChunkedArray:
+    """What a model reads of each row: its `text`, after its `title` if it has one."""
+    if "title" not in rows.column_names:
+        return rows["text"]
+    return pc.coalesce(pc.binary_join_element_wise(rows["title"], rows["text"], " "), rows["text"])

@@ -82,6 +82,8 @@ class Columns(Section):
     kind: Words | None = None
     grade: Words | None = None
     split: Words | None = None
+    title: Words | None = _OMITTED_IF_UNSET
+    unit: OneOrSeveral | None = _OMITTED_IF_UNSET
     answer: Words | None = _OMITTED_IF_UNSET
     reference: OneOrSeveral | None = _OMITTED_IF_UNSET
     question_id: Words | None = _OMITTED_IF_UNSET

@@ -41,6 +41,8 @@ def backfill(
     type: Literal["file", "assistments", "youtube"] = "file",
     id_column: str | None = None,
     text_column: str | list[str] | None = None,
+    title_column: str | None = None,
+    unit_column: str | list[str] | None = None,
     standards_column: str | list[str] | None = None,
     kind_column: str | None = None,
     grade_column: str | None = None,
@@ -57,7 +59,7 @@ def backfill(
     if bool(places) == relabel or (relabel and limit):
         raise InputError("Give one of: the paths to backfill, with a limit if need be, or relabel=True.")
     columns = {"id": id_column, "text": text_column, "standards": standards_column}
-    columns |= {"kind": kind_column, "grade": grade_column}
+    columns |= {"kind": kind_column, "grade": grade_column, "title": title_column, "unit": unit_column}
     hint = None if grade is None else str(grade)
     reading = source_from_flags(
         columns, type=type, kind=kind, grade=hint, sheet=sheet, encoding=encoding, skills=skills

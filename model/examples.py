@@ -17,6 +17,7 @@ class Example(NamedTuple):
     kind: str
     codes: tuple[str, ...]
     grade: str | None = None
+    title: str | None = None
 
 
 class OwnRows(NamedTuple):
@@ -48,7 +49,8 @@ def starter_examples() -> list[Example]:
 
 
 def texts_of(examples: Sequence[Example]) -> list[str]:
-    return [example.text for example in examples]
+    """What a model reads of each example, as `records.with_titles` has it for a table."""
+    return [f"{example.title} {example.text}" if example.title else example.text for example in examples]
 
 
 def label_matrix(examples: Sequence[Example], framework: Framework) -> np.ndarray:

@@ -15,7 +15,7 @@ from mathtag.core.columns import distinct, matching
 from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
 from mathtag.core.grades import parse_grade
 from mathtag.core.progress import Advance
-from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA
+from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA, with_titles
 from mathtag.core.settings import CleaningSettings
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import UNRENDERED, usable_text
@@ -48,6 +48,15 @@ class Ranking(NamedTuple):
     columns: np.ndarray
     probabilities: np.ndarray
     flags: pa.Array
+
+    def as_lists(self, codes: pa.Array) -> dict[str, pa.Array]:
+        """The columns `codes`, `probabilities` and `flag` of `records.PREDICTIONS`, given the model's codes."""
+        offsets = pa.arange(0, self.columns.size + 1, self.columns.shape[1]).cast(pa.int32())
+        return {
+            "codes": pa.ListArray.from_arrays(offsets, codes.take(self.columns.ravel())),
+            "probabilities": pa.ListArray.from_arrays(offsets, self.probabilities.ravel()),
+            "flag": self.flags,
+        }
 
 
 def check_files(folder: Path) -> None:
@@ -108,14 +117,16 @@ class Model:
         return [results[index] for index in range(len(texts))]
 
     def rank(self, rows: pa.Table, top_k: int, advance: Advance | None = None) -> Ranking:
-        """Rank the standards for cleaned rows of `text`, `kind` and `grade`. A small framework may have under `top_k`.
+        """Rank the standards for cleaned rows of `text`, `kind`, `grade` and, if they have one, `title`.
 
-        Equal rows are computed once, and texts of similar length are batched together.
+        A small framework may have under `top_k` standards. Equal rows are computed once, and
+        texts of similar length are batched together.
         """
+        rows = pa.table({"text": with_titles(rows), "kind": rows["kind"], "grade": rows["grade"]})
         keys = pc.binary_join_element_wise(rows["kind"], rows["grade"], rows["text"], " ", null_handling="replace")
         row_keys = keys.combine_chunks().dictionary_encode().indices.to_numpy()
         _, firsts, copies = np.unique(row_keys, return_index=True, return_counts=True)
-        rows = rows.select(["text", "kind", "grade"]).take(firsts).combine_chunks()
+        rows = rows.take(firsts).combine_chunks()
         columns = np.empty((len(rows), min(top_k, len(self.codes))), np.int16)
         chances = np.empty(columns.shape)
         flags = np.empty(len(rows), np.int8)

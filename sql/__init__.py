@@ -1,4 +1,4 @@
-"""SQL, one statement a file. Internal.
+"""SQL, one statement or rule a file. Internal.
 
 `tables`, `views` and `audits` are the warehouse's, `examples` are for its users, and the other folders have steps of
 the pipeline. A table, a view or an example opens with a comment that says what it is, and after an empty `--` line

@@ -84,8 +84,15 @@ def expose_content(
     connection.execute(f"create or replace temp view lake_item_splits as {sql.read('lake/item_splits')}")
 
 
+def expose_candidates(connection: Connection, prefix: str) -> None:
+    """Create the view `<prefix>_candidates`: the rows of `_items` with their `_predictions`, in their units."""
+    connection.execute(sql.read("lake/units"))
+    connection.execute(sql.read("lake/candidates").format(prefix=prefix))
+
+
 def expose_labels(connection: Connection) -> None:
     """Create the view `lake_labels`. It needs the views of `expose_project` and `expose_content`."""
+    expose_candidates(connection, "lake")
     connection.execute(sql.read("lake/doubt"))
     connection.execute(COMPARABLE_PROBABILITY)
     connection.execute(f"create or replace temp view lake_labels as {sql.read('lake/labels')}")

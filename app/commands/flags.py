@@ -68,6 +68,8 @@ class Reading:
     type: Annotated[Literal["file", "assistments", "youtube"], Option(help="The source's type.")] = "file"
     id_column: Annotated[str | None, Option(metavar="NAME", help="The column of ids.")] = None
     text_column: Annotated[list[str] | None, Option(metavar="NAME", help="A text column; may repeat.")] = None
+    title_column: Annotated[str | None, Option(metavar="NAME", help="The column of titles, read with the text.")] = None
+    unit_column: Annotated[list[str] | None, Option(metavar="NAME", help="A column of units; may repeat.")] = None
     kind_column: Annotated[str | None, Option(metavar="NAME", help="The column of kinds.")] = None
     grade_column: Annotated[str | None, Option(metavar="NAME", help="The column of grades.")] = None
     grade: Grade = None

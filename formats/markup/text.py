@@ -15,7 +15,7 @@ from mathtag.formats.markup.boilerplate import DEFAULT_RULES, Rules
 from mathtag.formats.markup.html import IMAGE, strip_markup
 
 # Part of every cleaned shard's name. Raise it when any text, label or family would come out differently.
-CLEANER_VERSION = 3
+CLEANER_VERSION = 4
 
 # Matches a cleaned text that holds math which could not be rendered: the mark of a lost formula, or LaTeX left as
 # written. A backslash inside a word or before another, as in a Windows path, is not LaTeX. Both RE2 and `re` read it.

@@ -63,7 +63,7 @@ def train_model(
     with atomic(folder) as temporary:
         for name in names:
             data = training_data(name, framework, own, recipe)
-            families.update(map(family_of, texts_of(data.examples)))
+            families.update(family_of(example.text) for example in data.examples)
             classifier, reports[name] = train_classifier(data, recipe, device, saved.of(name))
             classifier.save(temporary / name)
             del classifier  # frees its memory before the next one is loaded

@@ -17,20 +17,23 @@ moved as materialized (
         new_items.reference_codes[1] as new_reference,
         old_decision,
         new_decision,
-        old_decision is distinct from new_decision as redecided
+        old_decision is distinct from new_decision as redecided,
+        coalesce(old_items.unit, new_items.unit) is not null as in_unit
     from old_items
     full join new_items using (item_id)
     left join old_decided using (item_id)
     left join new_decided using (item_id)
-    where $relabeled or old_key is distinct from new_key or old_reference is distinct from new_reference or redecided
+    where
+        $relabeled or redecided or in_unit
+        or old_key is distinct from new_key or old_reference is distinct from new_reference
 ),
 
 old_labels as (
-    select content_key as old_key, codes[1] as old_prediction from old_predictions
+    select item_id, codes[1] as old_prediction from old_candidates
 ),
 
 new_labels as (
-    select content_key as new_key, codes[1] as new_prediction from new_predictions
+    select item_id, codes[1] as new_prediction from new_candidates
 )
 
 select
@@ -43,12 +46,13 @@ select
         when old_reference is distinct from new_reference and not redecided then 'reference'
         when old_key != new_key then 'text'
         when redecided then 'review'
-        else 'model'
+        when $relabeled then 'model'
+        else 'unit'
     end as cause,
     case when old_decision is null then coalesce(old_reference, old_prediction) else old_decision[1] end as old_code,
     case when new_decision is null then coalesce(new_reference, new_prediction) else new_decision[1] end as code,
     old_reference is not null as had_reference
 from moved
-left join old_labels using (old_key)
-left join new_labels using (new_key)
+left join old_labels using (item_id)
+left join new_labels using (item_id)
 where (old_code is distinct from code or redecided) and ($with_removed or new_key is not null)

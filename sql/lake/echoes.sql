@@ -1,6 +1,12 @@
 -- One row: how many of a source's items have gained reference labels since the last publish, and how many of those
 -- labels are just what a model had predicted.
-with gained as (
+with predictions as (
+    select content_key, codes from published_predictions
+    union all
+    select content_key, codes from published_candidates where unit is not null
+),
+
+gained as (
     select bool_or(reference_codes = codes[1:len(reference_codes)]) as is_echo
     from new_items
     inner join predictions using (content_key)

@@ -33,6 +33,8 @@ select
     family,
     content_key,
     metadata,
+    title,
+    unit,
     coalesce(merged.repeats, 0) as repeats
 from cleaned
 left join merged on cleaned.item_id = merged.item_id

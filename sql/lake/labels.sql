@@ -1,7 +1,6 @@
 -- One row per item, with its model's candidates, and why the first of them is in doubt, if it is.
 select
-    lake_items.*,
-    lake_predictions.* exclude (content_key),
+    lake_candidates.*,
     case
         when codes is null then 'unlabeled'
         else reason_for_review(
@@ -12,8 +11,7 @@ select
             review_below_with_grade
         )
     end as doubt
-from lake_items
+from lake_candidates
 cross join (select target_precision from lake_info)
-left join lake_predictions using (content_key)
 left join lake_calibration
-    on lake_items.kind = lake_calibration.kind and lake_predictions.model_id = lake_calibration.model_id
+    on lake_candidates.kind = lake_calibration.kind and lake_candidates.model_id = lake_calibration.model_id

@@ -1,6 +1,7 @@
 -- One row per labeled text that neither model trained on, and may not: a seeded sample of each kind.
 select
-    any_value(text) as text,
+    first(title order by source, item_id) as title,
+    first(text order by source, item_id) as text,
     kind,
     any_value(grade) as grade,
     list_distinct(flatten(list(reference_codes))) as codes

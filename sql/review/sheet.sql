@@ -1,17 +1,8 @@
 -- One row per chosen item, in their order, with the columns of a reviewer's sheet but for its key.
 with chosen_items as (
-    select source, item_id, kind, text, reference_codes, content_key, model_id, place, reason
+    select source, item_id, kind, text, reference_codes, codes, probabilities, place, reason
     from chosen
-    inner join items using (source, item_id)
-    inner join (select source, item_id, model_id from predictions where rank = 1) using (source, item_id)
-),
-
--- From the lake, which has three whatever `top_k` is.
-candidates as (
-    select content_key, model_id, any_value(codes[:3]) as codes, any_value(probabilities[:3]) as probabilities
-    from lake_predictions
-    semi join chosen_items using (content_key, model_id)
-    group by content_key, model_id
+    inner join sheet_candidates using (source, item_id)
 ),
 
 earlier as (
@@ -40,7 +31,6 @@ select
     item_id,
     kind
 from chosen_items
-inner join candidates using (content_key, model_id)
 left join earlier using (source, item_id)
 left join standards as first_choice on codes[1] = first_choice.code
 left join standards as second_choice on codes[2] = second_choice.code

@@ -1,6 +1,8 @@
 -- One row per piece of content.
 --
 -- grade: The grade that was given as a hint.
+-- title: The cleaned title, which the model reads before the text. Null if there is none, or if it equals the text.
+-- unit: The unit, whose other items inform this one's label.
 -- reference_codes: The labels that came with the item. Empty if there are none.
 -- weak_codes: The standards whose YouTube searches found it, where those may be used in training.
 -- split: `train`, `validation` or `test`. Null in an archive.
@@ -22,7 +24,9 @@ select
     cast(metadata as json) as metadata,
     location,
     repeats,
-    content_key
+    content_key,
+    title,
+    unit
 from lake_items
 left join lake_item_splits using (source, item_id)
 order by source, position

@@ -9,8 +9,7 @@ with candidates as (
         reference_codes,
         cast(unnest(range(1, top_k + 1)) as integer) as rank,
         unnest(codes[1:top_k]) as code
-    from lake_items
-    inner join lake_predictions using (content_key)
+    from lake_candidates
     cross join lake_info
     where len(reference_codes) > 0
 )

@@ -8,6 +8,8 @@
 -- run_id: The run in which the model first labeled this text.
 -- review_reason: Why it needs review: `unsure`, `not_math`, `not_english`, `unread_formula` or `unlabeled` (no model).
 -- item_metadata: The source's other columns. Read one with `item_metadata ->> 'channel'`.
+-- item_title: As `items.title`.
+-- item_unit: As `items.unit`.
 with labeled as (
     select
         items.source,
@@ -34,7 +36,9 @@ with labeled as (
             when best.code is null then 'unlabeled'
             else best.doubt
         end as review_reason,
-        items.metadata
+        items.metadata,
+        items.title,
+        items.unit
     from items
     left join (select * from reviews where status = 'current') as decided
         on items.source = decided.source and items.item_id = decided.item_id
@@ -44,7 +48,7 @@ with labeled as (
         on items.source = runner_up.source and items.item_id = runner_up.item_id
 )
 
--- The last four names are unlike those of `standards` and `items`, so that no join with those becomes ambiguous.
+-- The last six names are unlike those of `standards` and `items`, so that no join with those becomes ambiguous.
 select
     labeled.source,
     labeled.item_id,
@@ -63,7 +67,9 @@ select
     standards.grade as standard_grade,
     standards.domain as standard_domain,
     standards.description as standard_description,
-    labeled.metadata as item_metadata
+    labeled.metadata as item_metadata,
+    labeled.title as item_title,
+    labeled.unit as item_unit
 from labeled
 left join standard_similarity
     on labeled.predicted_code = standard_similarity.reference_code and labeled.runner_up_code = standard_similarity.code

@@ -10,7 +10,7 @@ from mathtag.core.families import family_of
 from mathtag.core.files import digest
 from mathtag.core.framework import Framework
 from mathtag.core.grades import parse_grade
-from mathtag.core.records import CLEANED, KINDS, SPLITS
+from mathtag.core.records import CLEANED, KINDS, SPLITS, with_titles
 from mathtag.formats.markup.boilerplate import Rules
 from mathtag.formats.markup.html import IMAGE
 from mathtag.formats.markup.text import tidied, usable_text
@@ -39,14 +39,15 @@ def clean_table(raw: pa.Table, rules: Rules, framework: Framework) -> pa.Table:
     for name, (raw_name, parse) in parsers.items():
         columns[name] = per_distinct(_only(usable, raw[raw_name]), parse, CLEANED.field(name).type)
     columns["family"] = per_distinct(content["text"], family_of, pa.string())
-    rows = zip(content["text"].to_pylist(), content["kind"].to_pylist(), content["grade"].to_pylist(), strict=True)
+    texts = with_titles(content)
+    rows = zip(texts.to_pylist(), content["kind"].to_pylist(), content["grade"].to_pylist(), strict=True)
     columns["content_key"] = [digest(text, kind, grade) if text else None for text, kind, grade in rows]
     columns["raw_text"] = _only(pc.invert(usable), raw["text"])
     return pa.table(columns, CLEANED)
 
 
 def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
-    """Return each row's `text`, `kind`, `grade` and `depends_on_image`, or else the `reason` why it is rejected."""
+    """Return each row's text and what goes with it, as `records.CLEANED` has them, or the `reason` to reject it."""
     kinds = per_distinct(raw["kind"], lambda written: written.lower().removesuffix("s"), pa.string())
     texts, reasons = _texts(whole(raw["text"]), kinds, whole(raw["channel"]), rules)
     reason = pc.coalesce(
@@ -59,6 +60,8 @@ def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
     usable = reason.is_null()
     images = pc.match_substring(pc.ascii_lower(texts), IMAGE)
     columns = {"text": texts, "kind": kinds, "grade": grades, "depends_on_image": images}
+    columns["title"] = _titles(whole(raw["title"]), texts, whole(raw["channel"]), rules)
+    columns["unit"] = per_distinct(raw["unit"], _unit, pa.string())
     return pa.table({name: _only(usable, column) for name, column in columns.items()} | {"reason": reason})
 
 
@@ -78,6 +81,18 @@ def _texts(raw: pa.Array, kinds: pa.Array, channels: pa.Array, rules: Rules) -> 
     trimmed = [rules.trim_title(title, channel) for title, channel in _rows(may_name_channel, tidy, channels)]
     cleaned = with_rows(with_rows(tidy, ~clean, texts), may_name_channel, trimmed)
     return cleaned, with_rows(pa.nulls(len(raw), pa.string()), ~clean, reasons)
+
+
+def _titles(raw: pa.Array, texts: pa.Array, channels: pa.Array, rules: Rules) -> pa.Array:
+    """The cleaned titles. One that has no words, or is the whole text again, is null and rejects nothing."""
+    given = matching(raw, r"\S")
+    titles, _ = _texts(raw.filter(given), pa.repeat("title", int(given.sum())), channels.filter(given), rules)
+    titles = with_rows(pa.nulls(len(raw), pa.string()), given, titles.to_pylist())
+    return _only(pc.not_equal(titles, texts), titles)
+
+
+def _unit(written: str) -> str | None:
+    return " ".join(written.split()) or None
 
 
 def _rows(chosen: np.ndarray, *columns: pa.Array) -> list[tuple[str, ...]]:

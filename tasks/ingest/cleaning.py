@@ -32,7 +32,9 @@ def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None)
     rules = rules_for(lake.project.settings.cleaning)
     name = lake.new(f"cleaned/{expiry_prefix(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
     if not lake.has([name]):
-        rows = clean_table(lake.read(shard), rules, lake.project.framework)
+        # An archive may have been read before there were some of the columns.
+        raw = pa.concat_tables([records.RAW.empty_table(), lake.read(shard)], promote_options="default")
+        rows = clean_table(raw, rules, lake.project.framework)
         with lake.creating(name) as temporary:
             pq.write_table(rows, temporary, compression="zstd")
     if advance:
@@ -74,7 +76,7 @@ def into_items_and_rejects(lake: Lake, source: State, cleaned: list[str]) -> Sta
         return source
     key = expiry_prefix(*cleaned) + digest(source.name, *cleaned)
     with lake.session(preserve_insertion_order="false") as connection:
-        lake.expose(connection, "cleaned", cleaned)
+        lake.expose(connection, "cleaned", cleaned, records.CLEANED)
         connection.execute(f"create temp table shared_ids as {sql.read('lake/shared_ids')}")
         items = lake.store_query(connection, f"items/{key}.parquet", sql.read("lake/items"), source=source.name)
         rejects = lake.store_query(connection, f"rejects/{key}.parquet", sql.read("lake/rejects"), source=source.name)

@@ -21,6 +21,8 @@ _ID_NAMES = {
     "title": ("video_id", "youtube_id", "title_id"),
     "problem": ("problem_id", "question_id", "task_id"),
 }
+_TITLE_NAMES = ("title", "lesson_title", "lesson_name", "task_title", "activity_title", "video_title")
+_UNIT_NAMES = ("unit", "unit_name", "unit_title", "unit_id")
 # Matched against `plain` names. A vague name counts only where there is no clear one.
 _CLEAR_LABELS = re.compile(
     r"(?:(?:ccssm?|commoncore)(?:standards?|codes?)?|standards?|(?:standard|reference|node|(?:problem)?skill)codes?)\d*"
@@ -66,6 +68,8 @@ class ColumnFinder:
                 "kind": pick("kind", [] if self.kind else ["kind"]),
                 "grade": pick("grade", ["grade", "grade_level"]),
                 "split": pick("split", ["split"]),
+                "title": configured("title") or present(others, _TITLE_NAMES)[:1],
+                "unit": pick("unit", _UNIT_NAMES),
                 "channel": present(names, ["channel", "channel_title", "channel_name"])[:1],
             },
             is_content=True,

@@ -11,6 +11,7 @@ from mathtag.tasks.ingest.latest import have_different_dates
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import SourceState
+from mathtag.warehouse.tables import expose_candidates
 
 # Losing this few items is an ordinary edit, whatever their share.
 HANDFUL = 5
@@ -79,7 +80,8 @@ def why_labels_look_copied(lake: Lake, source: SourceState) -> str | None:
         items = [name for name in published.items if lake.has([name])]
         predictions = [name for name in published.current_predictions if lake.has([name])]
         lake.expose(connection, "published_items", items, records.ITEMS)
-        lake.expose(connection, "predictions", predictions, records.PREDICTIONS)
+        lake.expose(connection, "published_predictions", predictions, records.PREDICTIONS)
+        expose_candidates(connection, "published")
         [counts] = fetch(connection, sql.read("lake/echoes"))
     if counts["gained"] < MIN_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:
         return None
@@ -110,7 +112,9 @@ def why_held_back(lake: Lake, last: SourceState, source: SourceState) -> str | N
         return f"It has shrunk from {had:,} items to {counts['new_items']:,}."
     if is_reconfigured:
         return None
-    changed_column = _changed_column(last, source, last.columns | source.columns)
+    # A title or a unit that the source gains only adds to what is known of its items.
+    gained = [role for role in source.columns if role not in ("title", "unit")]
+    changed_column = _changed_column(last, source, [*last.columns, *gained])
     if last.columns and changed_column:
         return changed_column
     # Without a column of ids, an edited item has a new id too.

@@ -20,7 +20,7 @@ from mathtag.tasks.ingest.records import SHARD_ROWS, Batch, as_batches, in_table
 from mathtag.tasks.ingest.youtube.listings import is_address
 
 # Raise it with any change that gives other raw records for the same files.
-READER_VERSION = 2
+READER_VERSION = 3
 # The other settings only choose the files, which are in the fingerprint themselves.
 _READING_SETTINGS = {"type", "kind", "grade", "columns", "encoding", "sheet"}
 

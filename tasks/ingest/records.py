@@ -70,7 +70,7 @@ def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> I
 
 
 def _characters(batch: Batch) -> int:
-    return sum(map(len, batch["text"])) + sum(map(len, batch["metadata"]))
+    return sum(sum(map(len, batch[name])) for name in ("text", "title", "metadata"))
 
 
 def _with_grade(batches: Iterable[Batch], default: str | None) -> Iterator[Batch]:
@@ -110,6 +110,9 @@ def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
         return [joiner.join(filter(None, row)) for row in zip(*columns, strict=True)]
 
     texts = [as_text(block.unread)] if block.unread else cells("text", "\n", as_wording)
+    titles = cells("title", convert=as_wording)
+    if layout["title"]:
+        texts = [text if text.strip() else title for text, title in zip(texts, titles, strict=True)]
     used = {name for role in _NOT_METADATA for name in layout[role]}
     others = {name: values for name, values in block.columns.items() if name not in used}
     return {
@@ -122,6 +125,8 @@ def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
         "grade": cells("grade"),
         "split": cells("split"),
         "channel": cells("channel"),
+        "title": titles,
+        "unit": cells("unit", " / "),
         "metadata": _json_objects(others) if others else ["{}"] * count,
         "problem": [block.problem] * count,
     }

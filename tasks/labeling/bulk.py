@@ -25,6 +25,7 @@ from mathtag.model.calibration import review_rule
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
+from mathtag.tasks.labeling.units import in_their_units
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
@@ -75,7 +76,7 @@ def label_tables(
     # The full model fills every core by itself.
     in_parallel = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
     workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
-    return folder, _labeled(chain(first, shards), folder, project, settings, workers)
+    return folder, in_their_units(_labeled(chain(first, shards), folder, project, settings, workers), folder, settings)
 
 
 def _in_shards(table: pa.Table) -> Iterator[pa.Table]:

@@ -54,9 +54,9 @@ def suggest(
 
     folder = model_to_label_with(project, settings.profile)
     model = load_model(folder, "cpu")  # one text takes less time on the processor than a GPU takes to start
-    row = pa.table({"text": [cleaned], "kind": [kind], "grade": pa.array([hint], pa.string())})
-    ranking = model.rank(row, settings.top_k)
-    [reason] = reasons_for_review(row, ranking, folder, settings).to_pylist()
+    row = {"text": [cleaned], "kind": [kind], "grade": pa.array([hint], pa.string())}
+    ranking = model.rank(pa.table(row), settings.top_k)
+    [reason] = reasons_for_review(pa.table(row | ranking.as_lists(model.codes)), folder, settings).to_pylist()
 
     wording = {standard.code: standard.description for standard in model.framework.standards}
     taxonomy = project and Lake(project).manifest().taxonomy

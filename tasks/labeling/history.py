@@ -14,6 +14,7 @@ from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Changes, Manifest, SourceState, expiry_prefix
 from mathtag.warehouse.runs import Run
+from mathtag.warehouse.tables import expose_candidates
 
 # The audit passes when fewer labels than this have changed, whatever their share.
 MIN_CHANGES_TO_BLOCK = 20
@@ -58,7 +59,7 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
             totals.update({count: counts[count] for count in _COUNTS})
             if (
                 source.name not in accepted
-                and old.cleaner == source.cleaner
+                and (old.cleaner, old.columns) == (source.cleaner, source.columns)
                 and not columns_were_reconfigured(old, source)
             ):
                 findings.append(_too_many_changes(lake, source, counts))
@@ -81,6 +82,7 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
             lake.expose(connection, f"{age}_predictions", manifest.predictions, records.PREDICTIONS)
             lake.expose(connection, f"{age}_decisions", manifest.decisions, records.DECISIONS)
+            expose_candidates(connection, age)
         name = f"history/{prefix}{digest(run.run_id, source)}.parquet"
         facts = {"source": source, "run_id": run.run_id, "relabeled": relabeled, "with_removed": not prefix}
         lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])

@@ -9,11 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mathtag import sql
+from mathtag.core.columns import per_distinct
+from mathtag.core.families import family_of
 from mathtag.core.progress import Advance
+from mathtag.core.records import STORED_RANKS
 from mathtag.core.settings import LabelSettings
 from mathtag.formats.markup.boilerplate import Rules
 from mathtag.model.calibration import calibrations_of, thresholds
-from mathtag.model.model import Ranking, load_model
+from mathtag.model.card import read_framework
+from mathtag.model.model import load_model
 from mathtag.tasks.ingest.clean_rows import clean_content
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, connect
@@ -26,45 +30,55 @@ class Labeled(NamedTuple):
     rows: pa.Table
     """A row of output for each raw record."""
     usable: pa.Table
-    """The `item_id`, `position`, `location`, cleaned `text` and `kind` of the records that have labels."""
+    """For each record that has labels: its place, its cleaned content, and its `codes`, `probabilities` and `flag`."""
+
+    @property
+    def has_units(self) -> bool:
+        return bool(self.usable["unit"].null_count < len(self.usable))
 
 
 def label_records(
     raw: pa.Table, folder: Path, device: str, rules: Rules, settings: LabelSettings, advance: Advance | None = None
 ) -> Labeled:
-    """Clean and label raw records. One that cannot be labeled gets a `reject_reason` in place of codes."""
+    """Clean and label raw records, each by itself. One that cannot be labeled gets a `reject_reason` and no codes."""
     model = load_model(folder, device)
     # Splits mean nothing outside a project, so an odd one must not reject its row.
     cleaned = clean_content(raw.drop_columns("split").append_column("split", pa.repeat("", len(raw))), rules)
-    is_usable = cleaned["reason"].is_null().to_numpy()
-    usable = cleaned.filter(is_usable)
-    ranking = model.rank(usable, settings.top_k, advance)
+    is_usable = cleaned["reason"].is_null()
+    content = cleaned.filter(is_usable)
+    in_unit = content["unit"].is_valid()
+    # A unit may lift any of the candidates that a project would store.
+    ranking = model.rank(content, STORED_RANKS if in_unit.to_numpy().any() else settings.top_k, advance)
     if advance:
-        advance(len(raw) - len(usable))
+        advance(len(raw) - len(content))
 
+    usable = {name: raw[name].filter(is_usable) for name in ("item_id", "position", "location")}
+    usable |= {name: content[name] for name in ("text", "kind", "grade", "unit")}
+    usable["family"] = per_distinct(pc.if_else(in_unit, content["text"], None), family_of, pa.string())
+    rows = {"id": raw["item_id"], "text": raw["text"], "depends_on_image": cleaned["depends_on_image"]}
+    rows["reject_reason"] = pc.binary_join_element_wise(raw["location"], cleaned["reason"], ": ")
+    return with_labels(pa.table(rows), pa.table(usable | ranking.as_lists(model.codes)), folder, settings)
+
+
+def with_labels(rows: pa.Table, usable: pa.Table, folder: Path, settings: LabelSettings) -> Labeled:
+    """Lay the usable records' candidates out as the columns of the output."""
+    is_usable = rows["reject_reason"].is_null().to_numpy()
     # For each raw record, its index among the usable ones, or null.
     usable_index = pa.array(np.cumsum(is_usable) - 1, mask=~is_usable)
-    columns = {"id": raw["item_id"], "text": raw["text"]}
-    for rank in range(ranking.columns.shape[1]):
-        columns[f"code_{rank + 1}"] = model.codes.take(ranking.columns[:, rank]).take(usable_index)
-        columns[f"probability_{rank + 1}"] = pa.array(ranking.probabilities[:, rank]).take(usable_index)
-    reasons = pc.if_else(
-        is_usable, reasons_for_review(usable, ranking, folder, settings).take(usable_index), "rejected"
-    )
-    columns |= {
-        "needs_review": reasons.is_valid(),
-        "depends_on_image": cleaned["depends_on_image"],
-        "reject_reason": pc.binary_join_element_wise(raw["location"], cleaned["reason"], ": "),
-        "review_reason": reasons,
-    }
-    places = {name: raw[name].filter(is_usable) for name in ("item_id", "position", "location")}
-    return Labeled(pa.table(columns), pa.table(places | {"text": usable["text"], "kind": usable["kind"]}))
+    columns = {"id": rows["id"], "text": rows["text"]}
+    for rank in range(min(settings.top_k, len(read_framework(folder).codes))):
+        columns[f"code_{rank + 1}"] = pc.list_element(usable["codes"], rank).take(usable_index)
+        columns[f"probability_{rank + 1}"] = pc.list_element(usable["probabilities"], rank).take(usable_index)
+    reasons = pc.if_else(is_usable, reasons_for_review(usable, folder, settings).take(usable_index), "rejected")
+    columns["needs_review"] = reasons.is_valid()
+    columns |= {name: rows[name] for name in ("depends_on_image", "reject_reason")}
+    return Labeled(pa.table(columns | {"review_reason": reasons}), usable)
 
 
-def reasons_for_review(rows: pa.Table, ranking: Ranking, folder: Path, settings: LabelSettings) -> pa.ChunkedArray:
+def reasons_for_review(rows: pa.Table, folder: Path, settings: LabelSettings) -> pa.ChunkedArray:
     """Why each row's first label needs review, or null, by the same SQL rule as in the warehouse."""
-    labels = {"kind": rows["kind"], "grade": rows["grade"], "position": np.arange(len(rows))}
-    labels |= {"flag": ranking.flags, "probability": ranking.probabilities[:, 0]}
+    labels = {name: rows[name] for name in ("kind", "grade", "flag")}
+    labels |= {"probability": pc.list_element(rows["probabilities"], 0), "position": np.arange(len(rows))}
     by_kind = thresholds(calibrations_of(read_card(folder)), settings)
     with _database().cursor() as connection:
         connection.execute(sql.read("lake/doubt"))

@@ -89,12 +89,9 @@ def label_shard(
         with _MODEL_IN_USE:
             model = load_model(lake.project.models / model_id, lake.project.settings.train.device)
             ranking = model.rank(work, records.STORED_RANKS, advance)
-        offsets = pa.arange(0, ranking.columns.size + 1, ranking.columns.shape[1]).cast(pa.int32())
         columns = {
             "content_key": work["content_key"],
-            "codes": pa.ListArray.from_arrays(offsets, model.codes.take(ranking.columns.ravel())),
-            "probabilities": pa.ListArray.from_arrays(offsets, ranking.probabilities.ravel()),
-            "flag": ranking.flags,
+            **ranking.as_lists(model.codes),
             "model_id": pa.repeat(model_id, len(work)),
             "run_id": pa.repeat(run_id, len(work)),
             "has_confidence": pa.repeat(True, len(work)),

@@ -82,11 +82,15 @@ def export_sheet(
 def _sheet_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[dict[str, Any]]:
     of_archives = [name for part in manifest.parts for name in part.predictions]
     lake.expose(connection, "lake_predictions", manifest.current_predictions + of_archives, records.PREDICTIONS)
+    items = [name for source in manifest.all_sources for name in source.items]
+    lake.expose(connection, "lake_items", items, records.ITEMS)
+    connection.execute(sql.read("lake/units"))
+    connection.execute(sql.read("review/sheet_candidates"))
     rows = fetch(connection, sql.read("review/sheet"))
     for source in {row["source"] for row in rows}:
         by_hash = {hashed(row["item_id"]): row for row in rows if row["source"] == source}
-        items = current_items(lake, manifest.any_source(source), by_hash)
+        current = current_items(lake, manifest.any_source(source), by_hash)
         for id_hash, row in by_hash.items():
-            row["key"] = str(Key.of(source, row["item_id"], items[id_hash]["text_hash"], row["why"] == "sample"))
+            row["key"] = str(Key.of(source, row["item_id"], current[id_hash]["text_hash"], row["why"] == "sample"))
             row["why"] = REASONS[row["why"]]
     return rows

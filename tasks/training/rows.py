@@ -48,7 +48,7 @@ class Corpora:
     ) -> list[Example]:
         """At most `most` labeled rows of a split, with at most `cap` variants of one template."""
         rows = self._sample(corpus, "labeled_sample", split=split, most=most, seed=seed, cap=cap, weak=weak)
-        return [Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"]) for row in rows]
+        return [Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"], row["title"]) for row in rows]
 
     def texts(self, corpus: str, recipe: Recipe) -> list[Example]:
         """The texts that TAPT reads, without their labels."""

@@ -53,7 +53,7 @@ def video_records(store: Store, kind: str) -> Iterator[dict[str, Any]]:
             "item_id": video.video_id,
             "kind": kind,
             "text": video.title or "",
-            **dict.fromkeys(["standards", "grade", "split"], ""),
+            **dict.fromkeys(["standards", "grade", "split", "title", "unit"], ""),
             "weak_standards": ";".join(standards),
             "channel": video.channel_title or "",
             "metadata": encodable(json.dumps({"url": url, **details}, ensure_ascii=False)),
