@@ -46,8 +46,19 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
         }
         for table in SOURCE_TABLES:
             inputs[table][source.name] = digest(by_table[table])
-    # This is the one large table that belongs to no source.
-    return inputs | {"standard_similarity": {"": digest(manifest.taxonomy, texstr.alpha)}}
+    # These belong to no source, and seldom change.
+    whole_tables = {
+        "standards": manifest.taxonomy,
+        "prerequisites": manifest.taxonomy,
+        "standard_similarity": (manifest.taxonomy, texstr.alpha),
+        "corpora": manifest.corpora,
+        "evaluations": manifest.evaluations,
+        "trainings": manifest.trainings,
+        "reviews": manifest.decisions,
+        "history_gaps": manifest.gaps,
+        **{f"experiment_{part}": manifest.experiments for part in records.EXPERIMENT_FILES},
+    }
+    return inputs | {table: {"": digest(key)} for table, key in whole_tables.items()}
 
 
 def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
@@ -58,15 +69,18 @@ def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
 
 
 def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
+    """Fill an empty file, or a copy of the last warehouse if there is something to keep."""
+    is_copy = any(kept.values())
     expose_project(connection, lake, draft)
     for table in FIRST_TABLES:
         if not kept.get(table):
             _create(connection, table)
-    _expose_rows(connection, lake, [], [], [])
-    for table in SOURCE_TABLES:
-        if kept[table]:
+    if is_copy:
+        for table in SOURCE_TABLES:
             _keep_only(connection, table, kept[table])
-        else:
+    else:
+        _expose_rows(connection, lake, [], [], [])
+        for table in SOURCE_TABLES:
             _create(connection, table)
     _insert_stale_rows(connection, lake, draft, kept)
     _create(connection, "sources")
@@ -75,8 +89,9 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     run.record(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
-    for view in VIEWS:  # a view may read those before it
-        connection.execute(f"create or replace view {view} as {sql.read(f'views/{view}')}")
+    if not is_copy:
+        for view in VIEWS:  # a view may read those before it
+            connection.execute(f"create view {view} as {sql.read(f'views/{view}')}")
 
 
 def _row_counts(connection: Connection) -> dict[str, int]:
@@ -90,7 +105,7 @@ def _create(connection: Connection, table: str) -> None:
 
 def _keep_only(connection: Connection, table: str, sources: list[str]) -> None:
     """Delete the other sources' rows, or copy these sources' out, whichever touches fewer rows."""
-    kept = "list_contains(?, source)"
+    kept = "list_contains(?::text[], source)"
     [(keeps_most,)] = connection.execute(
         f"select 2 * count(*) filter ({kept}) >= count(*) from {table}", [sources]
     ).fetchall()
@@ -121,9 +136,11 @@ def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept
             with_history_once = archive if part is archive.parts[0] else archive.but(history=[])
             _expose_rows(connection, lake, [with_history_once], [], part.predictions)
             within_part = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
-            for view, names in (("items", archive.items), ("rejects", archive.rejects)):
-                lake.expose(connection, f"archive_{view}", names)
-                connection.register(f"lake_{view}", connection.sql(f"from archive_{view} where {within_part}"))
+            lake.expose(connection, "archive_items", archive.items, records.ITEMS)
+            lake.expose(connection, "archive_rejects", archive.rejects, records.REJECTS)
+            for view in ("items", "rejects"):
+                rows = f"from archive_{view} where {within_part}"
+                connection.execute(f"create or replace temp view lake_{view} as {rows}")
             insert(stale_tables(archive))
 
 

@@ -17,12 +17,14 @@ class Column(NamedTuple):
 
 
 def describe(connection: Connection) -> None:
-    """Put a comment on every table, view and column."""
+    """Put a comment on every table and view, and on every column that does not have it from the last publish."""
     shared = sql.header("dictionary/shared_columns").entries
     headers = {name: sql.header(file) for name, file in SQL_FILES.items()}
     comments = {f"{'view' if name in VIEWS else 'table'} {name}": header.summary for name, header in headers.items()}
     for column in columns_of(connection):
-        comments[f'column {column.table}."{column.name}"'] = (shared | headers[column.table].entries)[column.name]
+        comment = (shared | headers[column.table].entries)[column.name]
+        if comment != column.comment:
+            comments[f'column {column.table}."{column.name}"'] = comment
     statements = [f"comment on {target} is {literal(text)}" for target, text in comments.items()]
     connection.execute("; ".join(["begin", *statements, "commit"]))
 

@@ -18,7 +18,7 @@ from mathtag.core.errors import InputError, MathtagError
 from mathtag.core.files import TEMPORARY_PREFIX, atomic, file_digest, remove, scratch, sync_and_rename
 from mathtag.core.project import Project
 from mathtag.core.version import VERSION
-from mathtag.warehouse.database import Connection, connect, expose
+from mathtag.warehouse.database import Connection, borrowed_connection, expose
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.manifest_file import (
     FILE,
@@ -146,14 +146,14 @@ class Lake:
             yield self.manifest()
 
     @contextmanager
-    def session(self, database: Path | str = ":memory:", **config: str) -> Iterator[Connection]:
-        """A DuckDB connection with bounded memory."""
+    def session(self, preserve_insertion_order: str = "true") -> Iterator[Connection]:
+        """A DuckDB connection with bounded memory, for temporary tables and views."""
         spill_into = self.path(self.area) if self.area or self.root.is_dir() else self.project.root
         limits = {"memory_limit": MEMORY_LIMIT, "threads": str(min(MOST_THREADS, os.cpu_count() or 1))}
         try:
             with (
                 scratch(spill_into) as spill,
-                connect(database, temp_directory=str(spill), **limits, **config) as connection,
+                borrowed_connection(spill, **limits, preserve_insertion_order=preserve_insertion_order) as connection,
             ):
                 yield connection
         except duckdb.Error as error:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -15,7 +16,7 @@ from mathtag.core.files import digest, remove, scratch, sync_and_rename
 from mathtag.core.version import VERSION
 from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
-from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.dictionary import describe
 from mathtag.warehouse.gaps import with_gaps
@@ -100,17 +101,27 @@ def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[
         shutil.copyfile(run.lake.project.warehouse, candidate)
     else:
         kept = {table: [] for table in kept}
-    with run.lake.session(candidate, storage_compatibility_version=STORAGE_VERSION) as connection:
+    with _writing_to(run.lake, candidate) as connection:
         build(connection, run.lake, draft, run, kept)
         audit(connection, set(kept["items"]) & set(kept["predictions"]))
         versions = record_versions(connection, run.lake, draft, unchanged=kept["label_counts"])
         connection.execute("alter table warehouse_info add column inventory json")
         describe(connection)
-        connection.execute("checkpoint")  # closing would do it too, but hide a full disk
-    with run.lake.session(candidate) as connection:  # DuckDB spells a view differently once it has read it from a file
+    with _writing_to(
+        run.lake, candidate
+    ) as connection:  # DuckDB spells a view differently once it has read it from a file
         seal(connection)
-        connection.execute("checkpoint")
     return versions
+
+
+@contextmanager
+def _writing_to(lake: Lake, path: Path) -> Iterator[Connection]:
+    with lake.session() as connection:
+        options = f"type duckdb, storage_version {literal(STORAGE_VERSION)}"
+        connection.execute(f"attach {literal(str(path))} as warehouse ({options}); use warehouse")
+        yield connection
+        connection.execute("checkpoint")  # detaching would do it too, but hide a full disk
+        connection.execute("use memory; detach warehouse")
 
 
 def _stamp(path: Path) -> str:

@@ -78,10 +78,11 @@ def open_current(project: Project, manifest: Manifest | None = None) -> Iterator
         yield connection
 
 
-def inventory(connection: Connection, with_hashes: bool = True) -> dict[str, str]:
+def inventory(connection: Connection, with_hashes: bool = True, with_macros: bool = True) -> dict[str, str]:
     """Each object in the database, with what would change if someone altered it or its rows."""
     shapes = {}
-    for name, shape, table, definition in connection.execute(sql.read("lake/inventory")).fetchall():
+    objects = connection.execute(sql.read("lake/inventory"), {"with_macros": with_macros}).fetchall()
+    for name, shape, table, definition in objects:
         fingerprint = definition and digest(definition)
         if table:
             values = "hash(*columns(lambda name: name != 'inventory'))" if with_hashes else "0"
@@ -94,7 +95,8 @@ def inventory(connection: Connection, with_hashes: bool = True) -> dict[str, str
 
 def seal(connection: Connection) -> None:
     """Record in a new warehouse what it holds, for `check_untouched` in this or a later release."""
-    sealed = inventory(connection) | {_ENGINE: duckdb.__version__}
+    # A publish stores no macro, and DuckDB is slow to list them.
+    sealed = inventory(connection, with_macros=False) | {_ENGINE: duckdb.__version__}
     connection.execute("update warehouse_info set inventory = ?", [json.dumps(sealed)])
 
 

@@ -17,6 +17,6 @@ union all
 
 select schema_name || '.' || function_name, 'macro', null, macro_definition
 from duckdb_functions()
-where database_name = current_database() and not internal
+where $with_macros and database_name = current_database() and not internal
 
 order by name

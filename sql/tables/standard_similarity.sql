@@ -12,4 +12,3 @@ select
     has_links
 from lake_similarity
 cross join lake_info
-order by reference_code, code
