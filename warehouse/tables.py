@@ -13,12 +13,12 @@ from mathtag.core.records import Profile
 from mathtag.core.version import VERSION
 from mathtag.model.calibration import Threshold, calibrations_of, thresholds
 from mathtag.warehouse.cards import readable_card
-from mathtag.warehouse.database import Connection
+from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
 from mathtag.warehouse.upgrade import COMPARABLE_PROBABILITY
 
-# These belong to no source. A publish makes them anew, in this order.
+# These belong to no source. A publish makes them first, in this order.
 FIRST_TABLES = (
     "warehouse_info",
     "standards",
@@ -86,8 +86,12 @@ def expose_content(
 
 def expose_candidates(connection: Connection, prefix: str) -> None:
     """Create the view `<prefix>_candidates`: the rows of `_items` with their `_predictions`, in their units."""
-    connection.execute(sql.read("lake/units"))
-    connection.execute(sql.read("lake/candidates").format(prefix=prefix))
+    connection.execute(sql.read("lake/predicted").format(prefix=prefix))
+    if fetch(connection, f"select unit from {prefix}_items where unit is not null limit 1"):
+        connection.execute(sql.read("lake/units"))
+        connection.execute(sql.read("lake/candidates").format(prefix=prefix))
+    else:  # the rule for units would change nothing, and every query on the view would have to plan it
+        connection.execute(f"create or replace temp view {prefix}_candidates as from {prefix}_predicted")
 
 
 def expose_labels(connection: Connection) -> None:

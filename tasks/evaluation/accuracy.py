@@ -1,5 +1,7 @@
 """Accuracy against reference labels, and what TEXSTR recovers of the misses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -18,7 +20,7 @@ from mathtag.model.card import TRAINED_ON, damaged_model
 from mathtag.tasks.evaluation.diagnosis import diagnosis
 from mathtag.tasks.evaluation.metrics import metrics
 from mathtag.warehouse.cards import read_card
-from mathtag.warehouse.database import expose, fetch
+from mathtag.warehouse.database import Connection, expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import draft_tables, lake_views
@@ -41,8 +43,9 @@ def store_evaluation(lake: Lake, draft: Manifest, profile: Profile) -> Manifest:
     if by_rows in known:  # only unlabeled items have changed
         return draft
     rows = []
-    for split in ("validation", "test"):
-        rows += _evaluations(lake, draft, model_id, split, _outcomes(lake, draft, profile, split, MOST_ROWS_STORED))
+    with _labeled_tables(lake, draft, profile) as connection:
+        for split in ("validation", "test"):
+            rows += _evaluations(lake, draft, model_id, split, _outcomes(connection, lake, split, MOST_ROWS_STORED))
     name = lake.store("evaluations", pa.Table.from_pylist(rows, records.EVALUATIONS))
     return draft.but(evaluations=draft.evaluations | {model_id: name})
 
@@ -64,7 +67,8 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
             f'Set profile = "{profile}" on a source in mathtag.toml, and `mathtag run`.'
         )
     for used in [profile] if profile else manifest.profiles or ["accurate"]:
-        outcomes = _outcomes(lake, manifest, used, split)
+        with _labeled_tables(lake, manifest, used) as connection:
+            outcomes = _outcomes(connection, lake, split)
         if len(outcomes):
             break
     model_id = str(manifest.model_of(used))
@@ -80,15 +84,21 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
     }
 
 
-def _outcomes(lake: Lake, manifest: Manifest, profile: Profile, split: str, most: int | None = None) -> pd.DataFrame:
-    """A row for each labeled item: whether the model got it right."""
+@contextmanager
+def _labeled_tables(lake: Lake, manifest: Manifest, profile: Profile) -> Iterator[Connection]:
+    """A connection with a profile's items and labels, and the families that its model was trained on."""
     trained_on = lake.project.models / str(manifest.model_of(profile)) / TRAINED_ON
     if not is_intact(trained_on):
         raise damaged_model(trained_on.parent, ValueError(f"{TRAINED_ON} is not as it was written"))
     with draft_tables(lake, manifest, profile) as connection:
         expose(connection, "trained_on", [trained_on])
-        parameters = {"split": split, "threshold": lake.project.settings.texstr.threshold, "most": most}
-        return connection.execute(sql.read("lake/outcomes"), parameters).df()
+        yield connection
+
+
+def _outcomes(connection: Connection, lake: Lake, split: str, most: int | None = None) -> pd.DataFrame:
+    """A row for each labeled item: whether the model got it right."""
+    parameters = {"split": split, "threshold": lake.project.settings.texstr.threshold, "most": most}
+    return connection.execute(sql.read("lake/outcomes"), parameters).df()
 
 
 def _evaluations(

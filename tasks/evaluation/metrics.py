@@ -77,13 +77,17 @@ def by_standard(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 def reliability(outcomes: pd.DataFrame) -> pd.DataFrame:
     """Rows in bins of equal width by their first probability: its mean, and how often the label is right."""
-    bins = np.minimum((outcomes["probability"] * BINS).astype(int), BINS - 1)
-    table = outcomes.groupby(bins).agg(
+    table = outcomes.groupby(_bins(outcomes)).agg(
         rows=("hit_at_1", "size"), probability=("probability", "mean"), accuracy=("hit_at_1", "mean")
     )
     return table.assign(low=table.index / BINS, high=(table.index + 1) / BINS).reset_index(drop=True)
 
 
 def calibration_error(outcomes: pd.DataFrame) -> float:
-    table = reliability(outcomes)
-    return float(np.average((table["probability"] - table["accuracy"]).abs(), weights=table["rows"]))
+    """The gap between probability and accuracy in each bin, averaged over the rows."""
+    gaps = np.bincount(_bins(outcomes), weights=outcomes["probability"] - outcomes["hit_at_1"])
+    return float(np.abs(gaps).sum() / len(outcomes))
+
+
+def _bins(outcomes: pd.DataFrame) -> "pd.Series[int]":
+    return (outcomes["probability"] * BINS).astype(int).clip(upper=BINS - 1)
