@@ -12,6 +12,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import certifi
 import duckdb
 import pytest
 from filelock import FileLock
@@ -20,7 +21,7 @@ from hypothesis import settings
 import mathtag
 from mathtag.cli import main
 from mathtag.core import retries, starter
-from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
+from mathtag.core.environment import QUIET_LIBRARIES, collect_garbage_seldom, set_defaults
 from mathtag.core.project import SAMPLES, Project
 from mathtag.core.starter import common_core
 
@@ -40,8 +41,13 @@ set_defaults(QUIET_LIBRARIES)
 for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS"):
     os.environ[f"PREFECT_SERVER_SERVICES_{service}_ENABLED"] = "false"
 os.environ["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
+# Each of Prefect's clients reads the trusted certificates, even for plain HTTP. One is read sooner than all.
+_CERTIFICATE = Path(_HOME.name, "certificate.pem")
+_CERTIFICATE.write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]), encoding="utf-8")
+os.environ["PREFECT_API_SSL_CERT_FILE"] = str(_CERTIFICATE)
 
 retries.STEP_WAIT_SECONDS[:] = [0, 0]
+collect_garbage_seldom()
 
 ROOT = Path(__file__).parents[1]
 
@@ -298,6 +304,30 @@ def small(trained):
     trained.catalog = [[f"p{n}", one.text, one.code if n % 2 else ""] for n, one in enumerate(picked)]
     trained.add_source("a", [["id", "text", "standards"], *trained.catalog])
     return trained
+
+
+@pytest.fixture
+def after_shared_run(run, tmp_path_factory):
+    """Bring a workspace to the state after a command. The first test to ask for that name runs it for all."""
+
+    def advance(workspace, name, *words):
+        def make(folder):
+            outcome = run(workspace, *words)
+            assert outcome.code == 0, outcome.err
+            shutil.copytree(workspace.root, folder)
+
+        saved = made_once(tmp_path_factory, name, make)
+        shutil.rmtree(workspace.root)
+        shutil.copytree(saved, workspace.root)
+        return workspace
+
+    return advance
+
+
+@pytest.fixture
+def small_published(small, after_shared_run):
+    """Turns `small` into the project after its first run."""
+    after_shared_run(small, "small")
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ HEADER = ["id", "text", "standards"]
 LABELS = "select item_id, text, code, probability from labeled_items where source = 'a' order by 1"
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_source_that_goes_bad_keeps_its_rows(small, run, webhook):
-    assert run(small).code == 0
     good, rows = small.rows(LABELS), small.catalog
     for content, message in [
         (None, "No file at"),
@@ -45,8 +45,8 @@ def test_a_source_that_goes_bad_keeps_its_rows(small, run, webhook):
     )
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_jump_in_changed_labels_stops_the_publish_until_it_is_accepted(small, run, webhook):
-    assert run(small).code == 0
     before, rows = small.published(), small.catalog
     small.write_csv(
         "a.csv", [HEADER, *([id, *rest] for (id, *_), (_, *rest) in zip(rows, rows[2:] + rows[:2], strict=True))]

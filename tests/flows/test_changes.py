@@ -69,8 +69,8 @@ def test_each_change_redoes_only_what_depends_on_it(small, run, cleaned, builtin
     ]
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_dry_run_counts_the_work_and_changes_nothing(small, run, cli):
-    assert run(small).code == 0
     small.write_csv(
         "a.csv", [HEADER, *small.catalog[3:], ["p0", "Halve 8", ""], ["x", "Halve 8", ""], ["y", "Add 7", ""]]
     )

@@ -82,8 +82,8 @@ def test_the_model_reads_a_title_before_the_text(trained_root, title, text, read
     pd.testing.assert_frame_equal(labels(title=title, text=text), labels(text=read))
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_source_may_gain_a_title_and_a_unit_but_not_lose_them(small, run):
-    assert run(small).code == 0
     small.write_csv(
         "a.csv", [["id", "text", "standards", "Title", "Unit"], *([*row, "Sums", 1] for row in small.catalog)]
     )

@@ -45,8 +45,8 @@ def test_a_new_source_or_an_archive_that_is_cut_off_is_refused(trained, run):
     assert trained.published() == before
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_source_may_lose_a_tenth_of_its_items_and_no_more(small, run):
-    assert run(small).code == 0
     small.write_csv("a.csv", [HEADER, *small.catalog[7:]])
     assert "shrunk from 60 items to 53" in held_back(small, run)
     small.write_csv("a.csv", [HEADER, *small.catalog[7:], *([f"n{n}", f"Add {n}", ""] for n in range(7))])
@@ -55,8 +55,8 @@ def test_a_source_may_lose_a_tenth_of_its_items_and_no_more(small, run):
     assert run(small).json["last_run"]["items_removed"] == 6
 
 
+@pytest.mark.usefixtures("small_published")
 def test_a_file_that_is_rewritten_during_the_read_is_not_published_short(small, run, monkeypatch):
-    assert run(small).code == 0
     rows, tables = [HEADER, *small.catalog, ["x", "Halve 18", ""]], Inputs.tables
 
     def read_while_it_is_written(*arguments, **named):
@@ -93,8 +93,8 @@ def test_dated_files_of_different_items_are_parts(small, run):
 
 
 @pytest.mark.parametrize("path", ["a.csv", "moved.csv"])
+@pytest.mark.usefixtures("small_published")
 def test_a_source_that_is_renamed_only_in_the_settings_is_not_published_twice(small, run, path):
-    assert run(small).code == 0
     before = small.published()
     small.edit('name = "a"', 'name = "b"')
     small.edit("a.csv", (small.root / "a.csv").rename(small.root / path).name)

@@ -10,8 +10,14 @@ from pathlib import Path
 import pytest
 
 _HEAVY = [
+    "fastapi",
+    "ftfy",
+    "mathtag.commands.runs",
     "mathtag.flows",
     "mathtag.model.training.train",
+    "prefect.flow_engine",
+    "prefect.task_engine",
+    "prefect.utilities.visualization",
     "transformers.models.bert.modeling_bert",
 ]
 

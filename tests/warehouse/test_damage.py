@@ -30,10 +30,9 @@ def largest(workspace, pattern):
 
 
 @pytest.fixture
-def reviewed(trained, run):
+def reviewed(trained, after_shared_run):
     trained.write_csv("sheet.csv", [["source", "item_id", "decision"], ["videos", "v001", "7.G.B.4"]])
-    assert run(trained, "review", "import", trained.root / "sheet.csv").code == 0
-    return trained
+    return after_shared_run(trained, "reviewed", "review", "import", trained.root / "sheet.csv")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import csv
 import json
-import shutil
 
 import openpyxl
 import pytest
@@ -45,24 +44,13 @@ def labels(workspace, item_id):
     return workspace.rows(f"{query}'{item_id}'")[0]
 
 
-@pytest.fixture(scope="module")
-def saved_catalog(tmp_path_factory):
-    return tmp_path_factory.mktemp("catalog") / "project"
-
-
 @pytest.fixture
-def catalog(small, run, saved_catalog):
-    """Sixty training problems without reference labels, whose ids a spreadsheet would mangle. Tests share its run."""
+def catalog(small, after_shared_run):
+    """Sixty training problems without reference labels, whose ids a spreadsheet would mangle."""
     small.catalog = [[f"{n:03}", text, "", "train"] for n, (_, text, _) in enumerate(small.catalog)]
-    if saved_catalog.exists():
-        shutil.rmtree(small.root)
-        shutil.copytree(saved_catalog, small.root)
-        return small
     small.write_csv("a.csv", [HEADER, *small.catalog])
     small.append("[label]\nreview_below = 1\ntop_k = 1")
-    assert run(small).code == 0
-    shutil.copytree(small.root, saved_catalog)
-    return small
+    return after_shared_run(small, "catalog")
 
 
 @pytest.mark.usefixtures("few_examples")
