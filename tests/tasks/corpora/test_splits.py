@@ -7,7 +7,7 @@ import pytest
 
 from mathtag.core.records import CORPORA
 from mathtag.core.settings import TrainSettings
-from mathtag.model.examples import starter_examples, texts_of
+from mathtag.model.examples import Example, starter_examples, texts_of
 from mathtag.model.presets import recipe_for
 from mathtag.model.training.data import training_data
 from mathtag.tasks.taxonomy.store import stored_framework
@@ -74,7 +74,7 @@ def test_held_out_text_reaches_no_training_but_the_papers_tapt(empty, cli):
         "twin": "test",
         "x": "train",
     }
-    assert corpora(empty).labeled("all", "train", None, 0) == [("Open", "problem", ("K.CC.A.2",), None)]
+    assert corpora(empty).labeled("all", "train", None, 0) == [Example("Open", "problem", ("K.CC.A.2",), None)]
     assert texts_of(corpora(empty).texts("all", recipe_for(TrainSettings()))) == ["Open"]
     papers = texts_of(corpora(empty).texts("p", recipe_for(TrainSettings(preset="paper"))))
     assert sorted(papers) == ["Hidden", "Open", "Secret 1", "Secret 3", "secret 2"]

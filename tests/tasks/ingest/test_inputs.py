@@ -56,7 +56,7 @@ def test_files_of_several_formats_share_tables_and_report_their_columns(tmp_path
     pq.write_table(pa.table({"ID": range(5), "text": ["a"] * 5, "ccss": [None] * 5}), tmp_path / "c.parquet")
     inputs = inputs_in(tmp_path, ".")
     assert list(map(len, inputs.tables(600))) == [600, 10]
-    assert inputs.columns == {"id": ["ID", "id"], "text": ["question", "text"], "standards": ["ccss"]}
+    assert inputs.columns == {"id": ["ID", "id"], "text": ["question", "text"], "standards": ["ccss"], "unit": ["unit"]}
 
 
 def test_a_limit_and_a_check_do_not_read_on(tmp_path):
