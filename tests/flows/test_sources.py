@@ -3,12 +3,18 @@
 import os
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from mathtag.core.project import SAMPLES, Project
 
 CHANNEL = '[[sources]]\nname = "channel"\ntype = "youtube"\npath = "@sums"'
+
+
+def without_fractions(table):
+    """They hold no text, and are slow to print."""
+    return table.drop_columns([field.name for field in table.schema if pa.types.is_floating(field.type)])
 
 
 def holding(text, *folders):
@@ -18,7 +24,7 @@ def holding(text, *folders):
         if path.suffix != ".parquet":
             return path.read_bytes()
         with path.open("rb") as file:
-            return str(pq.read_table(file).to_pylist()).encode()
+            return str(without_fractions(pq.read_table(file)).to_pydict()).encode()
 
     return [
         path for folder in folders for path in folder.rglob("*") if path.is_file() and text.encode() in content(path)
@@ -65,6 +71,7 @@ def test_a_project_with_all_three_sources(empty, cli, site, youtube, tiny_encode
         assert holding(key, empty.root, Path(os.environ["PREFECT_HOME"])) == []
 
 
+@pytest.mark.usefixtures("few_examples")
 def test_youtube_data_leaves_every_file_when_it_is_gone_or_too_old(trained, cli, youtube):
     def run():
         return cli("run", "--project", trained.root).code

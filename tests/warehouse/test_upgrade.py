@@ -5,6 +5,7 @@ It has two models, an archive, a review, a removed item, and `sheet.csv`, which 
 
 import csv
 import json
+import shutil
 import tarfile
 
 import duckdb
@@ -26,6 +27,14 @@ KEPT = (
 
 def kept(workspace):
     return {tuple(map(str, row)) for query in KEPT for row in workspace.rows(query)}
+
+
+@pytest.fixture
+def with_similarities(unpack, trained_root):
+    """The project of format 5, with today's similarities for its standards, which take seconds."""
+    old = unpack(5)
+    shutil.copytree(trained_root / "lake/taxonomy", old.root / "lake/taxonomy", dirs_exist_ok=True)
+    return old
 
 
 def test_a_run_keeps_every_label_review_and_model(unpack, run):
@@ -54,9 +63,9 @@ def test_a_run_keeps_every_label_review_and_model(unpack, run):
     assert run(old, "models", "rollback").code == 0
 
 
-def test_what_it_misread_is_corrected_without_a_guard_or_a_lost_review(unpack, repository, run):
+def test_what_it_misread_is_corrected_without_a_guard_or_a_lost_review(with_similarities, repository, run):
     """The second archive adds a workbook whose ids, exponents and labels that release got wrong, with two reviews."""
-    old = unpack(5)
+    old = with_similarities
     with tarfile.open(repository / "tests/cases/format-5-misread.tar.xz") as archive:
         archive.extractall(old.root.parent, filter="data")
     assert {source["status"] for source in run(old).json["sources"]} == {"complete"}
@@ -72,8 +81,8 @@ def test_what_it_misread_is_corrected_without_a_guard_or_a_lost_review(unpack, r
     ]
 
 
-def test_its_sheets_and_reviews_outlast_an_edit_of_white_space(unpack, run):
-    old = unpack(5)
+def test_its_sheets_and_reviews_outlast_an_edit_of_white_space(with_similarities, run):
+    old = with_similarities
     with (old.root / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [row | {"decision": "1"} for row in csv.DictReader(file)]
     old.write_csv("sheet.csv", [list(rows[0]), *(row.values() for row in rows)])
