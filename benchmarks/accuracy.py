@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 from public_data import (
+    ENGLISH_SETS,
     LABELED,
     PAPER_PROJECT,
     REAL_PROJECT,
@@ -26,9 +27,10 @@ from mathtag.core.families import family_of
 from mathtag.core.intervals import share_with_interval
 from mathtag.tasks.evaluation.metrics import calibration_error
 
-DAY_ONE = {"titles": (38, 58), "descriptions": (48, 70), "problems": (40, 62)}
-TRAINED = {"paper": (57, 80), "titles": (52, 74), "descriptions": (60, 82), "problems": (50, 72)}
-FIRST_SUGGEST_MINUTES = 3
+DAY_ONE = {"titles": (48, 65), "descriptions": (58, 78), "problems": (57, 79)}
+STATE_ITEMS, COURSE = (60, 81), (78, 91)
+TRAINED = {"paper": (57, 80), "titles": (52, 74), "descriptions": (62, 82), "problems": (60, 80)}
+FIRST_SUGGEST_SECONDS = 15
 FLAG_CASES = Path(__file__).with_name("cases") / "flags.tsv"
 
 
@@ -61,6 +63,10 @@ def share(rows: pd.DataFrame, column: str) -> tuple[float, str]:
     return 100 * value, f"{100 * value:.1f} ({100 * low:.1f}-{100 * high:.1f})"
 
 
+def figures(rows: pd.DataFrame) -> tuple[float, float]:
+    return share(rows, "hit_at_1")[0], share(rows, "hit_at_3")[0]
+
+
 def accuracy(name: str, rows: pd.DataFrame, targets: tuple[float, float]) -> Checks:
     checks = {}
     for k, target in zip((1, 3), targets, strict=True):
@@ -82,6 +88,33 @@ def report_flags(work: Path, name: str, sets: dict[str, pd.DataFrame], *options:
         print(f"{name}: {rows['review_reason'].isin(['not_math', 'not_english']).mean():.1%} of the {kind} flagged")
 
 
+def context(work: Path, data: Path, split: str | None) -> Checks:
+    """What a course's titles, grades and units add on day one, and that units which say nothing do no harm."""
+    course = pd.read_csv(data / ENGLISH_SETS["course"][0], dtype=str)
+    units = {"its": course["unit"], "shuffled": course["unit"].sample(frac=1, random_state=0).array, "one": "Misc"}
+
+    def with_columns(*names: str, unit: str | None = None) -> pd.DataFrame:
+        rows = course[["id", "text", "standards", "split", *names]]
+        (rows.assign(unit=units[unit]) if unit else rows).to_csv(work / "course.csv", index=False)
+        rows = scored(labeled(work, work / "course.csv", "--kind", "description"), split)
+        accepted = rows["hit_at_1"][~rows["needs_review"]]
+        words = ", ".join(["text", *names, *([f"{unit} unit"] if unit else [])])
+        print(f"course, {words}: {figures(rows)[0]:.1f} / {figures(rows)[1]:.1f}", end="; ")
+        print(f"{len(accepted) / len(rows):.1%} accepted, {accepted.mean():.1%} right", flush=True)
+        return rows
+
+    with_columns()
+    with_columns("grade")
+    checks: Checks = {}
+    for names in (["title"], ["title", "grade"]):
+        without = [figure - 1 for figure in figures(with_columns(*names))]
+        for unit in ("shuffled", "one"):
+            rows = with_columns(*names, unit=unit)
+            checks |= accuracy(f"course, {' and '.join(names)}, {unit} unit", rows, (without[0], without[1]))
+        in_units = with_columns(*names, unit="its")
+    return checks | accuracy("course, title, grade and unit", in_units, COURSE)
+
+
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--split", choices=["test", "validation"], default="test", help="use validation while tuning")
@@ -95,12 +128,19 @@ def main() -> int:
 
         if not (work / "cache").exists():
             minutes = run(work, "suggest", "Add 3/4 and 1/8")
-            checks[f"first suggest: {60 * minutes:.0f} s, under 180"] = minutes < FIRST_SUGGEST_MINUTES
+            checks[f"first suggest: {60 * minutes:.0f} s, under {FIRST_SUGGEST_SECONDS}"] = (
+                60 * minutes < FIRST_SUGGEST_SECONDS
+            )
         day_one = label_sets(None if split == "test" else split)
         for name, rows in day_one.items():
             checks |= accuracy(f"day one, {name}", rows, DAY_ONE[name])
         print(*honesty("day one", pd.concat(day_one.values(), ignore_index=True)), sep="\n")
         report_flags(work, "day one", day_one)
+        states = pd.read_csv(data / ENGLISH_SETS["state items"][0], dtype=str).drop(columns="grade")
+        states.to_csv(work / "states.csv", index=False)
+        states = scored(labeled(work, work / "states.csv", "--kind", "problem"), None if split == "test" else split)
+        checks |= accuracy("day one, state items", states, STATE_ITEMS)
+        checks |= context(work, data, None if split == "test" else split)
 
         for name, sources in {"real": REAL_PROJECT, "paper": PAPER_PROJECT}.items():
             if not (work / name).exists():
@@ -114,12 +154,14 @@ def main() -> int:
         checks |= honesty("trained", pd.concat(trained.values(), ignore_index=True))
         report_flags(work, "trained", trained, "--project", work / "real")
 
+        after = scored(labeled(work, work / "states.csv", "--kind", "problem", "--project", work / "real"), None)
+        checks |= accuracy("trained, state items, against day one", after.loc[states.index], figures(states))
+
         # No second publisher's titles are public. The descriptions are about as short, and span K to 12.
         other, rows_of = data / LABELED["descriptions"][0], None if split == "test" else split
         before = scored(labeled(work, other, "--kind", "title"), rows_of)
-        bar = (share(before, "hit_at_1")[0], share(before, "hit_at_3")[0])
         after = scored(labeled(work, other, *paper), rows_of)
-        checks |= accuracy("trained on titles, descriptions as titles, against day one", after, bar)
+        checks |= accuracy("trained on titles, descriptions as titles, against day one", after, figures(before))
     return verdict(checks)
 
 

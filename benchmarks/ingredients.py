@@ -1,8 +1,8 @@
-"""What each ingredient adds, what a grade hint does, and accuracy by the number of labels, as Markdown rows.
+"""What each ingredient adds on day one and in training, and what a grade hint does, as Markdown rows.
 
     python benchmarks/ingredients.py --data ../shared/data
 
-It trains seven models. With the --keep folder of accuracy.py it reuses that one's project.
+It trains five models. With the --keep folder of accuracy.py it reuses that one's project.
 """
 
 import random
@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 from public_data import REAL_PROJECT, parser_for, timed, workspace, write_project
-from variants import Scored, score, trained, with_labels, without_labels
+from variants import Scored, score, trained, without_labels
 
 from mathtag.core.grades import GRADES
 from mathtag.core.project import Project
 from mathtag.core.starter import common_core
 from mathtag.model.classifier import Classifier
-from mathtag.model.examples import texts_of
+from mathtag.model.examples import NO_OWN_ROWS, texts_of
 from mathtag.model.model import Model
 from mathtag.model.parts.priors import Priors
 from mathtag.model.presets import PRESETS
@@ -27,7 +27,8 @@ from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.lake import Lake
 
 STANDARD, QUICK = PRESETS["standard"], PRESETS["quick"]
-PARTS = {"neural": "head", "linear": "linear model", "neighbors": "neighbors", "prior": "prior"}
+PARTS = {"neural": "head", "linear": "linear model", "prior": "prior"}
+HEADER = "\n| {} | titles | descriptions | problems |\n|---|---|---|---|"
 
 
 def show(name: str, classifier: Classifier, sets: list[Scored], **weights: float) -> None:
@@ -64,29 +65,47 @@ def real_project(folder: Path, data: Path) -> tuple[Classifier, TrainingData]:
     return model.classifiers["title"], training_data("all", model.framework, own, STANDARD)
 
 
+def from_scratch(folder: Path, examples: int | None) -> Classifier:
+    """A model of that many built-in examples, whose encoder is not tuned."""
+    recipe = replace(QUICK, starter_weights=False, max_starter_examples=examples, max_encoded_tokens=None)
+    return trained(folder, replace(training_data("all", common_core(), NO_OWN_ROWS, recipe), other_starter=[]), recipe)
+
+
+def day_one(work: Path, data: Path) -> None:
+    def sets(classifier: Classifier) -> tuple[Classifier, list[Scored]]:
+        return classifier, score(classifier, data, ("train", "validation"))
+
+    show("41 examples a standard, encoder not tuned", *sets(from_scratch(work / "41-examples", 41 * 385)))
+    show("all examples, encoder not tuned", *sets(from_scratch(work / "all-examples", None)))
+    starter = without_labels(work, "starter")
+    take_apart("the starter model", *sets(starter))
+    starter.encoder.tokenizer.enable_truncation(128)
+    show("the starter model, reading 128 tokens", *sets(starter))
+
+
+def with_training(work: Path, data: Path, split: str) -> None:
+    def sets(classifier: Classifier) -> tuple[Classifier, list[Scored]]:
+        return classifier, score(classifier, data, (split,))
+
+    show("the starter model", *sets(without_labels(work, "starter")))
+    standard, rows = real_project(work / "real", data)
+    take_apart("standard", *sets(standard))
+    for name, recipe in {"quick": QUICK, "standard, without TAPT": replace(STANDARD, tapt_steps=0)}.items():
+        show(name, *sets(trained(work / name.replace(",", "").replace(" ", "-"), rows, recipe)))
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--split", choices=["test", "validation"], default="test", help="use validation while tuning")
+    parser.add_argument("--only", choices=["day-one", "trained"], help="print only that table")
     options = parser.parse_args()
     with workspace(options.keep) as work:
-
-        def sets(classifier: Classifier) -> tuple[Classifier, list[Scored]]:
-            return classifier, score(classifier, options.data, (options.split,))
-
-        print("| model | titles | descriptions | problems |\n|---|---|---|---|")
-        standard, data = real_project(work / "real", options.data)
-        take_apart("standard", *sets(standard))
-        take_apart("quick, 0 labels", *sets(without_labels(work, "quick")))
-        show("standard, 0 labels", *sets(without_labels(work, "standard")))
-        variants = {
-            "quick, 100 labels": (with_labels(data, 100), QUICK),
-            "quick, 1000 labels": (with_labels(data, 1000), QUICK),
-            "quick": (data, QUICK),
-            "quick, without the built-in examples": (replace(data, starter=[]), QUICK),
-            "standard, without TAPT": (data, replace(STANDARD, tapt_steps=0)),
-        }
-        for name, (rows, recipe) in variants.items():
-            show(name, *sets(trained(work / name.replace(",", "").replace(" ", "-"), rows, recipe)))
+        if options.only != "trained":
+            print(HEADER.format("day one, on the train and validation rows"))
+            day_one(work, options.data)
+        if options.only != "day-one":
+            print(HEADER.format(f"trained, on the {options.split} rows"))
+            with_training(work, options.data, options.split)
 
 
 if __name__ == "__main__":

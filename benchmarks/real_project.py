@@ -14,7 +14,7 @@ import mathtag
 
 # Acc@1 and Acc@3 of TF-IDF and a linear SVM on these test splits, as recorded with the data.
 SVM = {"titles": (44.5, 64.7), "descriptions": (50.2, 72.6), "problems": (40.8, 55.8)}
-MINUTES = {"standard": 25, "quick": 2}
+MINUTES = {"standard": 40, "quick": 5}
 GIGABYTES = 4
 
 

@@ -1,13 +1,14 @@
-"""Measure the calibration that every model starts from, and write it to core/starter.
+"""Measure the calibration that models start from, and write it to core/starter/calibration.
 
     python benchmarks/starter_calibration.py --data ../shared/data
 
-Run it after a change to the built-in examples or the presets. It reads no test row, and changes no rank.
+Run it after infra/build_starter.py, or a change to the presets. It reads no test row, and changes no rank.
 """
 
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,10 @@ from mathtag.model.training.calibrate import (
     without_dominated_thresholds,
 )
 
-TARGET = Path(__file__).parents[1] / "core/starter/calibration.json"
-# The parts' relative weights, the same for every kind.
-RANKING = Blend(neural=0.45, linear=1.8, neighbors=0.7, hint=1.0, prior=1.0)
+TARGET = Path(__file__).parents[1] / "core/starter/calibration"
+LINEAGES = ("starter", "tuned", "frozen")
+# The parts' relative weights, the same for every kind. A stronger hint would cost too much when a grade is wrong.
+RANKING = Blend(neural=0.7, linear=2.5, hint=1.5, prior=1.5)
 # Many of the public titles are mislabeled, which says nothing of how sharp the blend should be.
 MAX_NOISE = 0.12
 # A publisher's precision is measured on at least this many of its surest rows. The bound is the worst one, less this.
@@ -92,7 +94,7 @@ def bounds_of(outcomes: pd.DataFrame) -> Bounds:
         surest = rows.sort_values("chance", ascending=False, kind="stable")
         return surest["hit"].head(max(MIN_ACCEPTED, (rows["chance"] >= threshold).sum())).mean()
 
-    sets = [rows for _, rows in outcomes.groupby(["model", "set"])]
+    sets = [rows for _, rows in outcomes.groupby("set")]
     return without_dominated_thresholds(
         {str(at): min(precision(rows, at) for rows in sets) - MARGIN for at in THRESHOLDS}
     )
@@ -103,34 +105,40 @@ def with_chances(outcomes: pd.DataFrame, confidence: Confidence) -> pd.DataFrame
 
 
 def print_unseen_publishers(outcomes: pd.DataFrame) -> None:
-    """What each publisher would get from the starter model at a target of 80%, had only the others been measured."""
+    """What each publisher would get at a target of 80%, had only the others been measured."""
     for publisher in outcomes["publisher"].unique():
         is_own = outcomes["publisher"] == publisher
         scored = with_chances(outcomes, fit_confidence(outcomes[~is_own]))
-        own = scored[is_own & (scored["model"] == "frozen")]
+        own = scored[is_own]
         for (name, kind, context), rows in own.groupby(["set", "kind", "context"]):
             threshold = threshold_for(0.8, bounds_of(alike(scored[~is_own], str(kind), str(context))))
             hits = rows["hit"][rows["chance"] >= threshold]
             print(f"unseen: {name}, {context}: {len(hits) / len(rows):.0%} accepted, {hits.mean():.0%} right")
 
 
-def main() -> None:
-    options, blends, frames = parser_for(__doc__).parse_args(), {}, []
-    with workspace(options.keep) as work:
-        for name, preset in {"frozen": "quick", "tuned": "standard"}.items():
-            classifier = without_labels(work, preset)
-            blends[name] = blends_of(classifier, options.data)
-            frames.append(outcomes_of(classifier, blends[name], options.data).assign(model=name))
-    outcomes = pd.concat(frames, ignore_index=True)
+def measure(classifier: Classifier, data: Path) -> dict[str, Any]:
+    blends = blends_of(classifier, data)
+    outcomes = outcomes_of(classifier, blends, data)
     print_unseen_publishers(outcomes)
     confidence = fit_confidence(outcomes)
     scored = with_chances(outcomes, confidence)
     bounds = {kind: {context: bounds_of(alike(scored, kind, context)) for context in CONTEXTS} for kind in KINDS}
     for kind, by_context in bounds.items():
         print(kind, {context: threshold_for(0.8, one) for context, one in by_context.items()})
-    weights = {name: {kind: blend._asdict() for kind, blend in by_kind.items()} for name, by_kind in blends.items()}
-    stored = json.dumps({"confidence": confidence._asdict(), "blends": weights, "bounds": bounds}, indent=1)
-    TARGET.write_text(re.sub(r"(?<=\d,)\s+", " ", stored) + "\n", encoding="utf-8")  # numbers share their lines
+    weights = {kind: blend._asdict() for kind, blend in blends.items()}
+    return {"confidence": confidence._asdict(), "blends": weights, "bounds": bounds}
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--lineage", choices=LINEAGES, action="append", help="measure only this one; may repeat")
+    options = parser.parse_args()
+    with workspace(options.keep) as work:
+        for lineage in options.lineage or LINEAGES:
+            print(lineage)
+            stored = json.dumps(measure(without_labels(work, lineage), options.data), indent=1)
+            compact = re.sub(r"(?<=\d,)\s+", " ", stored)  # numbers share their lines
+            (TARGET / f"{lineage}.json").write_text(f"{compact}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

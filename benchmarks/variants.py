@@ -1,6 +1,5 @@
 """Training variants of the model in this process, and scoring them on the public data."""
 
-import random
 import sys
 import time
 from dataclasses import dataclass, replace
@@ -10,16 +9,19 @@ import numpy as np
 from public_data import LABELED, read_rows
 
 from mathtag.core.errors import UnusableText
+from mathtag.core.settings import Settings
 from mathtag.core.starter import common_core
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES
 from mathtag.formats.markup.text import usable_text
 from mathtag.model.classifier import Classifier
 from mathtag.model.examples import NO_OWN_ROWS, Example, best_ranks, label_matrix, texts_of
+from mathtag.model.model import Model
 from mathtag.model.parts.blend import Scores
 from mathtag.model.presets import PRESETS, Recipe
 from mathtag.model.texts import Texts
 from mathtag.model.training.data import TrainingData, training_data
 from mathtag.model.training.train import train_classifier
+from mathtag.tasks.training.choice import starter_model
 
 
 @dataclass
@@ -61,13 +63,9 @@ def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
     return Classifier.load(folder, data.framework, "cpu")
 
 
-def without_labels(work: Path, preset: str) -> Classifier:
-    recipe = PRESETS[preset]
-    return trained(work / f"{preset}-0", training_data("all", common_core(), NO_OWN_ROWS, recipe), recipe)
-
-
-def with_labels(data: TrainingData, count: int) -> TrainingData:
-    """A random `count` of the labeled rows, from training and validation alike."""
-    rows = [("train", row) for row in data.train] + [("validation", row) for row in data.validation]
-    drawn = random.Random(0).sample(rows, count)
-    return replace(data, **{side: [row for name, row in drawn if name == side] for side in ("train", "validation")})
+def without_labels(work: Path, lineage: str) -> Classifier:
+    """The starter model, or a model of the built-in examples that does not begin as it: "tuned" or "frozen"."""
+    if lineage == "starter":
+        return Model.load(starter_model("accurate", Settings()), "cpu").classifiers["title"]
+    recipe = replace(PRESETS["standard" if lineage == "tuned" else "quick"], starter_weights=False, tapt_steps=0)
+    return trained(work / lineage, training_data("all", common_core(), NO_OWN_ROWS, recipe), recipe)

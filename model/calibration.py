@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mathtag.core import starter
 from mathtag.core.records import KINDS
@@ -11,6 +11,10 @@ from mathtag.core.settings import LabelSettings
 
 # For each threshold, a lower bound on the share of right labels among the items that it accepts.
 Bounds = dict[str, float]
+
+# Models differ in how sure they are of themselves: one that is or began as the starter model, one that tuned another
+# encoder or left it frozen, and one that was stored in format 5.
+Lineage = Literal["starter", "tuned", "frozen", "format-5"]
 
 # An item's own grade makes its label surer, so each kind has bounds for items without one, and with.
 CONTEXTS = WITHOUT_GRADE, WITH_GRADE = "without_grade", "with_grade"
@@ -25,12 +29,12 @@ class Threshold(NamedTuple):
 
 
 @cache
-def starter_calibration() -> dict[str, Any]:
-    """What `benchmarks/starter_calibration.py` has measured on models of the built-in data.
+def public_calibration(lineage: Lineage) -> dict[str, Any]:
+    """What `benchmarks/starter_calibration.py` has measured on a model of the built-in data alone.
 
-    It has the weights of `confidence`, `bounds` by kind and context, and `blends` for a frozen and a tuned encoder.
+    It has the weights of `confidence`, `blends` by kind, and `bounds` by kind and context.
     """
-    return json.loads((starter.FOLDER / "calibration.json").read_text(encoding="utf-8"))
+    return json.loads((starter.FOLDER / "calibration" / f"{lineage}.json").read_text(encoding="utf-8"))
 
 
 def threshold_for(target: float, bounds: Bounds) -> float:

@@ -40,6 +40,8 @@ def _classifier_paragraph(report: dict[str, Any]) -> str:
         f"- Examples: {examples['user']:,} of the user's, {examples['weak']:,} weakly labeled by searches, "
         f"{examples['starter']:,} built in, and {examples['wording']:,} wordings of standards.",
     ]
+    if report.get("from_starter"):
+        lines.append("- It began as the starter model, which has learned from the built-in examples alone.")
     if report["tapt"]:
         lines.append(f"- {tapt_sentence(report['tapt'])}")
     for kind, figures in report["validation"].items():

@@ -11,7 +11,7 @@ import numpy as np
 from mathtag.core.files import write_json
 from mathtag.core.framework import Framework
 from mathtag.model.arithmetic import lengths
-from mathtag.model.calibration import starter_calibration
+from mathtag.model.calibration import public_calibration
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.runtime import ensure_exported, load_encoder
 from mathtag.model.encoders.static_encoder import StaticEncoder
@@ -32,7 +32,7 @@ class Classifier:
     encoder: Any  # any `Embedder`, but an `OnnxEncoder` cannot be saved
     head: Head
     linear: LinearModel | None = None
-    neighbors: Neighbors | None = None
+    neighbors: Neighbors | None = None  # only in a stored model that was trained with them
     prior: list[float] | None = None  # the log odds of each standard, whatever the text
     gate: list[float] | None = None  # the weights and bias of a logistic regression that finds text that is not math
     blends: dict[str, Blend] = field(default_factory=dict)
@@ -62,14 +62,13 @@ class Classifier:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for part in filter(None, [self.encoder, self.head, self.linear, self.neighbors]):
+        for part in filter(None, [self.encoder, self.head, self.linear]):
             part.save(folder)
         layout = {
             "static": isinstance(self.encoder, StaticEncoder),
             **self.encoder.reading._asdict(),
             "cosine": self.head.cosine,
             "linear": self.linear is not None,
-            "neighbors": self.neighbors is not None,
             "blends": {kind: blend._asdict() for kind, blend in self.blends.items()},
             "confidences": {kind: confidence._asdict() for kind, confidence in self.confidences.items()},
             "prior": self.prior,
@@ -84,14 +83,15 @@ class Classifier:
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
         # A classifier of format 5 has no prefix and no confidences.
         reading = Reading(layout["pooling"], layout["max_length"], layout.get("prefix", ""))
-        confidences = layout.get("confidences") or dict.fromkeys(layout["blends"], starter_calibration()["confidence"])
+        confidences = layout.get("confidences")
+        confidences = confidences or dict.fromkeys(layout["blends"], public_calibration("format-5")["confidence"])
         linear = LinearModel.load(folder) if layout["linear"] else None
         return cls(
             Priors(framework),
             StaticEncoder.load(folder, reading, linear) if layout["static"] else load_encoder(folder, reading, device),
             Head.load(folder, layout["cosine"]),
             linear,
-            Neighbors.load(folder) if layout["neighbors"] else None,
+            Neighbors.load(folder) if layout.get("neighbors") else None,
             layout["prior"],
             layout["gate"],
             {kind: Blend(**blend) for kind, blend in layout["blends"].items()},

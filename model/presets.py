@@ -15,7 +15,7 @@ class Recipe:
     seed: int = 0
     pooling: Literal["mean", "cls"] = "mean"  # under "mean", an encoder that names another pooling gets its own
     batch_size: int = 32
-    max_length: int = 128  # tokens kept of a text
+    max_length: int = 256  # tokens kept of a text
     short_length: int = 128  # tokens kept by a classifier that sees no problems
 
     tapt_corpus: CorpusName | None = "all"  # None gives each classifier the corpus of its own kind
@@ -34,6 +34,7 @@ class Recipe:
     patience: int = 2
     learning_rate: float = 5e-4
     whole_learning_rate: float = 5e-5  # for an encoder whose layers are all tuned
+    starter_learning_rate: float = 2e-4  # for an encoder that begins as the starter model's
     head_learning_rate: float = 1e-3
     max_steps: int | None = None
     max_tokens: int | None = 2_000_000  # seen over all epochs; with `max_rows`, it bounds the time on any catalog
@@ -41,9 +42,10 @@ class Recipe:
     max_rows: int | None = 20_000  # caps the user's labeled rows, and the TAPT corpus
     family_cap: int | None = 10  # variants of a template that TAPT reads, or that fine-tuning sees with the same labels
     starter_examples: bool = True
+    starter_weights: bool = True  # begin as the starter model, where the encoder and the framework are its own
+    max_starter_examples: int | None = 16_000  # that the encoder reads; the linear model reads all
     own_repeats: int = 2  # how often an epoch shows each of the user's labeled rows
     linear_blend: bool = True
-    neighbors: bool = True
     prior: bool = True
 
 
@@ -75,9 +77,9 @@ PRESETS = {
         max_encoded_tokens=None,
         max_rows=None,
         starter_examples=False,
+        starter_weights=False,
         own_repeats=1,
         linear_blend=False,
-        neighbors=False,
         prior=False,
     ),
 }
@@ -90,7 +92,7 @@ def recipe_for(settings: TrainSettings) -> Recipe:
     if settings.epochs or settings.max_steps:
         overrides["max_tokens"] = None  # the user has said how long to train
     if settings.learning_rate:
-        overrides["whole_learning_rate"] = settings.learning_rate
+        overrides |= dict.fromkeys(["whole_learning_rate", "starter_learning_rate"], settings.learning_rate)
     if settings.learning_rate and not PRESETS[settings.preset].tuned_share:
         overrides["head_learning_rate"] = settings.learning_rate
     return replace(PRESETS[settings.preset], **overrides)

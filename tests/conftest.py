@@ -226,8 +226,8 @@ def few_examples(monkeypatch):
     from mathtag.model import examples
     from mathtag.model.training import data, transfer
 
-    monkeypatch.setattr(data, "starter_examples", lambda: examples.starter_examples()[::30])
-    monkeypatch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::30])
+    monkeypatch.setattr(data, "starter_examples", lambda: examples.starter_examples()[::120])
+    monkeypatch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::120])
 
 
 @pytest.fixture(scope="session")
@@ -241,7 +241,7 @@ def trained_root(tmp_path_factory, tiny_encoder):
         train = f"encoder = '{tiny_encoder}'\ntapt_steps = 5\nepochs = 1\nlearning_rate = 0.003\n"
         (root / "mathtag.toml").write_text(f"{sources}[train]\n{train}")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(data, "starter_examples", lambda: starter_examples()[::3])
+            patch.setattr(data, "starter_examples", lambda: starter_examples()[::12])
             mathtag.flows.server.reach_prefect(root.parent)
             mathtag.flows.nightly(root)
 
@@ -263,7 +263,7 @@ def distilled(trained_root, tmp_path_factory):
 
     def make(root):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::6])
+            patch.setattr(transfer, "starter_examples", lambda: examples.starter_examples()[::24])
             choice.model_to_label_with(Project.open(shutil.copytree(trained_root, root)), "fast")
 
     return next(made_once(tmp_path_factory, "distilled", make).glob("models/*-fast-*"))
@@ -300,7 +300,7 @@ def small(trained):
     settings, lake = trained.settings.read_text(), Lake(trained.project)
     trained.settings.write_text(settings[: settings.index("[[sources]]")] + settings[settings.index("[train]") :])
     lake.commit(lake.manifest().but(sources=[], splits=[], corpora=None, gaps=[], versions={}))
-    picked = [one for one in starter.examples() if one.kind == "problem"][1::48][:60]
+    picked = [one for one in starter.examples() if one.kind == "problem"][1::300][:60]
     trained.catalog = [[f"p{n}", one.text, one.code if n % 2 else ""] for n, one in enumerate(picked)]
     trained.add_source("a", [["id", "text", "standards"], *trained.catalog])
     return trained

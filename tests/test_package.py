@@ -39,9 +39,9 @@ def test_the_demo_runs_cleanly_from_the_wheel(wheel, tiny_encoder, tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "installed")
     settings = tmp_path / "installed/mathtag/core/samples/mathtag.toml"
     settings.write_text(f"{settings.read_text()}encoder = '{tiny_encoder}'\nlinear_blend = false\n")
-    for path in (tmp_path / "installed/mathtag/core/starter/standards").glob("*.tsv"):
+    for path in (tmp_path / "installed/mathtag/core/starter/examples").glob("*.tsv"):
         lines = enumerate(path.read_text(encoding="utf-8").splitlines(keepends=True))
-        path.write_text("".join(line for n, line in lines if n % 10 == 0 or "\tsummary\t" in line), encoding="utf-8")
+        path.write_text("".join(line for n, line in lines if n % 40 == 0), encoding="utf-8")
     # Without site (-S), the editable install of the checkout is out of sight.
     paths = os.pathsep.join([str(tmp_path / "installed"), *site.getsitepackages()])
     environment = {

@@ -12,7 +12,7 @@ from mathtag.core.files import atomic, digest, file_digest, remove, write_json
 from mathtag.core.project import Project
 from mathtag.core.urls import hide_secrets
 from mathtag.core.version import FORMAT_VERSION
-from mathtag.model.calibration import starter_calibration
+from mathtag.model.calibration import public_calibration
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.manifest import Manifest
 
@@ -102,12 +102,12 @@ def upgrade_connection(connection: Connection, format_version: int) -> None:
 
 
 def upgraded_card(card: dict[str, Any]) -> dict[str, Any]:
-    """A model of format 5 has no bounds. It takes the starter model's, provided that its scores are comparable."""
+    """A model of format 5 has no bounds. It takes the public ones, provided that its scores are comparable."""
     if card["format_version"] < FORMAT_VERSION:
         for classifier in card["classifiers"].values():
             for kind, calibration in classifier["calibration"].items():
                 if card["recipe"]["linear_blend"] or calibration["calibrated_on"] == "validation":
-                    calibration["bounds"] = starter_calibration()["bounds"][kind]
+                    calibration["bounds"] = public_calibration("format-5")["bounds"][kind]
                 else:
                     calibration |= {"bounds": {}, "calibrated_on": "nothing"}
     return card

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from mathtag.core.files import digest, file_digest
@@ -23,13 +24,10 @@ def _rows(path: Path) -> list[list[str]]:
 
 
 @cache
-def _entries() -> list[StarterExample]:
-    return [StarterExample(*row) for name in FILES for row in _rows(FOLDER / "standards" / f"{name}.tsv")]
-
-
 def fingerprint() -> str:
-    """Changes with any of the data."""
-    return digest(*(file_digest(path) for path in sorted(FOLDER.rglob("*")) if path.suffix in (".tsv", ".json")))
+    """Changes with any of the data, and with the starter model's weights and calibration."""
+    paths = sorted(path for path in FOLDER.rglob("*") if path.suffix in (".tsv", ".json", ".npz"))
+    return digest(*map(file_digest, paths))
 
 
 @cache
@@ -38,9 +36,7 @@ def common_core() -> Framework:
     domain_names = {row[0]: row[1] for row in _rows(FOLDER / "domains.tsv")}
     breadth = {code: (int(parts), advanced == "1") for code, parts, advanced in _rows(FOLDER / "breadth.tsv")}
     standards = []
-    for code, kind, summary in _entries():
-        if kind != "summary":
-            continue
+    for code, summary in _rows(FOLDER / "summaries.tsv"):
         level, domain, cluster, _ = code.split(".")
         in_high_school = level.startswith("HS")
         # In high school the category stays (HSS.MD), since MD alone is another domain.
@@ -65,8 +61,11 @@ def common_core() -> Framework:
     return Framework("Common Core", tuple(standards), tuple(links), spelling="common-core")
 
 
+@cache
 def examples() -> list[StarterExample]:
-    return [entry for entry in _entries() if entry.kind != "summary"]
+    """All callers share the list. In the files, a code ends in a letter where the example is about that part."""
+    rows = (row for name in FILES for row in _rows(FOLDER / "examples" / f"{name}.tsv"))
+    return [StarterExample(code.rstrip(ascii_lowercase), kind, text) for code, kind, text in rows]
 
 
 def not_math() -> list[str]:

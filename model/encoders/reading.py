@@ -78,6 +78,14 @@ def _settings(name: str, file: str) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
+def download(name: str, file: str) -> Path:
+    """A file of a pinned encoder, from the Hub's cache if it is there."""
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=REVISIONS[name]))
+    except Exception as error:  # the Hub's client and its HTTP library share no narrower base
+        raise not_loaded(name, error) from error
+
+
 def not_loaded(name: str, error: Exception) -> MathtagError:
     action = "loaded" if Path(name).is_dir() else "downloaded"
     return MathtagError(

@@ -125,8 +125,10 @@ def export(folder: Path, reading: Reading) -> None:
         traced = str(draft / "traced.onnx")
         module = _HiddenStates(encoder.network).eval()
         axes = {"input_ids": {0: "rows", 1: "tokens"}}
-        # The tracing exporter takes a sixth of the time of the one that uses dynamo.
-        torch.onnx.export(module, example, traced, input_names=["input_ids"], dynamic_axes=axes, dynamo=False)
+        # The tracing exporter takes a sixth of the time of the one that uses dynamo. Without folding, the graph's
+        # weights keep their names and shapes, which the starter model relies on.
+        options: dict[str, Any] = {"dynamo": False, "do_constant_folding": False}
+        torch.onnx.export(module, example, traced, input_names=["input_ids"], dynamic_axes=axes, **options)
         onnx.save(onnx.load(traced), draft / GRAPH, save_as_external_data=True, location=WEIGHTS)
         shutil.copymode(draft / GRAPH, draft / WEIGHTS)  # onnx makes it readable by its owner alone
         vectors = OnnxEncoder(draft / GRAPH, load_tokenizer(folder, reading.max_length), reading).vectors(probes)

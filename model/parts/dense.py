@@ -14,8 +14,6 @@ COSINE_SCALE = 20.0
 VOTE_SHARPNESS = 10.0
 # Blocks are small, since each row has a number for every example, and a single text costs a whole block.
 VOTE_BLOCK_ROWS = 128
-# Whitening is shrunk this far toward none at all, since a standard has few examples.
-SHRINKAGE = 0.5
 
 
 @dataclass
@@ -42,23 +40,15 @@ class Head:
 
 @dataclass
 class Neighbors:
-    """The examples' vectors, in a space that discounts the ways in which one standard's examples differ."""
+    """The examples' vectors, in a space that discounts the ways in which one standard's examples differ.
+
+    Training does not make these, since they add nothing to a tuned head. Stored models that have them still need them.
+    """
 
     center: np.ndarray
     whitening: np.ndarray
     vectors: np.ndarray
     shares: sparse.csr_array  # examples by standards: how each example's vote is shared among its labels
-
-    @classmethod
-    def fit(cls, vectors: np.ndarray, shares: np.ndarray) -> Self:
-        vectors = normalize(vectors)
-        means = shares.T @ vectors / shares.sum(0)[:, None]
-        covariance = np.cov(vectors - shares @ means, rowvar=False)
-        spherical = np.eye(len(covariance)) * max(np.trace(covariance) / len(covariance), 1e-9)
-        variances, axes = np.linalg.eigh((1 - SHRINKAGE) * covariance + SHRINKAGE * spherical)
-        center = means.mean(0)
-        whitening = (axes / np.sqrt(variances)).astype(np.float32)
-        return cls(center, whitening, normalize((vectors - center) @ whitening), sparse.csr_array(shares))
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         """The log of each standard's votes. Every example votes, and a near one counts exponentially more."""
@@ -68,11 +58,6 @@ class Neighbors:
     def _votes(self, block: np.ndarray) -> np.ndarray:
         nearness = multiply(self.vectors, block.T)
         return (self.shares.T @ np.exp(nearness, out=nearness)).T
-
-    def save(self, folder: Path) -> None:
-        shares = self.shares.tocoo()
-        space = {"center": self.center, "whitening": self.whitening, "vectors": self.vectors.astype(np.float16)}
-        save_arrays(folder / "neighbors.safetensors", **space, shares=shares.data, rows=shares.row, columns=shares.col)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

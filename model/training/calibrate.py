@@ -11,13 +11,13 @@ from scipy.special import expit, logit
 
 from mathtag.core.families import family_of
 from mathtag.core.intervals import Z_95_ONE_SIDED, effective_rows, share_with_interval
-from mathtag.model.calibration import CONTEXTS, WITH_GRADE, WITHOUT_GRADE, Bounds, starter_calibration
+from mathtag.model.calibration import CONTEXTS, WITH_GRADE, WITHOUT_GRADE, Bounds, Lineage, public_calibration
 from mathtag.model.examples import Example, label_matrix, texts_of
 from mathtag.model.parts.blend import Blend, Confidence, Scores, evidence
 from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
 
-# With fewer distinct validation texts of a kind, the parts keep the starter model's weights.
+# With fewer distinct validation texts of a kind, the parts keep the weights that were measured on public data.
 MIN_ROWS = 50
 THRESHOLDS = (np.arange(20, 100) / 100).tolist()
 # A bound that was measured across publishers counts for as much as this many accepted rows of the user's.
@@ -25,7 +25,7 @@ PUBLIC_ROWS = 100
 
 # For each weight that is fitted: its highest value, and the penalty for moving it from its start.
 # The prior is not fitted, since validation would tie it to one catalog's mix of grades.
-_WEIGHTS = {"neural": (5, 40.0), "linear": (20, 4.0), "neighbors": (5, 40.0), "hint": (1.5, 10.0)}
+_WEIGHTS = {"neural": (5, 40.0), "linear": (20, 4.0), "hint": (1.5, 10.0)}
 _PARTS = (*_WEIGHTS, "prior")
 _SHARPNESS_PENALTY, _NOISE_PENALTY = 10.0, 50.0
 # How far one publisher's log odds of a right label usually lie from the others'.
@@ -33,20 +33,20 @@ _BIAS_SPREAD = 0.2
 
 
 def calibrate(
-    scores: Scores, rows: Sequence[Example], kind: str, tuned: bool, priors: Priors
+    scores: Scores, rows: Sequence[Example], kind: str, lineage: Lineage, priors: Priors
 ) -> tuple[Blend, Confidence, dict[str, Any]]:
-    """Calibrate on one kind's validation rows, and report for the card. A `tuned` encoder is surer of itself."""
-    starter = starter_calibration()
+    """Calibrate on one kind's validation rows, and report for the card."""
+    public = public_calibration(lineage)
     missing_parts = [part for part in _PARTS if part not in scores]
-    blend = Blend(**starter["blends"]["tuned" if tuned else "frozen"][kind] | dict.fromkeys(missing_parts, 0.0))
-    if not (blend.linear or blend.neighbors):
+    blend = Blend(**public["blends"][kind] | dict.fromkeys(missing_parts, 0.0))
+    if not blend.linear:
         blend = blend._replace(neural=1.0)
     # The public bounds were measured on models with every part.
     calibrated_on = "nothing" if missing_parts else "starter"
     if len(set(texts_of(rows))) >= MIN_ROWS:
         blend = _fit_weights(scores, label_matrix(rows, priors.framework), row_weights(rows), blend)
         calibrated_on = "validation"
-    confidence = Confidence(**starter["confidence"])
+    confidence = Confidence(**public["confidence"])
     features, hits = first_labels(scores, rows, blend, priors)
     outcomes = pd.DataFrame({"chance": confidence.chances(features), "hit": hits})
     outcomes["family"] = [family_of(row.text) for row in rows]
@@ -54,11 +54,11 @@ def calibrate(
     shift = _bias_shift(outcomes)
     bounds = {}
     for context in CONTEXTS:
-        public = {} if missing_parts else starter["bounds"][kind][context]
+        public_bounds = {} if missing_parts else public["bounds"][kind][context]
         own = outcomes[outcomes["context"] == context]
-        if context == WITH_GRADE and not public:
+        if context == WITH_GRADE and not public_bounds:
             own = outcomes  # a grade only adds to the chance that a label is right
-        unshifted = bounds_with_validation(public, own)
+        unshifted = bounds_with_validation(public_bounds, own)
         bounds[context] = {f"{expit(logit(float(at)) + shift):.4f}": bound for at, bound in unshifted.items()}
     report = {"calibrated_on": calibrated_on, "validation_rows": len(rows), "bounds": bounds}
     return blend, confidence._replace(bias=confidence.bias + shift), report

@@ -2,15 +2,19 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mathtag.core.framework import Framework
 from mathtag.core.records import CORPORA
+from mathtag.core.settings import MINILM
+from mathtag.core.starter import common_core
 from mathtag.model.examples import Example, OwnRows, starter_examples, texts_of, wording_examples
 from mathtag.model.presets import Recipe
 
 # Built-in examples pad a TAPT corpus that is smaller than this.
 MIN_TAPT_TEXTS = 5000
+# A classifier that begins as the starter model goes over built-in examples only so as not to forget them.
+MIN_REHEARSED, REHEARSED_PER_ROW = 1500, 2
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,17 @@ class TrainingData:
     tapt_texts: list[str]
     weak: Sequence[Example] = ()
     wording_repeats: int = 1  # with 0, the wording only starts the head
+    other_starter: Sequence[Example] = ()  # the built-in examples that only the linear model reads
+    from_starter: bool = False  # whether the classifier begins as the starter model
 
     @property
     def examples(self) -> list[Example]:
+        """What the encoder learns from."""
         return [*self.wording, *self.starter, *self.train, *self.weak]
+
+    @property
+    def all_examples(self) -> list[Example]:
+        return [*self.examples, *self.other_starter]
 
     def repeats(self, own_repeats: int) -> list[int]:
         """How often an epoch shows each of `examples`."""
@@ -50,5 +61,16 @@ def training_data(name: str, framework: Framework, own: OwnRows, recipe: Recipe)
         texts += random.Random(recipe.seed).sample(padding, min(len(padding), MIN_TAPT_TEXTS - len(texts)))
     train, validation, weak = map(in_corpus, (own.train, own.validation, own.weak))
     starter = in_corpus(built_in) if recipe.starter_examples or not train else []
+    random.Random(recipe.seed).shuffle(starter)
+    from_starter = begins_as_starter(recipe, framework)
+    count = recipe.max_starter_examples or len(starter)
+    if from_starter:
+        count = min(count, max(MIN_REHEARSED, REHEARSED_PER_ROW * (len(train) + len(weak))))
     wording = wording_examples(framework)
-    return TrainingData(framework, CORPORA[name], wording, starter, train, validation, tapt_corpus, texts, weak)
+    data = TrainingData(framework, CORPORA[name], wording, starter[:count], train, validation, tapt_corpus, texts, weak)
+    return replace(data, other_starter=starter[count:], from_starter=from_starter)
+
+
+def begins_as_starter(recipe: Recipe, framework: Framework) -> bool:
+    is_wanted = recipe.starter_weights and recipe.starter_examples
+    return is_wanted and recipe.encoder == MINILM and framework.codes == common_core().codes

@@ -1,7 +1,7 @@
 """Distilling a full model into the fast profile's model.
 
 The distilled model keeps the linear model, prior and hints, which are cheap. A static encoder and a head stand in for
-the transformer, its head and the neighbors.
+the transformer and its head.
 """
 
 import math
@@ -84,7 +84,8 @@ def distill_model(full: Model, asks_full_model: bool, own: OwnRows = NO_OWN_ROWS
         "doubt_margins": DOUBT_MARGINS if asks_full_model else {},
         "classifiers": reports,
     }
-    shutil.copyfile(full.folder / TRAINED_ON, temporary / TRAINED_ON)
+    if (full.folder / TRAINED_ON).exists():  # the starter model, which is never evaluated, has none
+        shutil.copyfile(full.folder / TRAINED_ON, temporary / TRAINED_ON)
     finish_folder(temporary, card, full.framework)
     remove(folder)  # a damaged one, or one with these weights and an outdated card
     sync_and_rename(temporary, folder)
@@ -97,7 +98,7 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
     epoch = transfer.epoch()
     texts = sorted(dict.fromkeys(epoch), key=len)
     vectors = _encode(full, texts, "Running the full model")
-    # One mix of the head and the neighbors serves every kind, since their blends differ mostly in scale.
+    # One mix of the head and any neighbors serves every kind, since their blends differ mostly in scale.
     mix = Blend(*np.mean(list(full.blends.values()), 0))
     batches = np.array_split(vectors, math.ceil(len(vectors) / BATCH_SIZE))
     targets = torch.from_numpy(np.concatenate([mix.total(full.dense_scores(batch)) for batch in batches]))

@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -21,10 +21,11 @@ from mathtag.model.parts.dense import COSINE_SCALE, Head
 from mathtag.model.presets import Recipe
 from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.model.training.data import TrainingData
-from mathtag.model.training.loop import Loop, drop_attention_dropout, mixed_precision, trainable
+from mathtag.model.training.loop import Loop, mixed_precision, speed_up_attention, trainable
 
 # With fewer validation rows than this, their score is noise, and every epoch is run.
 MIN_ROWS_TO_STOP_ON = 50
+HEAD_START_ROWS = 5000
 # These architectures keep their layers in `encoder.layer`, and each layer takes the hidden states and a mask.
 _SPLITTABLE = ("bert", "roberta", "xlm-roberta")
 
@@ -96,17 +97,23 @@ class TunedEncoder:
 
 
 class TrainableHead(torch.nn.Module):
-    """A `Head` while it learns. Each standard's row starts at the mean of its examples' vectors, so it needs one."""
+    """A `Head` while it learns."""
 
-    def __init__(self, vectors: torch.Tensor, examples: Sequence[Example], framework: Framework, cosine: bool) -> None:
+    def __init__(self, head: Head, framework: Framework, device: torch.device) -> None:
         super().__init__()
+        self.weight = torch.nn.Parameter(torch.tensor(head.weight, device=device))
+        self.bias = torch.nn.Parameter(torch.tensor(head.bias, device=device))
+        self.framework = framework
+        self.cosine = head.cosine
+
+    @classmethod
+    def at_means(cls, vectors: torch.Tensor, examples: Sequence[Example], framework: Framework, cosine: bool) -> Self:
+        """Start each standard's row at the mean of its examples' vectors. So each needs an example."""
         shares = torch.tensor(label_shares(examples, framework), device=vectors.device)
         means = shares.T @ vectors / shares.sum(0).unsqueeze(1)
         weight = normalize(means if cosine else means - means.mean(0))
-        self.weight = torch.nn.Parameter(weight)
-        self.bias = torch.nn.Parameter(means.new_zeros(len(means)) if cosine else -weight @ means.mean(0))
-        self.framework = framework
-        self.cosine = cosine
+        bias = means.new_zeros(len(means)) if cosine else -weight @ means.mean(0)
+        return cls(Head(weight.cpu().numpy(), bias.cpu().numpy(), cosine), framework, vectors.device)
 
     def forward(self, vectors: torch.Tensor) -> torch.Tensor:
         if self.cosine:
@@ -130,10 +137,16 @@ class FinetuneReport:
     validation_mrr: list[float]  # the mean reciprocal rank after each epoch, if there were enough rows to stop on
 
 
+class Known(NamedTuple):
+    """What a classifier that begins as the starter model is to keep."""
+
+    head: Head
+    probabilities: np.ndarray  # the starter model's for each of `TrainingData.starter`, in place of their labels
+
+
 class Tuned(NamedTuple):
     head: TrainableHead
     report: FinetuneReport
-    vectors: np.ndarray  # for the first examples, as many as the encoder read
     validation_vectors: np.ndarray
 
 
@@ -144,23 +157,35 @@ def planned_steps(lengths: Sequence[int], recipe: Recipe) -> int:
     return min(steps, recipe.max_steps or steps)
 
 
-def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: Checkpoints = NO_CHECKPOINTS) -> Tuned:
+def finetune(
+    encoder: Encoder,
+    data: TrainingData,
+    recipe: Recipe,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
+    known: Known | None = None,
+) -> Tuned:
     """Train the encoder in place, and leave it with the weights of the epoch that did best on validation."""
     rows = encoder.tokenize(texts_of(data.examples))
     count = bisect(list(accumulate(map(len, rows))), recipe.max_encoded_tokens or math.inf)
     train = data.examples[:count]
     rows = rows[:count] + encoder.tokenize(texts_of(data.validation))
     tuned = TunedEncoder(encoder, rows, recipe)
-    start = train if recipe.cosine_head else train[: len(data.wording)]
-    head = TrainableHead(tuned.embed(range(len(start)), "Starting the head"), start, data.framework, recipe.cosine_head)
     targets = torch.tensor(label_shares(train, data.framework), device=encoder.device)
+    if known:
+        head = TrainableHead(known.head, data.framework, encoder.device)
+        targets[len(data.wording) :][: len(data.starter)] = torch.tensor(known.probabilities)
+    else:
+        first = train[: len(data.wording) + (HEAD_START_ROWS if recipe.cosine_head else 0)]
+        vectors = tuned.embed(range(len(first)), "Starting the head")
+        head = TrainableHead.at_means(vectors, first, data.framework, recipe.cosine_head)
     if not recipe.attention_dropout:
-        drop_attention_dropout(encoder.network)
+        speed_up_attention(encoder.network)
 
     epoch_rows = np.repeat(np.arange(count), data.repeats(recipe.own_repeats)[:count])
     lengths = [len(rows[row]) for row in epoch_rows]
     epoch_steps = math.ceil(len(lengths) / recipe.batch_size)
-    groups = [(tuned.parameters, tuned.learning_rate), (list(head.parameters()), recipe.head_learning_rate)]
+    rate = recipe.starter_learning_rate if known else tuned.learning_rate
+    groups = [(tuned.parameters, rate), (list(head.parameters()), recipe.head_learning_rate)]
     loop = Loop("finetuning", groups, planned_steps(lengths, recipe), checkpoints)
     scores = loop.extra.setdefault("scores", [])
     for batch in loop.batches(lengths, recipe.batch_size, random.Random(recipe.seed)):
@@ -184,5 +209,5 @@ def finetune(encoder: Encoder, data: TrainingData, recipe: Recipe, checkpoints: 
     if scores:
         loop.set_weights(loop.extra["best_weights"])
         kept_epoch = int(np.argmax(scores)) + 1
-    final = tuned.embed(range(len(rows)), "Indexing examples").cpu().numpy()
-    return Tuned(head, FinetuneReport(count, loop.done, epochs, kept_epoch, scores), final[:count], final[count:])
+    validation = tuned.embed(range(count, len(rows)), "Validating").cpu().numpy()
+    return Tuned(head, FinetuneReport(count, loop.done, epochs, kept_epoch, scores), validation)

@@ -123,15 +123,22 @@ def trainable(network: Any, frozen_embeddings: bool) -> list[Parameter]:
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """Multiply in bfloat16 while training, where the hardware has it. Weights, validation and labeling stay 32-bit."""
+    return torch.autocast(device.type, torch.bfloat16) if _has_bfloat16(device) else nullcontext()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        is_native = device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))
-    return torch.autocast(device.type, torch.bfloat16) if is_native else nullcontext()
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))
 
 
-def drop_attention_dropout(network: torch.nn.Module) -> None:
-    """Attention dropout rules out the CPU's fused kernel, which saves much memory and a third of the time."""
+def speed_up_attention(network: Any) -> None:
+    """Turn off attention dropout, which rules out the fused kernel and costs a third of the time.
+
+    In bfloat16 on a CPU that kernel is slow on short texts, and plain matrix products train twice as fast.
+    """
+    if network.device.type == "cpu" and _has_bfloat16(network.device):
+        network.set_attn_implementation("eager")
     for module in network.modules():
         if type(module).__name__.endswith("SelfAttention") and isinstance(getattr(module, "dropout", None), Dropout):
             module.dropout = Dropout(0.0)

@@ -1,5 +1,6 @@
 """Fitting the linear model, the prior, and the gate that finds text that is not math."""
 
+import random
 import warnings
 from collections.abc import Sequence
 
@@ -10,11 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from mathtag.core import progress
+from mathtag.core import progress, starter
 from mathtag.core.framework import Framework
-from mathtag.model.examples import Example, label_matrix, label_shares
+from mathtag.model.encoders.runtime import Embedder
+from mathtag.model.examples import Example, label_matrix, label_shares, texts_of
 from mathtag.model.parts.linear import MAX_CHARACTERS, LinearModel, stems
 from mathtag.model.parts.priors import Priors
+from mathtag.model.texts import Texts
 
 # A long text's scores are flatter than a short one's, by about the cube root of its length.
 LENGTH_POWER = 1 / 3
@@ -22,6 +25,7 @@ LENGTH_POWER = 1 / 3
 MIN_EXAMPLE_COUNT = 25
 # The log odds at which a text counts as not math.
 GATE_MARGIN = 0.75
+GATE_ROWS = 2000
 
 
 def new_vectorizer(texts: int) -> TfidfVectorizer:
@@ -52,6 +56,12 @@ def fit_prior(examples: Sequence[Example], priors: Priors) -> list[float]:
     counts = label_shares(examples, priors.framework).sum(0)
     counts += max(0, MIN_EXAMPLE_COUNT - counts.min())
     return (priors.content - np.log(counts / counts.mean())).round(4).tolist()
+
+
+def fit_gate(encoder: Embedder, examples: Sequence[Example], seed: int) -> list[float]:
+    """The detector of text that is not math, for an encoder that has learned from these examples."""
+    math = random.Random(seed).sample(examples, min(GATE_ROWS, len(examples)))
+    return fit_not_math_detector(encoder.vectors(Texts(texts_of(math))), encoder.vectors(Texts(starter.not_math())))
 
 
 def fit_not_math_detector(math: np.ndarray, not_math: np.ndarray) -> list[float]:

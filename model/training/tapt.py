@@ -95,7 +95,7 @@ def _probe_quality(encoder: Encoder, framework: Framework, probe: Sequence[Examp
     if not probe:
         return None
     wording = wording_examples(framework)
-    head = TrainableHead(encoder.embed(encoder.tokenize(texts_of(wording))), wording, framework, cosine=True)
+    head = TrainableHead.at_means(encoder.embed(encoder.tokenize(texts_of(wording))), wording, framework, cosine=True)
     return head.mean_reciprocal_rank(encoder.embed(encoder.tokenize(texts_of(probe))), probe)
 
 
@@ -109,7 +109,7 @@ def mask_tokens(ids: torch.Tensor, tokenizer: Any, generator: torch.Generator) -
 
 
 class MaskedModel:
-    """A copy of the pretrained encoder, the `body`, with an MLM head. A sentence encoder's head is new."""
+    """A copy of the encoder, the `body`, with an MLM head. A sentence encoder's head is new."""
 
     def __init__(self, original: Encoder, recipe: Recipe) -> None:
         self.original = original
@@ -119,11 +119,12 @@ class MaskedModel:
         )
         self.network = network.to(original.device)
         self.body = network.base_model
+        self.body.load_state_dict(original.network.state_dict(), strict=False)  # which may be the starter model's
         in_body = set(self.body.parameters())
         self.head = [parameter for parameter in network.parameters() if parameter not in in_body]
         self.head_is_new = bool(loading["missing_keys"])
         if not recipe.attention_dropout:
-            loop.drop_attention_dropout(network)
+            loop.speed_up_attention(network)
 
     @torch.no_grad()
     def start_head(self, rows: Sequence[Tokens]) -> None:

@@ -9,30 +9,33 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
+from scipy.special import softmax
 
-from mathtag.core import progress, starter
+from mathtag.core import progress
 from mathtag.core.errors import InputError
 from mathtag.core.families import family_of
 from mathtag.core.files import atomic
 from mathtag.core.framework import Framework
 from mathtag.core.settings import CleaningSettings
 from mathtag.core.version import VERSION
+from mathtag.model.calibration import Lineage
 from mathtag.model.card import TRAINED_ON, finish_folder
 from mathtag.model.card_text import tapt_sentence
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.reading import REVISIONS, Reading, own_reading
 from mathtag.model.encoders.torch_encoder import Encoder
-from mathtag.model.examples import NO_OWN_ROWS, OwnRows, best_ranks, label_matrix, label_shares, texts_of
-from mathtag.model.parts.dense import Neighbors
+from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, best_ranks, label_matrix, starter_examples, texts_of
+from mathtag.model.parts.dense import Head
 from mathtag.model.parts.priors import Priors
 from mathtag.model.presets import Recipe
+from mathtag.model.starter import shipped_arrays
 from mathtag.model.texts import Texts
 from mathtag.model.training.calibrate import calibrate
 from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.model.training.data import TrainingData, training_data
-from mathtag.model.training.finetune import finetune
-from mathtag.model.training.parts import fit_linear, fit_not_math_detector, fit_prior
+from mathtag.model.training.finetune import Known, finetune
+from mathtag.model.training.parts import fit_gate, fit_linear, fit_prior
 from mathtag.model.training.tapt import adapt
 
 
@@ -63,7 +66,9 @@ def train_model(
     with atomic(folder) as temporary:
         for name in names:
             data = training_data(name, framework, own, recipe)
-            families.update(family_of(example.text) for example in data.examples)
+            # The starter model has learned every built-in example, even one that this training withholds.
+            learned = [*data.all_examples, *(starter_examples() if data.from_starter else [])]
+            families.update(map(family_of, {example.text for example in learned}))
             classifier, reports[name] = train_classifier(data, recipe, device, saved.of(name))
             classifier.save(temporary / name)
             del classifier  # frees its memory before the next one is loaded
@@ -96,40 +101,52 @@ def train_classifier(
     length = recipe.max_length if "problem" in data.kinds else recipe.short_length
     with progress.bar(f"Loading {recipe.encoder}", None):
         encoder = Encoder.load(recipe.encoder, reading_for(recipe, length), device)
+    known = _become_starter(encoder, data.starter) if data.from_starter else None
     tapt = None
     if recipe.tapt_steps and data.tapt_texts:
         adapted = adapt(encoder, data.tapt_texts, data.framework, data.train + data.starter, recipe, checkpoints)
         tapt = {"corpus": data.tapt_corpus, **asdict(adapted)}
         progress.note(tapt_sentence(tapt))
-    head, finetuning, vectors, validation_vectors = finetune(encoder, data, recipe, checkpoints)
+    head, finetuning, validation_vectors = finetune(encoder, data, recipe, checkpoints, known)
 
     classifier = Classifier(Priors(data.framework), encoder, head.finished())
-    classifier.gate = fit_not_math_detector(vectors, encoder.vectors(Texts(starter.not_math())))
+    classifier.gate = fit_gate(encoder, data.examples, recipe.seed)
     if recipe.linear_blend:
-        classifier.linear = fit_linear(data.examples, data.framework, recipe.seed)
-    if recipe.neighbors:
-        classifier.neighbors = Neighbors.fit(vectors, label_shares(data.examples[: len(vectors)], data.framework))
+        classifier.linear = fit_linear(data.all_examples, data.framework, recipe.seed)
     if recipe.prior:
-        classifier.prior = fit_prior(data.examples, classifier.priors)
+        classifier.prior = fit_prior(data.all_examples, classifier.priors)
 
+    lineage: Lineage = "starter" if known else "tuned" if recipe.tuned_share else "frozen"
     calibration, validation = {}, {}
     for kind in data.kinds:
         indexes = [index for index, row in enumerate(data.validation) if row.kind == kind]
         rows = [data.validation[index] for index in indexes]
         grades = [row.grade for row in rows]
         scores = classifier.scores(Texts(texts_of(rows)), validation_vectors[indexes], kind, grades)
-        calibrated = calibrate(scores, rows, kind, recipe.tuned_share > 0, classifier.priors)
+        calibrated = calibrate(scores, rows, kind, lineage, classifier.priors)
         classifier.blends[kind], classifier.confidences[kind], calibration[kind] = calibrated
         if rows:
             ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows, data.framework))
             validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
-    examples = {"user": data.train, "weak": data.weak, "starter": data.starter, "wording": data.wording}
+    built_in = [*data.starter, *data.other_starter]
+    examples = {"user": data.train, "weak": data.weak, "starter": built_in, "wording": data.wording}
     return classifier, {
         "kinds": list(data.kinds),
         "examples": {name: len(rows) for name, rows in examples.items()},
+        "from_starter": data.from_starter,
         "tapt": tapt,
         "finetuning": asdict(finetuning),
         "blends": {kind: blend._asdict() for kind, blend in classifier.blends.items()},
         "calibration": calibration,
         "validation": validation,
     }
+
+
+def _become_starter(encoder: Encoder, rehearsed: list[Example]) -> Known:
+    """Give the pretrained encoder the starter model's weights."""
+    weights = encoder.network.state_dict()
+    for name, change in shipped_arrays("encoder").items():
+        weights[name] += torch.tensor(change, device=encoder.device)
+    head = Head(**shipped_arrays("head"), cosine=True)
+    with progress.bar("Running the starter model", None):
+        return Known(head, softmax(head.scores(encoder.vectors(Texts(texts_of(rehearsed)))), axis=1))

@@ -12,6 +12,8 @@ from mathtag.model.examples import Example, OwnRows, starter_examples, texts_of
 # are made up for each built-in example.
 EXCERPTS, MIXTURES, HELD_OUT = 1.5, 0.4, 0.02
 OWN_REPEATS = 3
+# Of the built-in examples. It bounds the time that a distillation takes.
+MOST_BUILT_IN = 20_000
 
 
 class TransferTexts:
@@ -20,9 +22,9 @@ class TransferTexts:
     def __init__(self, framework: Framework, own: OwnRows, seed: int) -> None:
         wording = [Example(row.summary or row.description, "description", (row.code,)) for row in framework.standards]
         examples = [example for example in starter_examples() if example.codes[0] in framework.positions]
-        self.built_in = own.without_held_out(wording + examples)
-        self.own = own
         self.random = random.Random(seed)
+        self.built_in = own.without_held_out(wording + self.random.sample(examples, min(MOST_BUILT_IN, len(examples))))
+        self.own = own
         self.by_label = defaultdict(list)
         for example in self.built_in:
             self.by_label[example.codes].append(example)

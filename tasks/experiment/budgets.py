@@ -31,7 +31,13 @@ class Budget:
 
 # The standard preset's encoder and head, without what mathtag adds to the paper's method.
 _PLAIN = replace(
-    PRESETS["standard"], tapt_corpus=None, tapt_guard=False, max_tokens=None, max_encoded_tokens=None, own_repeats=1
+    PRESETS["standard"],
+    max_length=128,
+    tapt_corpus=None,
+    tapt_guard=False,
+    max_tokens=None,
+    max_encoded_tokens=None,
+    own_repeats=1,
 )
 
 BUDGETS = {

@@ -1,6 +1,5 @@
 """Choosing the model to label with, and making it first if it does not exist yet."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from mathtag.core import progress, starter
@@ -12,7 +11,7 @@ from mathtag.core.settings import Settings
 from mathtag.core.version import VERSION
 from mathtag.model.card import distilled_from
 from mathtag.model.model import Model
-from mathtag.model.presets import PRESETS
+from mathtag.model.starter import write_starter_model
 from mathtag.tasks.training.consent import sources_to_learn_from, why_barred, with_training_settings
 from mathtag.tasks.training.rows import rows_to_distill_on
 from mathtag.warehouse.cards import read_card, readable_card
@@ -48,16 +47,13 @@ def project_model(project: Project, manifest: Manifest, profile: Profile) -> str
 
 def starter_model(profile: Profile, settings: Settings) -> Path:
     """The folder of a model that has learned from the built-in data alone."""
-    folder = cache_folder() / f"starter-{digest(VERSION, asdict(PRESETS['quick']), starter.fingerprint())[:12]}"
-    made_once(folder, _train_starter)
+    folder = made_once(cache_folder() / f"starter-{digest(VERSION, starter.fingerprint())[:12]}", _prepare_starter)
     return folder if profile == "accurate" else _distilled(folder, settings, None)
 
 
-def _train_starter(folder: Path) -> None:
-    from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
-
-    progress.note(f"Training the starter model. It takes about two minutes, once, and is kept in {folder.parent}.")
-    train_model(folder, PRESETS["quick"], starter.common_core())
+def _prepare_starter(folder: Path) -> None:
+    progress.note(f"Preparing the starter model, once. It is kept in {folder.parent}.")
+    write_starter_model(folder)
 
 
 def usable_distilled(full_model: Path, settings: Settings, content: Content) -> Path | None:

@@ -12,7 +12,7 @@ def test_every_standard_has_its_own_summary_and_examples_of_each_kind():
     assert len({one.summary for one in common_core().standards}) == len(common_core().codes) == 385
     counts = Counter((example.code, example.kind) for example in starter.examples())
     assert set(counts) == {(code, kind) for code in common_core().codes for kind in KINDS}
-    assert all(count >= {"description": 6, "title": 10, "problem": 8}[kind] for (_, kind), count in counts.items())
+    assert all(count >= 30 for count in counts.values())
     assert len({example.text.lower() for example in starter.examples()}) == counts.total()
 
 

@@ -54,7 +54,7 @@ def test_each_source_has_its_profile_and_a_switch_relabels_only_that_one(both, r
 
 
 def test_a_backfill_takes_a_profile_in_worker_processes_and_can_change_it(both, run, monkeypatch):
-    titles = [one.text for one in starter.examples() if one.kind == "title"][::40]
+    titles = [one.text for one in starter.examples() if one.kind == "title"][::120]
     both.write_csv("old.csv", [["text"], *zip(titles)])
     both.append("[run]\nshard_rows = 10\nworkers = 2")
     backfill, old = (

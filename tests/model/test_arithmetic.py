@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from mathtag.model.arithmetic import product
 from mathtag.model.parts.dense import Neighbors
@@ -26,5 +27,6 @@ def test_a_rows_product_is_the_same_to_the_last_bit_wherever_the_row_stands(shap
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_a_rows_votes_are_the_same_to_the_last_bit_wherever_the_row_stands(threads, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    neighbors, row = Neighbors.fit(drawn(1001, 384), np.eye(7)[np.arange(1001) % 7]), drawn(1, 384)
+    shares = sparse.csr_array(np.eye(7, dtype=np.float32)[np.arange(1001) % 7])
+    neighbors, row = Neighbors(drawn(384), drawn(384, 384), drawn(1001, 384) / 20, shares), drawn(1, 384)
     assert (neighbors.scores(row.repeat(300, 0)) == neighbors.scores(row)).all()

@@ -20,7 +20,7 @@ from mathtag.model.texts import Texts
 from mathtag.model.training.parts import new_vectorizer
 
 ODD = ["x", "?", "ΟΔΟΣ İki ½ ٣", "小数の計算", "Add 2+3=5, 3rd grade (5.NF.A.1)", "many words " * 900, "y" * 7000]
-EXAMPLES = [(example.text, example.kind) for example in starter_examples()[::122]]
+EXAMPLES = [(example.text, example.kind) for example in starter_examples()[::488]]
 EXAMPLES += [(text, kind) for text in ODD for kind in ("title", "problem")]
 TEXTS, KINDS = map(list, zip(*EXAMPLES, strict=True))
 GRADES = [None if row % 7 else "5" for row in range(len(TEXTS))]
@@ -102,7 +102,7 @@ def test_a_distilled_model_says_that_the_full_one_is_missing_once_it_needs_it(di
 def test_a_distilled_model_learns_what_the_full_model_s_encoder_says(distilled, full):
     def centered_scores(folder):
         classifier = Model.load(folder).classifiers["title"]
-        vectors = classifier.vectors(Texts([example.text for example in starter_examples()[1::60]]))
+        vectors = classifier.vectors(Texts([example.text for example in starter_examples()[1::240]]))
         scores = classifier.blends["title"].total(classifier.dense_scores(vectors))
         return (scores - scores.mean(0) - scores.mean(1, keepdims=True)).ravel()
 

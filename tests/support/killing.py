@@ -36,7 +36,7 @@ def _command(words, pattern, skip):
                 os.kill(os.getpid(), signal.SIGKILL)
         return replace(self, target)
 
-    Path.replace, data.starter_examples = dying, lambda: examples.starter_examples()[::30]
+    Path.replace, data.starter_examples = dying, lambda: examples.starter_examples()[::120]
     sys.argv = ["mathtag", *words]
     main()
 

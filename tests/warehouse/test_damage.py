@@ -96,7 +96,7 @@ def test_what_cannot_be_made_again_is_named_and_skipped_only_when_asked(reviewed
     assert (reviewed.tables(), len(reviewed.rows(REVIEWS))) == (before, 1)
 
 
-@pytest.mark.parametrize("name", ["linear.safetensors", "head.safetensors", "neighbors.safetensors"])
+@pytest.mark.parametrize("name", ["linear.safetensors", "head.safetensors"])
 def test_a_damaged_model_labels_nothing(trained, run, name):
     zero_some_bytes(largest(trained, f"models/*/all/{name}"))
     trained.add_source("new", [["text"], ["Add 2"]])

@@ -4,16 +4,15 @@ import pytest
 from scipy.special import softmax
 
 from mathtag.core.starter import common_core
-from mathtag.model.calibration import starter_calibration, threshold_for
+from mathtag.model.calibration import public_calibration, threshold_for
 from mathtag.model.examples import Example, starter_examples, wording_examples
 from mathtag.model.parts.blend import Blend, rescaled
-from mathtag.model.parts.dense import Neighbors
 from mathtag.model.parts.priors import Priors
 from mathtag.model.training.calibrate import MIN_ROWS, bounds_with_validation, calibrate, first_labels
 from mathtag.model.training.parts import fit_prior
 
 PRIORS = Priors(common_core())
-PUBLIC = starter_calibration()["bounds"]["problem"]["without_grade"]
+PUBLIC = public_calibration("starter")["bounds"]["problem"]["without_grade"]
 
 
 def overconfident(count, seed):
@@ -38,8 +37,8 @@ def new_rows():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_target_is_a_floor_on_new_rows(seed, new_rows):
-    blend, confidence, report = calibrate(*overconfident(400, seed), "title", tuned=True, priors=PRIORS)
-    assert (report["calibrated_on"], blend.neighbors) == ("validation", 0)
+    blend, confidence, report = calibrate(*overconfident(400, seed), "title", lineage="starter", priors=PRIORS)
+    assert report["calibrated_on"] == "validation"
     features, hits = first_labels(*new_rows, blend, PRIORS)
     chances = confidence.chances(features)
     accepted = chances >= threshold_for(0.8, report["bounds"]["without_grade"])
@@ -68,7 +67,7 @@ def test_variants_of_one_template_count_as_one_row():
 
 def test_a_model_unlike_the_starter_accepts_nothing_without_rows_of_its_own():
     scores, rows = overconfident(3, 0)
-    *_, report = calibrate(scores, rows, "title", tuned=True, priors=PRIORS)
+    *_, report = calibrate(scores, rows, "title", lineage="starter", priors=PRIORS)
     assert (report["calibrated_on"], threshold_for(0.8, report["bounds"]["with_grade"])) == ("nothing", 1)
 
 
@@ -82,17 +81,17 @@ def test_rescaling_keeps_the_order_and_the_sum():
 def test_a_misleading_grade_column_loses_its_weight():
     scores, rows = overconfident(300, 0)
     scores["hint"] = np.random.default_rng(2).normal(scale=2, size=scores["hint"].shape)
-    blend, *_ = calibrate(scores, rows, "title", tuned=True, priors=PRIORS)
+    blend, *_ = calibrate(scores, rows, "title", lineage="starter", priors=PRIORS)
     assert blend.hint < 0.2
 
 
-@pytest.mark.parametrize("encoder", ["frozen", "tuned"])
-def test_too_few_distinct_rows_take_the_starters_weights(encoder):
+@pytest.mark.parametrize("lineage", ["starter", "frozen", "tuned"])
+def test_too_few_distinct_rows_take_the_public_weights(lineage):
     scores, rows = overconfident(200, 0)
     rows = [row._replace(text=str(index % (MIN_ROWS - 1))) for index, row in enumerate(rows)]
-    scores |= {"neighbors": scores["hint"], "prior": scores["hint"]}
-    blend, _, report = calibrate(scores, rows, "title", encoder == "tuned", PRIORS)
-    assert blend == Blend(**starter_calibration()["blends"][encoder]["title"])
+    scores |= {"prior": scores["hint"]}
+    blend, _, report = calibrate(scores, rows, "title", lineage, PRIORS)
+    assert blend == Blend(**public_calibration(lineage)["blends"]["title"])
     assert (report["calibrated_on"], report["validation_rows"]) == ("starter", 200)
 
 
@@ -107,13 +106,3 @@ def test_without_built_in_examples_the_prior_stays_mild():
     wording = wording_examples(common_core())
     shift = np.array(fit_prior(wording + 25 * wording[:1], PRIORS)) - fit_prior(wording, PRIORS)
     assert shift[0] - shift[1] == pytest.approx(-np.log(2), abs=1e-3)
-
-
-def test_neighbors_discount_what_varies_within_a_standard(tmp_path):
-    rng, labels = np.random.default_rng(0), np.arange(60) % 3
-
-    def draw():
-        return np.hstack([0.3 * np.eye(3)[labels], rng.normal(size=(60, 1)), np.full((60, 60), 0.5)]).astype("f")
-
-    Neighbors.fit(draw(), np.eye(3, dtype="f")[labels]).save(tmp_path)
-    assert (Neighbors.load(tmp_path).scores(draw()).argmax(1) == labels).mean() > 0.95

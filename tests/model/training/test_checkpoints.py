@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mathtag.core import progress
+from mathtag.core import progress, starter
 from mathtag.core.framework import Framework
 from mathtag.core.starter import common_core
 from mathtag.model.examples import texts_of, wording_examples
@@ -41,7 +41,7 @@ class Trainer:
         monkeypatch.setattr(progress, "note", lambda note: self.notes.append(note))
         monkeypatch.setattr("mathtag.model.classifier.ensure_exported", lambda *_: True)
         monkeypatch.setattr(train, "training_data", lambda *_: DATA)
-        monkeypatch.setattr(train.starter, "not_math", lambda: ["the red one", "how to cook"])
+        monkeypatch.setattr(starter, "not_math", lambda: ["the red one", "how to cook"])
         monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         monkeypatch.setattr(loop, "MAX_WRITING_SHARE", math.inf)
 

@@ -21,7 +21,7 @@ from mathtag.model.training.loop import shuffled_batches
 from mathtag.model.training.tapt import adapt, mask_tokens
 from mathtag.model.training.train import train_classifier
 
-WORDING, EXAMPLES = wording_examples(common_core()), starter_examples()
+WORDING, EXAMPLES = wording_examples(common_core()), starter_examples()[::4]
 # A real encoder is slow, so it gets a sixth of the standards.
 SMALL = Framework("Small", common_core().standards[::6])
 SMALL_WORDING = wording_examples(SMALL)
@@ -83,7 +83,7 @@ def test_an_untrained_head_of_either_kind_knows_standards_by_their_wording():
     encoder, rows = load(MINILM), TITLES[::20]
     wording, vectors = (encoder.embed(encoder.tokenize(texts_of(examples))) for examples in (SMALL_WORDING, rows))
     for cosine in (True, False):
-        head = TrainableHead(wording, SMALL_WORDING, SMALL, cosine)
+        head = TrainableHead.at_means(wording, SMALL_WORDING, SMALL, cosine)
         scores = head.finished().scores(vectors.numpy())
         assert scores == pytest.approx(head(vectors).detach().numpy(), abs=1e-4)
         assert (best_ranks(scores, label_matrix(rows, SMALL)) <= 3).mean() > 0.5
@@ -124,10 +124,10 @@ def test_the_upper_layers_give_what_the_whole_encoder_gives_and_only_they_learn(
     tokens, before = encoder.tokenize(texts_of(rows)), snapshot(encoder.network)
     upper = TunedEncoder(encoder, tokens, PRESETS["standard"])
     assert torch.allclose(upper.embed(range(len(rows)), ""), encoder.embed(tokens), atol=2e-3)
-    tuned = finetune(encoder, data_of(SMALL, rows), replace(PRESETS["standard"], max_steps=2))
+    tuned = finetune(encoder, data_of(SMALL, rows, rows), replace(PRESETS["standard"], max_steps=2))
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert {name[: len("encoder.layer.4")] for name in changed} == {"encoder.layer.4", "encoder.layer.5"}
-    assert np.allclose(tuned.vectors[-len(rows) :], encoder.embed(tokens), atol=2e-3)
+    assert np.allclose(tuned.validation_vectors, encoder.embed(tokens), atol=2e-3)
 
 
 @pytest.mark.parametrize(("architecture", "split"), [("roberta", True), ("xlm-roberta", True), ("mpnet", False)])
@@ -138,15 +138,17 @@ def test_other_encoders_are_tuned_too_and_in_bfloat16(tiny_encoder, monkeypatch,
     config = AutoConfig.for_model(architecture, vocab_size=len(encoder.tokenizer), pad_token_id=0, **shape)
     encoder.network = AutoModel.from_config(config)
     before = snapshot(encoder.network)
-    tuned = finetune(encoder, data_of(SMALL, []), replace(PRESETS["standard"], max_steps=2))
+    tuned = finetune(encoder, data_of(SMALL, [], SMALL_WORDING[:40]), replace(PRESETS["standard"], max_steps=2))
     changed = {name for name, now in snapshot(encoder.network).items() if not torch.equal(now, before[name])}
     assert [any(f"layer.{layer}." in name for name in changed) for layer in (0, 1)] == [not split, True]
-    assert np.allclose(tuned.vectors, encoder.embed(encoder.tokenize(texts_of(SMALL_WORDING))), atol=5e-3)
+    assert np.allclose(
+        tuned.validation_vectors, encoder.embed(encoder.tokenize(texts_of(SMALL_WORDING[:40]))), atol=5e-3
+    )
 
 
 def test_only_a_kind_with_enough_validation_rows_is_calibrated_on_them(tiny_encoder):
     titles = [example for example in EXAMPLES if example.kind == "title"]
-    data = replace(data_of(common_core(), titles[::20], [*titles[1::100], EXAMPLES[0]]), kinds=KINDS)
+    data = replace(data_of(common_core(), titles[::20], [*titles[1::60][:62], EXAMPLES[0]]), kinds=KINDS)
     recipe = replace(PRESETS["standard"], encoder=str(tiny_encoder), tapt_steps=0, max_steps=2)
     _, report = train_classifier(data, recipe, torch.device("cpu"))
     found = {kind: (one["calibrated_on"], one["validation_rows"]) for kind, one in report["calibration"].items()}
@@ -158,4 +160,4 @@ def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
     most = sum(map(len, encoder.tokenize(texts_of(WORDING + EXAMPLES[:10]))))
     recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
     tuned = finetune(encoder, data_of(common_core(), EXAMPLES[:20]), recipe)
-    assert tuned.report.examples == len(tuned.vectors) == len(WORDING) + 10
+    assert tuned.report.examples == len(WORDING) + 10

@@ -116,4 +116,8 @@ def test_a_built_in_example_that_is_a_users_test_row_is_not_learned(empty, cli):
     empty.add_source("a", [["text", "split"], [first.text.upper(), "test"], [second.text, "train"]])
     assert cli("ingest", "--project", empty.root).code == 0
     data = data_of(corpora(empty), TrainSettings())
-    assert (first in data.examples, first.text in data.tapt_texts, second in data.examples) == (False, False, True)
+    assert (first in data.all_examples, first.text in data.tapt_texts, second in data.all_examples) == (
+        False,
+        False,
+        True,
+    )

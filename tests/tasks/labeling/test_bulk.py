@@ -30,7 +30,7 @@ def test_a_csv_is_what_python_would_write(rows):
 
 
 def test_worker_processes_write_the_same_file(distilled, cli, tmp_path, monkeypatch):
-    rows = [[at % 390, one.text, one.kind] for at, one in enumerate(starter.examples()[::40])]
+    rows = [[at % 390, one.text, one.kind] for at, one in enumerate(starter.examples()[::155][:395])]
     rows[60:120] = [[f"blank {at}", "", "title"] for at in range(60)]
     with (tmp_path / "in.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["id", "text", "kind"], *rows])

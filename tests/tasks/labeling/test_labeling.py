@@ -13,7 +13,6 @@ from mathtag.core.errors import MathtagError
 from mathtag.formats.writers import files as writers
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.torch_encoder import Encoder
-from mathtag.model.examples import starter_examples
 
 
 def read_csv(path):
@@ -122,15 +121,14 @@ def test_label_refuses_before_it_writes(cli, tmp_path, monkeypatch, file, out, m
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Key,Stem\n1,Add\n"]
 
 
-@pytest.mark.long
-def test_outside_a_project_the_starter_model_is_trained_once(cli, tmp_path, monkeypatch):
+def test_outside_a_project_the_starter_model_is_prepared_once(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("mathtag.model.training.data.starter_examples", lambda: starter_examples()[::6])
+    monkeypatch.setenv("MATHTAG_CACHE_DIR", str(tmp_path / "cache"))
     first = cli("suggest", "Use the Pythagorean theorem to find the missing side of a right triangle", "--json")
     assert "8.G.B.7" in [row["code"] for row in first.json["suggestions"]]
     second = cli("suggest", "Telling time to the half hour", "--kind", "title", "--json")
     assert second.json["suggestions"][0]["code"] == "1.MD.B.3"
-    assert ("Training" in first.err, second.err) == (True, "")
+    assert ("Preparing" in first.err, second.err) == (True, "")
 
     (tmp_path / "in.csv").write_text("text\nWho signed the Magna Carta?\nThe lungs\nWhat is 7 x 8?\nFind the mode\n")
     outcome = cli("label", "in.csv", "--kind", "problem", "--out", "out.csv")

@@ -1,0 +1,96 @@
+"""The starter model, as the package ships it, and the models that begin as it."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mathtag.core.framework import Framework
+from mathtag.core.settings import TrainSettings
+from mathtag.core.starter import common_core
+from mathtag.model import starter
+from mathtag.model.encoders.torch_encoder import Encoder
+from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, starter_examples, texts_of
+from mathtag.model.model import Model
+from mathtag.model.presets import recipe_for
+from mathtag.model.texts import Texts
+from mathtag.model.training import data, parts
+from mathtag.model.training.train import train_classifier
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Put together in a process of its own, which shows that it takes no torch."""
+    folder = tmp_path_factory.mktemp("starter") / "model"
+    program = f"""
+import sys, pathlib
+from mathtag.model.starter import write_starter_model
+write_starter_model(pathlib.Path({str(folder)!r}))
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    return Model.load(folder, "cpu")
+
+
+def test_the_shipped_weights_are_small_and_were_built_from_todays_examples():
+    assert sum(file.stat().st_size for file in starter.SHIPPED.iterdir()) < 25e6
+    assert starter.shipped_facts()["examples_digest"] == starter.examples_digest(), "run infra/build_starter.py"
+
+
+def test_rounding_keeps_an_array_within_half_a_step_even_if_one_value_is_huge():
+    for array, step in ((np.linspace(-1, 1, 50), 0.1), (np.array([0.3, -254.0]), 2)):
+        stored = starter.rounded("a", array, 0.1)
+        assert np.abs(stored["a"] * stored["step of a"] - array).max() <= step / 2 + 1e-6
+
+
+def test_torch_and_the_shipped_graph_give_the_same_vectors(model):
+    encoder, texts = model.classifiers["title"].encoder, Texts(["Area", "Solve 2x + 3 = 11 for x. " * 100])
+    in_torch = Encoder.load(str(model.folder / "all"), encoder.reading, "cpu")
+    assert encoder.vectors(texts) == pytest.approx(in_torch.vectors(texts), abs=1e-4)
+
+
+def test_it_tells_one_skill_in_adjacent_grades_apart(model):
+    texts = {
+        "Nora has 3/8 cup of oats and pours in 2/8 cup more. How much does she have now?": "4.NF.B.3",
+        "Find the sum 2/3 + 1/5 by using a common denominator.": "5.NF.A.1",
+        "Round 472 to the nearest ten.": "3.NBT.A.1",
+        "Round 472,519 to the nearest ten thousand.": "4.NBT.A.3",
+        "Round 4.725 to the nearest tenth.": "5.NBT.A.4",
+    }
+    assert [codes[0] for codes, _, _ in model.predict(list(texts), kind="problem")] == list(texts.values())
+
+
+@pytest.mark.parametrize(
+    ("settings", "standards", "begins_as_starter"),
+    [
+        ({}, 385, True),
+        ({"preset": "quick"}, 385, True),
+        ({}, 60, False),
+        ({"encoder": "another"}, 385, False),
+        ({"starter_examples": False}, 385, False),
+    ],
+)
+def test_only_a_model_like_the_starter_begins_as_it(settings, standards, begins_as_starter):
+    framework = Framework("Some", common_core().standards[:standards])
+    gathered = data.training_data("all", framework, NO_OWN_ROWS, recipe_for(TrainSettings(**settings)))
+    assert gathered.from_starter == begins_as_starter
+
+
+@pytest.mark.long
+def test_training_learns_a_catalogs_own_words_and_keeps_what_the_starter_knows(model, monkeypatch):
+    monkeypatch.setattr(data, "MIN_REHEARSED", 100)
+    monkeypatch.setattr(parts, "GATE_ROWS", 50)
+    own = [Example(f"Gumdrop Gulch, level {level}", "title", ("7.SP.C.8",)) for level in range(40)]
+    recipe = replace(recipe_for(TrainSettings(tapt_steps=2, linear_blend=False)), max_length=32)
+    gathered = data.training_data("all", common_core(), OwnRows(train=own, texts=own), recipe)
+    trained, _ = train_classifier(replace(gathered, tapt_texts=texts_of(own)), recipe, "cpu")
+
+    def first_labels(classifier, texts):
+        return classifier.head.scores(classifier.vectors(Texts(texts))).argmax(1)
+
+    before, others = model.classifiers["title"], [row.text for row in starter_examples() if row.kind == "title"][::60]
+    column = common_core().positions["7.SP.C.8"]
+    assert [first_labels(one, ["Gumdrop Gulch finale"])[0] == column for one in (before, trained)] == [False, True]
+    assert (first_labels(before, others) == first_labels(trained, others)).mean() > 0.8
