@@ -10,6 +10,7 @@ from mathtag.core.read_settings import source_from_flags
 from mathtag.tasks.answers.direct import Scoring, score_to_frame
 from mathtag.tasks.labeling import direct
 from mathtag.tasks.labeling.frames import label_frame
+from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.reporting.query import query_result
 
 
@@ -21,17 +22,21 @@ def suggest(
     top_k: int | None = None,
     grade: str | int | None = None,
     profile: str | None = None,
+    second_opinion: bool = False,
 ) -> pd.DataFrame:
     """The likeliest standards for a text, as rows of `rank, code, probability, description`.
 
     Uses the model of `project`, or of the project in the working folder; without either, the starter model.
     `grade` is a hint, and `profile` is "accurate" or "fast".
-    The frame's `attrs` hold `needs_review` and `review_reason`.
+    With `second_opinion`, the project's LLM is asked if the model is in doubt.
+    The frame's `attrs` hold `needs_review`, `review_reason`, `label_origin` and `reason`.
     """
     opened = Project.find(project)
-    result = direct.suggest(text, kind, grade, opened, direct.label_settings(opened, top_k, profile=profile))
+    result = direct.suggest(
+        text, kind, grade, opened, direct.label_settings(opened, top_k, profile=profile), second_opinion
+    )
     frame = pd.DataFrame(result["suggestions"])
-    frame.attrs = {name: result[name] for name in ("needs_review", "review_reason")}
+    frame.attrs = {name: result[name] for name in ("needs_review", "review_reason", "label_origin", "reason")}
     return frame
 
 
@@ -47,17 +52,20 @@ def label(
     profile: str | None = None,
     top_k: int | None = None,
     target_precision: float | None = None,
+    second_opinion: bool = False,
     project: Path | str | None = None,
 ) -> pd.DataFrame:
     """The columns that `mathtag label` writes, for each row of a frame and under its index.
 
     The frame's columns are found as a file's are. The result's `attrs` hold `model_id`.
+    With `second_opinion`, the project's LLM is asked about the rows in doubt, and `attrs` says what came of it.
     """
     columns = {"id": id_column, "text": text_column, "title": title_column, "unit": unit_column}
     names = {role: name if isinstance(name, str) else list(name or []) for role, name in columns.items()}
     source = source_from_flags(names, kind=kind, grade=None if grade is None else str(grade))
     opened = Project.find(project)
-    return label_frame(frame, source, opened, direct.label_settings(opened, top_k, target_precision, profile))
+    settings = direct.label_settings(opened, top_k, target_precision, profile)
+    return label_frame(frame, source, opened, settings, SecondOpinion.if_wanted(second_opinion, opened))
 
 
 def query(

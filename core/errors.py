@@ -1,7 +1,9 @@
 """The errors that the command line prints as a line or two, each with its exit code."""
 
 import difflib
+import time
 from collections.abc import Iterable
+from email.utils import mktime_tz, parsedate_tz
 
 from mathtag.core.urls import hide_secrets
 
@@ -76,4 +78,12 @@ class Transient(MathtagError):
 
     def __init__(self, cause: str, retry_after: str | None = None) -> None:
         super().__init__(cause)
-        self.asked_wait = int(retry_after) if retry_after and retry_after.isdecimal() else 0
+        self.asked_wait = _seconds(retry_after or "")
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds or a date. Anything else asks for no wait."""
+    if retry_after.replace(".", "", 1).isdecimal():
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0, mktime_tz(date) - time.time()) if date else 0

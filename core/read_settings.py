@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from mathtag.core.environment import LLM_KEY, YOUTUBE_KEY
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.settings import Columns, Section, Settings, Source
 
@@ -47,7 +48,8 @@ def _explain(fault: dict[str, Any]) -> str:
     location = fault["loc"]
     name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     if fault["type"] == "extra_forbidden" and re.fullmatch(r"(?:\w+_)?key", location[-1]):
-        return f"there is no setting {name}. Remove it, and put the key in the environment, as YOUTUBE_API_KEY."
+        variable = LLM_KEY if location[0] == "second_opinion" else YOUTUBE_KEY
+        return f"there is no setting {name}. Remove it, and put the key in the environment, as {variable}."
     if fault["type"] == "extra_forbidden":
         return f"there is no setting {name}. {did_you_mean(location[-1], _section_at(location[:-1]).model_fields)}"
     if fault["type"] == "missing":
@@ -64,5 +66,7 @@ def _explain(fault: dict[str, Any]) -> str:
 def _section_at(location: tuple[str | int, ...]) -> type[Section]:
     section: Any = Settings
     for part in location:
-        section = get_args(section)[0] if isinstance(part, int) else section.model_fields[part].annotation
+        if isinstance(part, str):
+            annotation = section.model_fields[part].annotation
+            section = next(iter(get_args(annotation)), annotation)  # a list of sections, or an optional one
     return section

@@ -147,6 +147,13 @@ DECISIONS = pa.schema(
     | {"codes": _TEXTS, "is_sample": pa.bool_(), "first_candidates": _TEXTS, "first_probability": pa.float64()}
 )
 
+# What an LLM said to one question. `codes` are candidates, best first, and empty for "none of these".
+LLM_ANSWERS = pa.schema(
+    {"question": _TEXT, "llm": _TEXT, "codes": _TEXTS, "is_sure": pa.bool_(), "reason": _TEXT, "answered_at": _TIME}
+)
+# An item with the answer to its question.
+SECOND_OPINIONS = pa.schema([*map(ITEMS.field, ("source", "item_id", "kind", "reference_codes")), *LLM_ANSWERS])
+
 ITEM_VERSIONS = pa.schema({"source": _TEXT, "item_id": _TEXT, "row_hash": pa.uint64(), "changed_at": _TIME})
 
 GAPS = pa.schema({"source": _TEXT, "run_id": _TEXT, "items_left": pa.bool_()})

@@ -4,10 +4,12 @@ import codecs
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
+from mathtag.core.environment import LLM_KEY
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.records import STORED_RANKS, Kind, Profile
+from mathtag.core.urls import public_name
 
 FILE_NAME = "mathtag.toml"
 BUILTIN = "builtin"
@@ -57,6 +59,14 @@ def _checked_grade(written: object) -> str:
     return grade
 
 
+def _checked_server(written: str) -> str:
+    if public_name(written) != written:
+        raise ValueError(f"the address has a password or a query. Remove it, and put any key in {LLM_KEY}")
+    if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/\S*)?", written, re.IGNORECASE):
+        raise ValueError('it is no http(s) address. Give one such as "http://localhost:8080/v1"')
+    return written.rstrip("/").removesuffix("/chat/completions")
+
+
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Phrase = Annotated[str, Field(pattern=r"\S")]
 
@@ -99,6 +109,7 @@ class Source(Section):
     grade: Annotated[str, BeforeValidator(_checked_grade)] | None = None
     mode: Literal["all", "latest"] = "all"
     train: bool = True
+    second_opinion: bool = True
     profile: Profile | None = None
     columns: Columns = Columns()
     encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
@@ -192,6 +203,21 @@ class LabelSettings(Section):
         return self
 
 
+class SecondOpinionSettings(Section):
+    model: Words
+    url: Annotated[str, AfterValidator(_checked_server)] | None = None
+    max_items: int = Field(default=1000, ge=0, le=1_000_000)
+    concurrency: int = Field(default=4, ge=1, le=256)
+    timeout_seconds: float = Field(default=120, gt=0, le=3600)
+    parameters: dict[str, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _leaves_the_question_alone(self) -> Self:
+        for name in self.parameters.keys() & {"model", "messages", "stream"}:
+            raise ValueError(f"mathtag sets parameters.{name} itself. Remove it")
+        return self
+
+
 class AnswerSettings(Section):
     encoder: Words = MINILM
 
@@ -234,6 +260,7 @@ class Settings(Section):
     cleaning: CleaningSettings = CleaningSettings()
     train: TrainSettings = TrainSettings()
     label: LabelSettings = LabelSettings()
+    second_opinion: SecondOpinionSettings | None = None
     answers: AnswerSettings = AnswerSettings()
     texstr: TexstrSettings = TexstrSettings()
     run: RunSettings = RunSettings()

@@ -17,13 +17,17 @@ from mathtag.tasks.backfill import merging, planning
 from mathtag.tasks.checks import archive_run
 from mathtag.tasks.ingest.cleaning import cleaner_key
 from mathtag.tasks.ingest.inputs import Inputs, named_inputs
-from mathtag.tasks.reporting.alerts import alerting
+from mathtag.tasks.reporting.alerts import alerting, alerts_on_asking, send
 from mathtag.tasks.reporting.dry_run import plan_backfill, plan_relabeling
 from mathtag.tasks.reporting.markdown import backfill_markdown
+from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive
 from mathtag.warehouse.runs import Run
+
+# An archive that is ready to publish, its jobs, and counts for the summary.
+_Labeled = tuple[Archive, list[Job], dict[str, Any]]
 
 
 @as_flow(name="mathtag-backfill", flow_run_name="backfill {source}")
@@ -38,6 +42,7 @@ def backfill(
     dask: str | None = None,
     dry_run: bool = False,
     relabel: bool = False,
+    second_opinion: bool | None = None,
     type: Literal["file", "assistments", "youtube"] = "file",
     id_column: str | None = None,
     text_column: str | list[str] | None = None,
@@ -65,51 +70,69 @@ def backfill(
         columns, type=type, kind=kind, grade=hint, sheet=sheet, encoding=encoding, skills=skills
     )
     if dry_run and relabel:
-        return plan_relabeling(Project.open(project), source, profile)
+        return plan_relabeling(Project.open(project), source, profile, second_opinion)
     if dry_run:
-        return plan_backfill(Project.open(project), source, named_inputs(places, reading), limit, profile)
+        return plan_backfill(
+            Project.open(project), source, named_inputs(places, reading), limit, profile, second_opinion
+        )
     with alerting(Path(project), "backfill"), archive_run(Lake(Project.open(project)), source, relabel) as run:
         if relabel:
-            counts = _relabel(run, source, profile, dask)
+            archive, jobs, counts = _relabel(run, source, profile, dask, second_opinion)
         else:
-            counts = _add_files(run, source, named_inputs(places, reading), limit, profile, dask)
+            inputs = named_inputs(places, reading)
+            archive, jobs, counts = _add_files(run, source, inputs, limit, profile, dask, second_opinion)
+        if second_opinion is not None:
+            archive = archive.but(second_opinion=second_opinion)
+        asking = steps.ask_about_archive(run.lake, archive) if may_ask(run.lake) else None
+        # Even with nothing new: a kill just after the last commit may have left the warehouse without the rows.
+        steps.publishing(merging.merge, "merge and publish", run.lake.project, [source])(run, archive, jobs)
+        if not counts.get("already_done"):
+            counts |= {name: run.facts[name] for name in ("rows_read", "model_id", "texts_labeled")}
         summary = {"source": source, "run_id": run.run_id} | counts
         post_summary(backfill_markdown(summary))
-        return summary
+        send(run.lake.project.root, alerts_on_asking(asking), run_id=run.run_id)
+        return summary | {"second_opinion": asking and asking.summary()}
 
 
 def _add_files(
-    run: Run, name: str, inputs: Inputs, limit: int | None, profile: Profile | None, dask: str | None
-) -> dict[str, Any]:
+    run: Run,
+    name: str,
+    inputs: Inputs,
+    limit: int | None,
+    profile: Profile | None,
+    dask: str | None,
+    second_opinion: bool | None,
+) -> _Labeled:
     lake = run.lake
     inputs.check()
     backfill_id = planning.backfill_id_of(name, inputs, limit)
     before = lake.manifest().archive(name)
     for part in before.parts if before else []:
-        if part.backfill_id == backfill_id:
-            merging.republish(run, [job for job in unfinished_jobs(lake) if job.job_id == backfill_id])
-            differs = profile not in (None, part.profile)
-            return {"backfill_id": backfill_id, "already_done": True, "profile": part.profile, "other_profile": differs}
+        if before and part.backfill_id == backfill_id:
+            jobs = [job for job in unfinished_jobs(lake) if job.job_id == backfill_id]
+            done = {"already_done": True, "profile": part.profile, "other_profile": profile not in (None, part.profile)}
+            return before, jobs, {"backfill_id": backfill_id} | done
     with workers_for(lake, dask) as workers:
-        job = steps.read_archive(lake, planning.job_for(lake, name, inputs, backfill_id, profile), inputs, limit)
+        job = planning.with_permission(lake, planning.job_for(lake, name, inputs, backfill_id, profile), second_opinion)
+        job = steps.read_archive(lake, job, inputs, limit)
         run.record(rows_read=job.part.rows_read)
         job = _clean_and_label(run, job, workers)
     archive = steps.merge_repeats(lake, [job])
     counts = merging.count_rows(job.lake(lake), before, archive, job.part)
     run.record(items=counts["items"], repeats=counts["repeats"], rejects=counts["rejects"])
-    return {"backfill_id": backfill_id, "profile": job.part.profile} | counts | _merge(run, archive, [job])
+    return archive, [job], {"backfill_id": backfill_id, "profile": job.part.profile} | counts
 
 
-def _relabel(run: Run, name: str, profile: Profile | None, dask: str | None) -> dict[str, Any]:
+def _relabel(run: Run, name: str, profile: Profile | None, dask: str | None, second_opinion: bool | None) -> _Labeled:
     """Label an archive with the current model and rules, from the lake."""
     jobs = planning.relabeling_jobs(run.lake, name, profile)
+    jobs = [planning.with_permission(run.lake, job, second_opinion) for job in jobs]
     if not jobs:
-        merging.republish(run, [])
-        return {"already_done": True}
+        return planning.find_archive(run.lake.manifest(), name), [], {"already_done": True}
     run.record(rows_read=sum(job.part.rows_read for job in jobs))
     with workers_for(run.lake, dask) as workers:
         jobs = [_clean_and_label(run, job, workers) for job in jobs]
-    return _merge(run, steps.merge_repeats(run.lake, jobs), jobs)
+    return steps.merge_repeats(run.lake, jobs), jobs, {}
 
 
 def _clean_and_label(run: Run, job: Job, workers: Workers) -> Job:
@@ -122,8 +145,3 @@ def _clean_and_label(run: Run, job: Job, workers: Workers) -> Job:
     job = steps.copy_known(lake, job)
     labeled = workers.label(run, job.lake(lake), job.part.cleaned, job.part.model_id, job.part.predictions)
     return job.saved(lake, predictions=job.part.predictions + labeled)
-
-
-def _merge(run: Run, archive: Archive, jobs: list[Job]) -> dict[str, Any]:
-    steps.publishing(merging.merge, "merge and publish", run.lake.project, [archive.name])(run, archive, jobs)
-    return {name: run.facts[name] for name in ("rows_read", "model_id", "texts_labeled")}

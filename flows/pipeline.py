@@ -17,17 +17,19 @@ from mathtag.tasks.checks import check_project, checked_run
 from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
 from mathtag.tasks.ingest.rereading import with_reviews_carried_over
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
-from mathtag.tasks.labeling.shards import is_labeled, without_outdated_predictions
+from mathtag.tasks.labeling.shards import is_labeled, unload_model, without_outdated_predictions
 from mathtag.tasks.reporting import alerts
 from mathtag.tasks.reporting.dry_run import plan_run
 from mathtag.tasks.reporting.markdown import run_markdown
 from mathtag.tasks.reporting.summary import ingest_summary, project_summary
+from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.tasks.training.policy import has_usable_model, reason_to_train
 from mathtag.tasks.training.promotion import with_chosen_model, with_failure
 from mathtag.warehouse import publish as publishing
 from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, is_expiring
+from mathtag.warehouse.opinions import with_stored_answers
 from mathtag.warehouse.retention import without_old_records
 from mathtag.warehouse.runs import Run, open_run
 
@@ -56,6 +58,7 @@ def nightly(
                 draft = ingest(run, draft, workers, accept)
                 draft = train_if_due(lake, draft, retrain, promote)
                 draft = label(run, draft, workers)
+            draft = second_opinions(lake, draft)
             publish(run, draft, accept)
             return _report(lake.project)
 
@@ -80,7 +83,7 @@ def switch_model(project: Path, command: Literal["promote", "rollback"], model_i
     with open_run(lake, command) as (run, draft):
         check_project(lake)
         draft = with_chosen_model(lake, steps.repair(lake, draft, Workers().clean), command, model_id)
-        publish(run, label(run, draft, Workers()))
+        publish(run, label(run, draft.but(asking=None), Workers()))
         return _report(lake.project)
 
 
@@ -106,7 +109,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
     draft = with_current_decisions(lake, with_reviews_carried_over(lake, last, draft))
     check_not_renamed(lake, last, draft, accepted)
-    draft = _score_answers(lake, last, draft)
+    draft = _score_answers(lake, last, with_stored_answers(lake, draft))
 
     rows = sum(source.rows_read for source in draft.sources)
     items = lake.count(draft.items) + sum(source.answer_count for source in draft.sources)
@@ -167,6 +170,15 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
             draft = steps.add_predictions(lake, draft, profile, labeled)
         draft = steps.evaluate(lake, draft, profile)
     progress.note(f"Labeled {run.facts['texts_labeled']:,} new texts.")
+    return draft
+
+
+def second_opinions(lake: Lake, draft: Manifest) -> Manifest:
+    """Ask an LLM about the labels in doubt, if the settings name one."""
+    if not may_ask(lake):
+        return draft.but(asking=None)
+    draft = steps.second_opinions(lake, draft)
+    unload_model()
     return draft
 
 

@@ -19,6 +19,7 @@ from mathtag.tasks.evaluation import accuracy
 from mathtag.tasks.ingest import cleaning, refresh
 from mathtag.tasks.ingest.repair import repaired
 from mathtag.tasks.labeling import history, shards
+from mathtag.tasks.second_opinion import asking
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.tasks.training import choice, models, promotion
 from mathtag.warehouse import retention
@@ -69,6 +70,8 @@ find_model = as_step(choice.project_model, "find or make the distilled model")
 plan_labeling = as_step(shards.plan_labeling, "find unlabeled texts")
 label_shard = as_step(shards.label_shard, "label shard")
 add_predictions = as_step(shards.add_predictions, "add predictions")
+second_opinions = as_step(asking.with_second_opinions, "ask for second opinions")
+ask_about_archive = as_step(merging.ask_about_archive, "ask for second opinions")
 evaluate = as_step(accuracy.store_evaluation, "evaluate")
 record_changes = as_step(history.record_changes, "record changes")
 prune = as_step(retention.prune, "prune")

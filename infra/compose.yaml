@@ -38,6 +38,7 @@ services:
       PREFECT_API_AUTH_STRING: *password
       PREFECT_UI_URL: http://127.0.0.1:4200
       # Passed on from your environment, if set.
+      MATHTAG_LLM_API_KEY:
       YOUTUBE_API_KEY:
       MATHTAG_WEBHOOK_URL:
     volumes:

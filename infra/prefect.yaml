@@ -5,7 +5,7 @@
 #   prefect worker start --pool mathtag
 #   prefect deployment run mathtag-backfill/backfill -p paths=/srv/archive.csv -p source=archive -p kind=problem
 #
-# Runs take YOUTUBE_API_KEY and MATHTAG_WEBHOOK_URL from the worker's environment. Prefect would store them if set here.
+# Runs take API keys and MATHTAG_WEBHOOK_URL from the worker's environment. Prefect would store them if set here.
 # It also stores a deployment run's parameters, so put no password or signed query in those.
 name: mathtag
 

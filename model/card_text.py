@@ -37,7 +37,7 @@ def _classifier_paragraph(report: dict[str, Any]) -> str:
     examples = report["examples"]
     lines = [
         f"## Classifier for: {', '.join(report['kinds'])}\n",
-        f"- Examples: {examples['user']:,} of the user's, {examples['weak']:,} weakly labeled by searches, "
+        f"- Examples: {examples['user']:,} of the user's, {examples['weak']:,} weakly labeled by searches or an LLM, "
         f"{examples['starter']:,} built in, and {examples['wording']:,} wordings of standards.",
     ]
     if report.get("from_starter"):

@@ -25,7 +25,7 @@ class OwnRows(NamedTuple):
 
     train: Sequence[Example] = ()
     validation: Sequence[Example] = ()
-    weak: Sequence[Example] = ()  # videos, labeled with the standards whose searches found them
+    weak: Sequence[Example] = ()  # labeled by the searches that found them, or by an LLM that was sure
     texts: Sequence[Example] = ()  # for TAPT and distillation, which need no labels
     # A common title may be both a built-in example and one of the user's test rows. It must then teach nothing.
     held_out_families: frozenset[str] = frozenset()

@@ -34,7 +34,7 @@ settings.load_profile("seeded")
 _HOME = TemporaryDirectory(prefix="mathtag-tests-", ignore_cleanup_errors=True)
 os.environ["PREFECT_HOME"] = f"{_HOME.name}/prefect"
 os.environ["MATHTAG_CACHE_DIR"] = f"{_HOME.name}/cache"
-for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY", "MATHTAG_WEBHOOK_URL"):
+for variable in ("PREFECT_API_URL", "YOUTUBE_API_KEY", "MATHTAG_WEBHOOK_URL", "MATHTAG_LLM_API_KEY"):
     os.environ.pop(variable, None)
 set_defaults(QUIET_LIBRARIES)
 # The server's bookkeeping of task runs would take a good part of the cores. The test of `serve` has it on.

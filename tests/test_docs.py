@@ -35,10 +35,11 @@ def commands(command, path=()):
 
 def setting_names(section, prefix=""):
     for name, field in section.model_fields.items():
-        if hasattr(field.annotation, "model_fields"):
-            yield from setting_names(field.annotation, f"{prefix}{name}.")
-        elif Source in get_args(field.annotation):
+        inner = next(iter(get_args(field.annotation)), field.annotation)
+        if inner is Source:
             yield from setting_names(Source)
+        elif hasattr(inner, "model_fields"):
+            yield from setting_names(inner, f"{prefix}{name}.")
         else:
             yield prefix + name
 

@@ -21,6 +21,8 @@ class Job(Stored):
     source: str
     type: str
     part: Part
+    second_opinion: bool | None = None
+    """What its command said, which must hold even if the command that resumes it does not."""
 
     @property
     def area(self) -> str:

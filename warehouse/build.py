@@ -13,13 +13,21 @@ from mathtag.warehouse.cards import models_table
 from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
-from mathtag.warehouse.tables import FIRST_TABLES, SOURCE_TABLES, VIEWS, expose_content, expose_labels, expose_project
+from mathtag.warehouse.opinions import expose_opinions
+from mathtag.warehouse.tables import (
+    FIRST_TABLES,
+    SOURCE_TABLES,
+    VIEWS,
+    expose_content,
+    expose_labels,
+    expose_project,
+    narrow_to_part,
+)
 
 # By table and source, a digest of all that decides the rows.
 Inputs = dict[str, dict[str, str]]
-
-# The rows of an archive's parts are numbered this far apart.
-PART_SPAN = 2**40
+# An archive's rows of these tables are inserted once for all its parts.
+_NOT_BY_PART = ("label_history", "second_opinions")
 
 
 def inputs_of(project: Project, manifest: Manifest) -> Inputs:
@@ -32,13 +40,15 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
             models = [(part.model_id, part.labeler_version) for part in source.parts]
         labels = [source.items, *models]
         judged = (labels, label.target_precision, label.review_below)
-        counted = (judged, manifest.decisions.get(source.name))
+        opinions = manifest.opinions_of([source]), manifest.distrusted_kinds
+        counted = (judged, manifest.decisions.get(source.name), opinions)
         by_table = {
             "items": source.items,
             "rejects": source.rejects,
             "unusable_labels": source.items,
             "predictions": (judged, label.top_k),
             "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
+            "second_opinions": opinions,
             "label_counts": counted,
             "standard_counts": counted,
             "answer_scores": source.answers and (source.answers.scores, source.answers.questions),
@@ -79,7 +89,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in SOURCE_TABLES:
             _keep_only(connection, table, kept[table])
     else:
-        _expose_rows(connection, lake, [], [], [])
+        _expose_rows(connection, lake, draft, [], [], [])
         for table in SOURCE_TABLES:
             _create(connection, table)
     _insert_stale_rows(connection, lake, draft, kept)
@@ -128,27 +138,28 @@ def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept
     for source in filter(stale_tables, draft.sources):
         groups[source.profile, tuple(stale_tables(source))].append(source)
     for (profile, tables), sources in groups.items():
-        _expose_rows(connection, lake, sources, draft.splits, draft.predictions_of(profile))
+        _expose_rows(connection, lake, draft, sources, draft.splits, draft.predictions_of(profile))
         insert(tables)
 
     for archive in filter(stale_tables, draft.archives):
         for part in archive.parts:  # each has its own model
-            with_history_once = archive if part is archive.parts[0] else archive.but(history=[])
-            _expose_rows(connection, lake, [with_history_once], [], part.predictions)
-            within_part = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
-            lake.expose(connection, "archive_items", archive.items, records.ITEMS)
-            lake.expose(connection, "archive_rejects", archive.rejects, records.REJECTS)
-            for view in ("items", "rejects"):
-                rows = f"from archive_{view} where {within_part}"
-                connection.execute(f"create or replace temp view lake_{view} as {rows}")
-            insert(stale_tables(archive))
+            _expose_rows(connection, lake, draft, [archive], [], part.predictions)
+            narrow_to_part(connection, lake, archive, part)
+            done = () if part is archive.parts[0] else _NOT_BY_PART
+            insert(table for table in stale_tables(archive) if table not in done)
 
 
 def _expose_rows(
-    connection: Connection, lake: Lake, sources: list[SourceState], splits: list[str], predictions: list[str]
+    connection: Connection,
+    lake: Lake,
+    draft: Manifest,
+    sources: list[SourceState],
+    splits: list[str],
+    predictions: list[str],
 ) -> None:
     expose_content(connection, lake, sources, splits, predictions)
     expose_labels(connection)
+    expose_opinions(connection, lake, draft, sources)
     history = [changes.name for source in sources for changes in source.history]
     lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)
     _expose_answers(connection, lake, sources)

@@ -1,5 +1,7 @@
 """The manifest: which of the lake's files are the project's current state. Paths are relative to the lake."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -10,6 +12,8 @@ from mathtag.core.version import FORMAT_VERSION
 
 # Starts the name of each file or folder that holds data from an API whose terms limit how long it is kept.
 EXPIRING = "api-"
+# The rows of an archive's parts are numbered this far apart.
+PART_SPAN = 2**40
 
 
 def is_expiring(*names: str) -> bool:
@@ -72,6 +76,8 @@ class SourceState(Stored):
     type: str = "file"
     path: str | None
     train: bool
+    second_opinion: bool = True
+    """Whether its items may be sent to an LLM."""
     profile: Profile = "accurate"
     rows_read: int = 0
     status: Literal["complete", "incomplete", "failed", "retired"] = "complete"
@@ -185,6 +191,46 @@ class Experiment(Stored):
     """Keyed as `records.EXPERIMENT_FILES` is."""
 
 
+class Opinions(Stored):
+    """A file of a source's items with the LLM's answers."""
+
+    name: str
+    made_for: str
+    """A digest of the LLM's name and the source's items."""
+    answers: int
+    """How many answers were stored then. A store with fewer has lost some."""
+
+
+class Asking(Stored):
+    """What came of one run's requests to an LLM."""
+
+    llm: str
+    answered: int = 0
+    unanswered: int
+    """The questions that are left for later runs."""
+    failures: dict[str, int] = {}
+    """How many requests got no usable reply, by cause."""
+    stopped: str | None = None
+    """Why it gave up, if it did."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Both as the server counted them."""
+
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump() | {"trouble": self.trouble}
+
+    @property
+    def trouble(self) -> str | None:
+        """Sentences on what went wrong, if anything did."""
+        causes = [f"For {count:,} of them, {cause}." for cause, count in Counter(self.failures).most_common(3)]
+        causes += filter(None, [self.stopped])
+        return (
+            " ".join([f"Some items got no second opinion from {self.llm}, and keep their labels.", *causes])
+            if causes
+            else None
+        )
+
+
 class Built(Stored):
     """What the published warehouse was built from, so that the next publish need redo only what differs."""
 
@@ -225,6 +271,14 @@ class Manifest(Stored):
     """By source, the files of its ledger of decisions. They stay when the source goes."""
     decisions: dict[str, str] = {}
     """By source, a file that says which of those count."""
+    llm: str | None = None
+    """The language model whose second opinions count."""
+    asking: Asking | None = None
+    """That of the last nightly run."""
+    opinions: dict[str, Opinions] = {}
+    """By source."""
+    distrusted_kinds: list[str] = []
+    """The kinds on which the LLM's sure answers miss the target precision."""
     gaps: list[Gap] = []
     dropped_at: dict[str, datetime] = {}
     """When each source was dropped, by its name. Another source may have taken the name since."""
@@ -306,6 +360,14 @@ class Manifest(Stored):
         """The files of decisions on its sources, not its archives. Models learn from these and are measured by them."""
         return [self.decisions[source.name] for source in self.sources if source.name in self.decisions]
 
+    @property
+    def teaching_opinions(self) -> list[str]:
+        """All that decides which second opinions a model learns from."""
+        return [*self.opinions_of(source for source in self.sources if source.train), *self.distrusted_kinds]
+
+    def opinions_of(self, sources: Iterable[SourceState]) -> list[str]:
+        return [self.opinions[source.name].name for source in sources if source.name in self.opinions]
+
     def names(self) -> set[str]:
         """Every file and folder that it refers to."""
         return {*self.splits, *self.evaluations.values()}.union(
@@ -313,6 +375,7 @@ class Manifest(Stored):
             *self.predictions.values(),
             *self.reviews.values(),
             self.decisions.values(),
+            self.opinions_of(self.all_sources),
             self.versions.values(),
             *(experiment.files.values() for experiment in self.experiments.values()),
             *(source.names() for source in self.all_sources),

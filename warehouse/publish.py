@@ -23,6 +23,7 @@ from mathtag.warehouse.gaps import with_gaps
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Built, Manifest
 from mathtag.warehouse.manifest_file import FILE
+from mathtag.warehouse.opinions import with_current_opinions
 from mathtag.warehouse.published import check_untouched, has_comparable_hashes, seal
 from mathtag.warehouse.versions import record_versions
 
@@ -36,7 +37,7 @@ def publish(draft: Manifest, run: runs.Run) -> None:
     """Make the draft the project's state. Until the audits pass, neither the manifest nor the warehouse changes."""
     lake = run.lake
     project = lake.project
-    draft = with_gaps(lake.manifest(), with_current_decisions(lake, draft))
+    draft = with_gaps(lake.manifest(), with_current_opinions(lake, with_current_decisions(lake, draft)))
     inputs = inputs_of(project, draft)
     # The last warehouse is reused only if it is exactly as the last publish left it.
     before = draft.built.inputs if draft.built and _is_unchanged_since_publish(lake) else {}
@@ -107,9 +108,8 @@ def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[
         versions = record_versions(connection, run.lake, draft, unchanged=kept["label_counts"])
         connection.execute("alter table warehouse_info add column inventory json")
         describe(connection)
-    with _writing_to(
-        run.lake, candidate
-    ) as connection:  # DuckDB spells a view differently once it has read it from a file
+    # DuckDB spells a view differently once it has read it from a file.
+    with _writing_to(run.lake, candidate) as connection:
         seal(connection)
     return versions
 

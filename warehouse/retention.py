@@ -1,4 +1,4 @@
-"""Removing what nothing needs any more. Splits, reviews, experiments, ratings and runs are never removed."""
+"""Removing what nothing needs any more. Splits, reviews, LLM answers, experiments, ratings and runs always stay."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from mathtag.warehouse.manifest import Manifest, SourceState
 # The lake's folders whose files go once the manifest has stopped naming them.
 _FOLDERS = (
     *("raw", "cleaned", "items", "rejects", "work", "predictions", "history"),
-    *("decisions", "versions", "corpora", "taxonomy", "evaluations", "findings", "answers"),
+    *("decisions", "opinions", "versions", "corpora", "taxonomy", "evaluations", "findings", "answers"),
 )
 # Longer than the longest wait before a failed training is tried again.
 _CHECKPOINT_DAYS = 40

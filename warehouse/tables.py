@@ -15,7 +15,8 @@ from mathtag.model.calibration import Threshold, calibrations_of, thresholds
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, SourceState
+from mathtag.warehouse.manifest import PART_SPAN, Archive, Manifest, Part, SourceState
+from mathtag.warehouse.opinions import expose_opinions
 from mathtag.warehouse.upgrade import COMPARABLE_PROBABILITY
 
 # These belong to no source. A publish makes them first, in this order.
@@ -44,6 +45,7 @@ SOURCE_TABLES = (
     "unusable_labels",
     "predictions",
     "texstr_scores",
+    "second_opinions",
     "label_counts",
     "standard_counts",
     "label_history",
@@ -59,6 +61,7 @@ VIEWS = (
     "held_out_items",
     "source_quality",
     "standard_quality",
+    "second_opinion_quality",
 )
 
 _PREVIEWED = (
@@ -84,6 +87,15 @@ def expose_content(
     connection.execute(f"create or replace temp view lake_item_splits as {sql.read('lake/item_splits')}")
 
 
+def narrow_to_part(connection: Connection, lake: Lake, archive: Archive, part: Part) -> None:
+    """Make `lake_items` and `lake_rejects` show only the rows that one backfill added to an archive."""
+    lake.expose(connection, "archive_items", archive.items, records.ITEMS)
+    lake.expose(connection, "archive_rejects", archive.rejects, records.REJECTS)
+    within_part = f"position between {part.offset} and {part.offset + PART_SPAN - 1}"
+    for view in ("items", "rejects"):
+        connection.execute(f"create or replace temp view lake_{view} as from archive_{view} where {within_part}")
+
+
 def expose_candidates(connection: Connection, prefix: str) -> None:
     """Create the view `<prefix>_candidates`: the rows of `_items` with their `_predictions`, in their units."""
     connection.execute(sql.read("lake/predicted").format(prefix=prefix))
@@ -95,7 +107,7 @@ def expose_candidates(connection: Connection, prefix: str) -> None:
 
 
 def expose_labels(connection: Connection) -> None:
-    """Create the view `lake_labels`. It needs the views of `expose_project` and `expose_content`."""
+    """Create the view `lake_labels`. It needs the views of `expose_review_rule` and `expose_content`."""
     expose_candidates(connection, "lake")
     connection.execute(sql.read("lake/doubt"))
     connection.execute(COMPARABLE_PROBABILITY)
@@ -109,8 +121,9 @@ def _expose_sources_rows(
     sources = manifest.sources_of(profile) if profile else manifest.sources
     expose_content(connection, lake, sources, manifest.splits, manifest.predictions_of(profile) if profile else [])
     decisions = [manifest.decisions[source.name] for source in sources if source.name in manifest.decisions]
-    if with_reviews and decisions:
-        lake.expose(connection, "lake_decisions", decisions)
+    if with_reviews and (decisions or manifest.opinions):
+        lake.expose(connection, "lake_decisions", decisions, records.DECISIONS)
+        expose_opinions(connection, lake, manifest, sources)
         lake.expose(connection, "stored_items", [name for source in sources for name in source.items], records.ITEMS)
         connection.execute(f"create temp view stored_item_splits as {sql.read('lake/item_splits')}")
         for view in ("item_splits", "items"):
@@ -133,7 +146,6 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     statistics = [f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else []
     lake.expose(connection, "lake_corpora", statistics, records.CORPUS_STATISTICS)
     lake.expose(connection, "lake_evaluations", manifest.evaluations.values(), records.EVALUATIONS)
-    lake.expose(connection, "lake_decisions", manifest.decisions.values(), records.DECISIONS)
     for part, schema in records.EXPERIMENT_FILES.items():
         files = [study.files[part] for study in manifest.experiments.values() if part in study.files]
         lake.expose(connection, f"lake_experiment_{part}", files, schema)
@@ -149,6 +161,12 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
         {"source": archive.name, **part.model_dump()} for archive in manifest.archives for part in archive.parts
     ]
     _expose_records(connection, "lake_backfills", backfills, records.BACKFILLS)
+    expose_review_rule(connection, lake, manifest)
+
+
+def expose_review_rule(connection: Connection, lake: Lake, manifest: Manifest) -> None:
+    """Create the views that decide what needs review: `lake_decisions`, `lake_calibration` and `lake_info`."""
+    lake.expose(connection, "lake_decisions", manifest.decisions.values(), records.DECISIONS)
     calibration = [
         {"model_id": model_id, "is_current": model_id == manifest.model_id, **threshold._asdict()}
         for model_id in manifest.labeling_models | {manifest.model_id}
@@ -197,7 +215,7 @@ def draft_tables(
     """A connection on which the main tables that a manifest would publish are views, without the archives.
 
     With a profile, it has that profile's sources and their labels. With `with_reviews`, reviewers' decisions count as
-    reference labels, and reviewed random samples as test rows.
+    reference labels, reviewed random samples as test rows, and accepted second opinions as weak labels.
     """
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))

@@ -36,6 +36,9 @@ def backfill(
     dry_run: DryRun = False,
     dask: Dask = None,
     relabel: Annotated[bool, Option("--relabel", help="Label the archive again with the current model.")] = False,
+    second_opinion: Annotated[
+        bool | None, Option(help="Whether the project's LLM may see this archive; default: as before, or yes.")
+    ] = None,
     undo: Annotated[str | None, Option(metavar="ID|last", help="Take a backfill's rows out again.")] = None,
 ) -> None:
     if bool(paths) + relabel + (undo is not None) != 1:
@@ -51,6 +54,7 @@ def backfill(
     if source is None:
         raise InputError("--source is missing. Name the archive, as it is to stand in the tables.")
     flags: dict[str, Any] = vars(reading) | {"source": source, "limit": limit, "profile": profile, "relabel": relabel}
+    flags["second_opinion"] = second_opinion
     if dry_run:  # the flow's plain function needs no server
         common.show(mathtag.flows.backfill.fn(project.root, paths or (), dry_run=True, **flags), views.backfill_plan)
         return

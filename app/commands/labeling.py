@@ -1,18 +1,23 @@
 """The commands that label content without a warehouse."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from mathtag.commands.flags import Commands, Common, Grade, Out, Profile, Reading
+from mathtag.commands.flags import FORMATS, Commands, Common, Grade, Profile, Reading
+from mathtag.core.errors import InputError
 from mathtag.core.project import Project
 from mathtag.core.records import Kind
 from mathtag.tasks.labeling import direct
+from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.views import runs as views
+from mathtag.views import second_opinions as second_opinion_views
 
 app = Commands()
 
 TopK = Annotated[int | None, Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
+AskLlm = Annotated[bool, Option("--second-opinion", help="Ask the project's LLM about the labels in doubt.")]
 Target = Annotated[
     float | None,
     Option(metavar="SHARE", help="The share of accepted labels that should be right; default: the project's, or 0.8."),
@@ -24,16 +29,28 @@ def label(
     common: Common,
     reading: Reading,
     files: Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, patterns or URLs.")],
-    out: Out,
+    out: Annotated[Path | None, Option(metavar="FILE", help=f"A {FORMATS} file.  [required]")] = None,
     profile: Profile = None,
     top_k: TopK = None,
     target_precision: Target = None,
+    second_opinion: AskLlm = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the requests of --second-opinion, and send none.")
+    ] = False,
 ) -> None:
     from mathtag.tasks.labeling import bulk  # noqa: PLC0415 - `suggest` need not wait for the readers and writers
 
     project = Project.find(common.project_dir)
     settings = direct.label_settings(project, top_k, target_precision, profile)
-    common.show(bulk.label_files(files, reading.source(), out, project, settings), views.labeled_file)
+    asking = SecondOpinion.if_wanted(second_opinion, project, dry_run)
+    if dry_run and asking:
+        common.show(bulk.plan_asking(files, reading.source(), settings, asking), second_opinion_views.label_plan)
+    elif dry_run:
+        raise InputError("--dry-run counts the requests of --second-opinion. Add that flag, or leave this one out.")
+    elif out:
+        common.show(bulk.label_files(files, reading.source(), out, project, settings, asking), views.labeled_file)
+    else:
+        raise InputError("--out is missing. Name the file for the labels.")
 
 
 # A problem may well start with a minus sign.
@@ -46,7 +63,8 @@ def suggest(
     profile: Profile = None,
     top_k: TopK = None,
     target_precision: Target = None,
+    second_opinion: AskLlm = False,
 ) -> None:
     project = Project.find(common.project_dir)
     settings = direct.label_settings(project, top_k, target_precision, profile)
-    common.show(direct.suggest(text, kind, grade, project, settings), views.suggestions)
+    common.show(direct.suggest(text, kind, grade, project, settings, second_opinion), views.suggestions)

@@ -1,5 +1,6 @@
 """The output of `evaluate`: accuracy, calibration and the model's mistakes."""
 
+from mathtag.views import second_opinions
 from mathtag.views.terminal import Result, say, table
 
 
@@ -11,6 +12,7 @@ def full(result: Result, top: int) -> None:
             _near_misses(result)
             _calibration(result)
             _mistakes(result, top)
+        second_opinions.quality(result["second_opinions"])
     elif not result["answers"]:
         say("No answer has a mark to compare its scores with. Add a column mark to the source.")
     if result["answers"]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mathtag.views import second_opinions
 from mathtag.views.terminal import Result, say, table
 
 
@@ -20,6 +21,7 @@ def run_plan(plan: Result) -> None:
     say("It would label {texts_to_label} texts" + if_promoted + ".", plan)
     if plan["answers_to_score"]:
         say("It would score {answers_to_score} answers.", plan)
+    second_opinions.plan(plan["second_opinion"])
     say("Nothing was changed.")
 
 
@@ -29,7 +31,9 @@ def backfill_plan(plan: Result) -> None:
     say(f'{plan["rows_read"]:,} rows for "{plan["source"]}"{unusable}.{resumes}')
     new_model = "the fast profile's distilled model" if plan["profile"] == "fast" else "the starter model"
     model = f"model {plan['model_id']}" if plan["model_id"] else new_model
-    say(f"It would label {plan['texts_to_label']:,} texts with {model}. Nothing was changed.")
+    say(f"It would label {plan['texts_to_label']:,} texts with {model}.")
+    second_opinions.plan(plan["second_opinion"])
+    say("Nothing was changed.")
 
 
 def backfilled(result: Result) -> None:
@@ -39,11 +43,13 @@ def backfilled(result: Result) -> None:
         say('"{source}" already ' + state, result)
         if result.get("other_profile"):
             say("They were labeled with the {profile} profile. --relabel with --profile changes that.", result)
+        second_opinions.asked(result["second_opinion"])
         return
     if "backfill_id" in result:
         counts = "{rows_read} rows: {items} new items, {repeats} repeats and {rejects} rejects."
         say('Backfill {backfill_id} into "{source}" read ' + counts, result)
     say("Labeled {texts_labeled} texts with model {model_id}, and published.", result)
+    second_opinions.asked(result["second_opinion"])
     if result.get("clashing_ids"):
         say("{clashing_ids} row(s) have an id that another text has, and are in the rejects table.", result)
         say('For example, "{id:.220}" at {location} ({reason}).', result["first_clash"])

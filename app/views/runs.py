@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mathtag.model.card_text import tapt_sentence
+from mathtag.views import second_opinions
 from mathtag.views.evaluation import accuracy, calibration_notes, review_rule
 from mathtag.views.operations import hold, training
 from mathtag.views.terminal import Result, fill, say, table
@@ -43,7 +44,7 @@ def status(summary: Result) -> None:
     elif run.get("labels_changed") is not None:
         say("The last run added {items_added} items, removed {items_removed}, changed {labels_changed} labels.", run)
     for alert in summary["alerts"]:
-        if alert["event"] == "source_stale":
+        if alert["event"] in ("source_stale", "second_opinion_failed", "second_opinion_distrusted"):
             say(alert["message"])
     for backfill in summary["backfills"]:
         if backfill["status"] == "unfinished":
@@ -68,6 +69,7 @@ def _labels(summary: Result) -> None:
         accuracy(summary | {"split": "test", "evaluations": summary["student_evaluations"]})
     items = sum(source["items"] for source in sources)
     say(f"\n{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
+    second_opinions.asked(summary["second_opinion"])
     calibration_notes(summary)
 
 
@@ -77,8 +79,8 @@ def _model(summary: Result) -> None:
     labeled = sum(classifier["examples"]["user"] for classifier in classifiers)
     weak = sum(classifier["examples"]["weak"] for classifier in classifiers)
     data = f"{labeled:,} of your labeled items" if labeled else "the built-in data"
-    videos = f" and {weak:,} weakly labeled videos" if weak else ""
-    say(f"Model {summary['model_id']}: {recipe['preset']} preset, trained on {data}{videos}.")
+    others = f" and {weak:,} items labeled by a search or a second opinion" if weak else ""
+    say(f"Model {summary['model_id']}: {recipe['preset']} preset, trained on {data}{others}.")
     for classifier in classifiers:
         if classifier["tapt"]:
             say(tapt_sentence(classifier["tapt"]))
@@ -124,6 +126,7 @@ def labeled_file(result: Result) -> None:
             "{flagged} of those are not math, not English or have an unread formula; see the review_reason column.",
             result,
         )
+    second_opinions.asked(result["second_opinion"])
     calibration_notes(result)
     if result["rejected"]:
         say("{rejected} could not be labeled; the reject_reason column says why.", result)
@@ -134,6 +137,9 @@ def labeled_file(result: Result) -> None:
 
 def suggestions(result: Result) -> None:
     table(result["suggestions"], "code", ("probability", "{probability:.0%}"), ("standard", "{description:.220}"))
+    if result["label_origin"] == "second_opinion" or result["reason"]:
+        chose = "chose the first" if result["label_origin"] == "second_opinion" else "found that none fits"
+        say("{second_opinion[llm]} " + chose + ". {reason}", result)
     if result["needs_review"]:
         say(_REVIEW_REASONS[result["review_reason"]])
     calibration_notes(result)

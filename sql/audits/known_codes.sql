@@ -7,6 +7,8 @@ from (
     union
     select unnest(codes) from reviews
     union
+    select unnest(codes) from second_opinions
+    union
     select unnest([from_code, to_code]) from prerequisites
 )
 anti join standards using (code)

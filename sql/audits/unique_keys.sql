@@ -4,6 +4,8 @@ select 'items' as "table", source, item_id from items group by source, item_id h
 union all
 select 'reviews', source, item_id from reviews where status = 'current' group by source, item_id having count(*) > 1
 union all
+select 'second_opinions', source, item_id from second_opinions group by source, item_id having count(*) > 1
+union all
 select 'predictions', source, item_id
 from predictions
 group by source, item_id

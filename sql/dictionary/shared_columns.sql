@@ -9,8 +9,8 @@
 -- location: Where the row was read: `file:line`, `file[sheet]:row`, `file:record` (counted from 1) or a video's URL.
 -- code: A standard's code, spelled like `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`.
 -- old_code: The label before the change. Null if the item had none.
--- label_origin: Where the label comes from: `review`, `reference` or `prediction`.
--- is_confident: Whether the label is a reviewer's, a reference label, or a prediction that needs no review.
+-- label_origin: Where the label comes from: `review`, `reference`, `second_opinion` or `prediction`.
+-- is_confident: Whether the label is a reviewer's, a reference label, or another that needs no review.
 -- predicted_code: The model's first candidate.
 -- probability: The chance that the model's first candidate is one of the item's standards.
 -- rank: 1 for the likeliest candidate, 2 for the next, and so on.

@@ -5,4 +5,4 @@ select source, item_id, kind, label_origin, is_confident, text
 from item_standards
 inner join items using (source, item_id)
 where code = $code
-order by is_confident desc, label_origin desc, source, item_id
+order by is_confident desc, list_position(['review', 'reference', 'second_opinion'], label_origin), source, item_id

@@ -1,11 +1,19 @@
--- One row per item of a source that is new, gone, or has another label or decision than at the last publish.
--- A label is a reviewer's first, else an item's first reference label, else the model's best candidate.
+-- One row per item of a source that is new, gone, or has another label or decision than at the last publish. A label is
+-- a reviewer's first, else an item's first reference label, else the second opinion, else the model's best candidate.
 with old_decided as (
     select item_id, codes as old_decision from old_decisions where status = 'current'
 ),
 
 new_decided as (
     select item_id, codes as new_decision from new_decisions where status = 'current'
+),
+
+old_answered as (
+    select item_id, codes[1] as old_opinion from old_opinions
+),
+
+new_answered as (
+    select item_id, codes[1] as new_opinion from new_opinions
 ),
 
 moved as materialized (
@@ -17,14 +25,18 @@ moved as materialized (
         new_items.reference_codes[1] as new_reference,
         old_decision,
         new_decision,
+        old_opinion,
+        new_opinion,
         old_decision is distinct from new_decision as redecided,
         coalesce(old_items.unit, new_items.unit) is not null as in_unit
     from old_items
     full join new_items using (item_id)
     left join old_decided using (item_id)
     left join new_decided using (item_id)
+    left join old_answered using (item_id)
+    left join new_answered using (item_id)
     where
-        $relabeled or redecided or in_unit
+        $relabeled or redecided or in_unit or old_opinion is distinct from new_opinion
         or old_key is distinct from new_key or old_reference is distinct from new_reference
 ),
 
@@ -46,11 +58,12 @@ select
         when old_reference is distinct from new_reference and not redecided then 'reference'
         when old_key != new_key then 'text'
         when redecided then 'review'
+        when old_opinion is distinct from new_opinion then 'second_opinion'
         when $relabeled then 'model'
         else 'unit'
     end as cause,
-    case when old_decision is null then coalesce(old_reference, old_prediction) else old_decision[1] end as old_code,
-    case when new_decision is null then coalesce(new_reference, new_prediction) else new_decision[1] end as code,
+    if(old_decision is null, coalesce(old_reference, old_opinion, old_prediction), old_decision[1]) as old_code,
+    if(new_decision is null, coalesce(new_reference, new_opinion, new_prediction), new_decision[1]) as code,
     old_reference is not null as had_reference
 from moved
 left join old_labels using (item_id)

@@ -1,9 +1,11 @@
 -- One row: how many of a source's items have gained reference labels since the last publish, and how many of those
--- labels are just what a model had predicted.
+-- labels are just what a model had predicted or an LLM had answered.
 with predictions as (
     select content_key, codes from published_predictions
     union all
     select content_key, codes from published_candidates where unit is not null
+    union all
+    select content_key, codes from published_opinions inner join published_items using (source, item_id)
 ),
 
 gained as (

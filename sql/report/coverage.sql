@@ -21,7 +21,7 @@ drawn as (
                 'is_confident': is_confident
             },
             -- The surest labels come first. The hash draws from all sources, and the same items each time.
-            {'confident': is_confident, 'checked': label_origin != 'prediction', 'draw': hash(source, item_id)},
+            {'sure': is_confident, 'checked': label_origin in ('review', 'reference'), 'draw': hash(source, item_id)},
             $count
         ) as samples
     from item_standards

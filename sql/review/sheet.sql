@@ -22,9 +22,16 @@ select
     third_choice.code as code_3,
     probabilities[3] as probability_3,
     third_choice.description as wording_3,
+    -- A random sample checks the LLM too, and so must not be led by it.
+    case
+        when opinion.llm is not null and chosen_items.reason != 'sample'
+            then concat_ws(
+                ' ', coalesce(its_choice.code || ' (' || its_choice.description || ')', 'none'), opinion.reason
+            )
+    end as second_opinion,
     nullif(array_to_string(reference_codes, '; '), '') as reference,
     if(len(earlier_codes) = 0, 'none', array_to_string(earlier_codes, '; ')) as earlier_review,
-    reason as why,
+    chosen_items.reason as why,
     cast(null as text) as reviewer,
     cast(null as text) as note,
     source,
@@ -32,7 +39,9 @@ select
     kind
 from chosen_items
 left join earlier using (source, item_id)
-left join standards as first_choice on codes[1] = first_choice.code
-left join standards as second_choice on codes[2] = second_choice.code
-left join standards as third_choice on codes[3] = third_choice.code
+left join second_opinions as opinion using (source, item_id)
+left join standards as first_choice on chosen_items.codes[1] = first_choice.code
+left join standards as second_choice on chosen_items.codes[2] = second_choice.code
+left join standards as third_choice on chosen_items.codes[3] = third_choice.code
+left join standards as its_choice on opinion.codes[1] = its_choice.code
 order by "row"

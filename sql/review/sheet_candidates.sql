@@ -1,4 +1,5 @@
--- The chosen items and the rest of their units, with their candidates from the lake, which has three whatever `top_k` is.
+-- The chosen items and the rest of their units, with their candidates from the lake, which has three whatever `top_k`
+-- is.
 create temp table sheet_predicted as
 with chosen_units as (
     select source, lower(unit) as unit_name from items semi join chosen using (source, item_id) where unit is not null
@@ -7,7 +8,9 @@ with chosen_units as (
 wanted as (
     select source, item_id from chosen
     union
-    select source, item_id from items semi join chosen_units on items.source = chosen_units.source and lower(unit) = unit_name
+    select source, item_id
+    from items
+    semi join chosen_units on items.source = chosen_units.source and lower(unit) = unit_name
 )
 
 select distinct on (source, item_id) lake_items.*, codes, probabilities, lake_predictions.flag

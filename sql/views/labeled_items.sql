@@ -1,15 +1,18 @@
 -- One row per item, with its label.
 --
--- code: The reviewer's label, else the first reference label, else the model's first candidate. Null if a reviewer
---   found that no standard fits, or if there is no model yet.
+-- code: The reviewer's label, else the first reference label, else the second opinion, else the model's first
+--   candidate. Null if a reviewer found that no standard fits, or if there is no model yet.
 -- probability: The chance that `predicted_code` is right. It is too high where the model trained on the item.
--- needs_review: Whether `predicted_code` is doubtful, even if there is a reference label. False once reviewed.
+-- needs_review: Whether `predicted_code` is doubtful, even if there is a reference label. False once reviewed. Where
+--   there is a second opinion, whether that is not accepted.
 -- runner_up_texstr: How near the first two candidates are (TEXSTR). Null with `top_k = 1`.
 -- run_id: The run in which the model first labeled this text.
 -- review_reason: Why it needs review: `unsure`, `not_math`, `not_english`, `unread_formula` or `unlabeled` (no model).
 -- item_metadata: The source's other columns. Read one with `item_metadata ->> 'channel'`.
 -- item_title: As `items.title`.
 -- item_unit: As `items.unit`.
+-- second_opinion_llm: The LLM that was asked about the item, if one was.
+-- second_opinion_reason: As `second_opinions.reason`.
 with labeled as (
     select
         items.source,
@@ -18,11 +21,12 @@ with labeled as (
         items.text,
         case
             when decided.codes is not null then decided.codes[1]
-            else coalesce(items.reference_codes[1], best.code)
+            else coalesce(items.reference_codes[1], opinion.codes[1], best.code)
         end as code,
         case
             when decided.codes is not null then 'review'
             when len(items.reference_codes) > 0 then 'reference'
+            when len(opinion.codes) > 0 then 'second_opinion'
             when best.code is not null then 'prediction'
         end as label_origin,
         best.code as predicted_code,
@@ -32,14 +36,18 @@ with labeled as (
         best.model_id,
         best.run_id,
         case
-            when decided.codes is not null then null
+            when decided.codes is not null or opinion.is_accepted then null
             when best.code is null then 'unlabeled'
+            when not opinion.is_accepted then coalesce(best.doubt, 'unsure')
             else best.doubt
         end as review_reason,
         items.metadata,
         items.title,
-        items.unit
+        items.unit,
+        opinion.llm,
+        opinion.reason
     from items
+    left join second_opinions as opinion on items.source = opinion.source and items.item_id = opinion.item_id
     left join (select * from reviews where status = 'current') as decided
         on items.source = decided.source and items.item_id = decided.item_id
     left join (select * from predictions where rank = 1) as best
@@ -48,7 +56,7 @@ with labeled as (
         on items.source = runner_up.source and items.item_id = runner_up.item_id
 )
 
--- The last six names are unlike those of `standards` and `items`, so that no join with those becomes ambiguous.
+-- The last eight names are unlike those of other tables, so that no join with those becomes ambiguous.
 select
     labeled.source,
     labeled.item_id,
@@ -69,7 +77,9 @@ select
     standards.description as standard_description,
     labeled.metadata as item_metadata,
     labeled.title as item_title,
-    labeled.unit as item_unit
+    labeled.unit as item_unit,
+    labeled.llm as second_opinion_llm,
+    labeled.reason as second_opinion_reason
 from labeled
 left join standard_similarity
     on labeled.predicted_code = standard_similarity.reference_code and labeled.runner_up_code = standard_similarity.code

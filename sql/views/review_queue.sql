@@ -14,11 +14,13 @@ with doubts as (
         kind,
         text,
         family,
-        coalesce(reference_codes[1], code) as label,
+        coalesce(reference_codes[1], second_code, code) as label,
         code as predicted_code,
         probability,
         case
             when lapsed.is_lapsed then 'text_changed'
+            when len(reference_codes) = 0 and is_accepted then null
+            when len(reference_codes) = 0 and not is_accepted then coalesce(doubt, 'unsure')
             when len(reference_codes) = 0 then doubt
             when doubt is null and not list_contains(reference_codes, code) then 'disputed'
         end as reason,
@@ -30,6 +32,9 @@ with doubts as (
         end as chance_of_fault
     from items
     inner join (select * from predictions where rank = 1) using (source, item_id)
+    left join (
+        select source, item_id, codes[1] as second_code, is_accepted from second_opinions
+    ) using (source, item_id)
     left join (
         select distinct source, item_id, true as is_lapsed from reviews where status = 'text_changed'
     ) as lapsed using (source, item_id)

@@ -1,9 +1,9 @@
 -- One row per standard, source and kind, including standards without items. An item counts for each of its labels. In
 -- an empty project, each standard has one row without a source.
 --
--- confident: Items with a reviewer's label, a reference label, or a prediction that needs no review.
--- doubtful: Items with a prediction that needs review.
--- verified: The confident items whose label is not a prediction.
+-- confident: Items with a reviewer's label, a reference label, or another label that needs no review.
+-- doubtful: Items with a label that needs review.
+-- verified: The confident items whose label is a reviewer's or a reference label.
 select
     standards.code,
     catalogs.source,
@@ -11,7 +11,7 @@ select
     cast(coalesce(sum(counts.items), 0) as bigint) as items,
     cast(coalesce(sum(counts.items) filter (counts.is_confident), 0) as bigint) as confident,
     cast(coalesce(sum(counts.items) filter (not counts.is_confident), 0) as bigint) as doubtful,
-    cast(coalesce(sum(counts.items) filter (counts.label_origin != 'prediction'), 0) as bigint) as verified,
+    cast(coalesce(sum(counts.items) filter (counts.label_origin in ('review', 'reference')), 0) as bigint) as verified,
     standards.grade as standard_grade,
     standards.domain as standard_domain,
     standards.description as standard_description

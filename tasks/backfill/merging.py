@@ -8,12 +8,15 @@ from mathtag.core.files import remove
 from mathtag.core.project import Project
 from mathtag.tasks.backfill.planning import check_name
 from mathtag.tasks.ingest.cleaning import into_items_and_rejects
+from mathtag.tasks.labeling.history import record_changes
+from mathtag.tasks.labeling.shards import unload_model
+from mathtag.tasks.second_opinion.asking import ask_about
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
-from mathtag.warehouse.build import PART_SPAN
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, Part
+from mathtag.warehouse.manifest import PART_SPAN, Archive, Asking, Manifest, Part
+from mathtag.warehouse.opinions import forgetting_reasons, with_stored_answers
 from mathtag.warehouse.publish import publish
 from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import Run, drafting, open_run
@@ -25,6 +28,8 @@ def merged_archive(lake: Lake, jobs: list[Job]) -> Archive:
     archive = lake.manifest().archive(first.source) or Archive(
         name=first.source, type=first.type, path=None, train=False
     )
+    if first.second_opinion is not None:
+        archive = archive.but(second_opinion=first.second_opinion)
     parts = {part.backfill_id: part for part in (*archive.parts, *(job.part for job in jobs))}
     return _with_parts(first.lake(lake), archive, list(parts.values()))
 
@@ -42,6 +47,13 @@ def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
     return archive if is_current else into_items_and_rejects(lake, archive, cleaned)
 
 
+def ask_about_archive(lake: Lake, archive: Archive) -> Asking | None:
+    """Asking is slow too, and needs no lock."""
+    asking = ask_about(lake, _with_archive(lake.manifest(), archive.name, archive), [archive])
+    unload_model()
+    return asking
+
+
 def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
     """Publish the archive with the manifest as it is by now, since nightly runs may have published meanwhile."""
     lake = run.lake
@@ -49,20 +61,16 @@ def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
         check_name(lake, draft, archive.name)
         if not draft.taxonomy:
             draft = draft.but(taxonomy=update_taxonomy(lake))
-        publish(
-            _with_archive(draft, archive.name, archive).with_models_listed(*(job.part.model_id for job in jobs)), run
-        )
+        published = draft.archive(archive.name)
+        if published:  # reviews may have been imported meanwhile
+            archive = archive.but(history=published.history, history_from=published.history_from)
+        draft = _with_archive(draft, archive.name, archive).with_models_listed(*(job.part.model_id for job in jobs))
+        answered = with_stored_answers(lake, draft, [archive.name])
+        # The archive's answers may serve items of the nightly sources too.
+        publish(answered if answered.opinions == draft.opinions else record_changes(answered, run, ()), run)
         for job in jobs:
             job.finish(lake)
         prune(lake)
-
-
-def republish(run: Run, jobs: list[Job]) -> None:
-    """Publish rows that the manifest has already. A kill just after the commit leaves the warehouse without them."""
-    with drafting(run) as draft:
-        publish(draft, run)
-        for job in jobs:
-            job.finish(run.lake)
 
 
 def _with_archive(draft: Manifest, name: str, archive: Archive | None) -> Manifest:
@@ -92,7 +100,8 @@ def undo(project: Project, backfill_id: str, name: str | None = None) -> dict[st
         others = [other for other in archive.parts if other.backfill_id != part.backfill_id] if archive else []
         published = archive is not None and others != archive.parts
         if archive and published:
-            publish(_with_archive(draft, name, _with_parts(lake, archive, others) if others else None), run)
+            with forgetting_reasons(lake, archive):
+                publish(_with_archive(draft, name, _with_parts(lake, archive, others) if others else None), run)
         else:
             run.record(outcome="staged")
         for job in jobs:

@@ -25,10 +25,9 @@ from mathtag.tasks.labeling.shards import LABELER_VERSION
 from mathtag.tasks.training.choice import project_model, starter_model, usable_distilled
 from mathtag.tasks.training.consent import why_barred
 from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
-from mathtag.warehouse.build import PART_SPAN
 from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Archive, Manifest, Part
+from mathtag.warehouse.manifest import PART_SPAN, Archive, Manifest, Part
 
 _PLACES_NAMED = 3
 
@@ -81,6 +80,10 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
         profile=profile,
     )
     return Job(job_id=backfill_id, source=name, type=inputs.source.type, part=part).saved(lake)
+
+
+def with_permission(lake: Lake, job: Job, second_opinion: bool | None) -> Job:
+    return job if second_opinion is None else job.but(second_opinion=second_opinion).saved(lake)
 
 
 def is_outdated(lake: Lake, archive: Archive, part: Part, model_id: str | None) -> bool:

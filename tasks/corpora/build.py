@@ -19,7 +19,8 @@ CORPUS_VERSION = 3
 def corpora_name(draft: Manifest) -> str:
     """The folder for the corpora of a manifest's rows, named by all that they depend on."""
     learned_from = [name for source in draft.sources if source.train for name in source.items]
-    key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *draft.source_decisions)
+    labels = [*draft.source_decisions, *draft.teaching_opinions]
+    key = digest(CORPUS_VERSION, draft.taxonomy, *draft.items, *draft.splits, *learned_from, *labels)
     return f"corpora/{expiry_prefix(*learned_from)}{key}"
 
 

@@ -23,6 +23,7 @@ from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.published import open_current
 from mathtag.warehouse.tables import draft_tables, lake_views
 
 # A run evaluates at most this many rows of each split, which bounds its memory.
@@ -80,8 +81,16 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
         **review_rule(read_card(project.models / model_id), project.settings.label, set(outcomes["kind"])),
         "evaluations": _evaluations(lake, manifest, model_id, split, outcomes),
         **diagnosis(outcomes),
+        "second_opinions": _second_opinion_quality(project, manifest),
         "answers": answers,
     }
+
+
+def _second_opinion_quality(project: Project, manifest: Manifest) -> list[dict[str, Any]]:
+    if not manifest.opinions:
+        return []
+    with open_current(project, manifest) as connection:
+        return fetch(connection, "select $llm as llm, * from second_opinion_quality", llm=manifest.llm)
 
 
 @contextmanager

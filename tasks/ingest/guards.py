@@ -81,6 +81,8 @@ def why_labels_look_copied(lake: Lake, source: SourceState) -> str | None:
         predictions = [name for name in published.current_predictions if lake.has([name])]
         lake.expose(connection, "published_items", items, records.ITEMS)
         lake.expose(connection, "published_predictions", predictions, records.PREDICTIONS)
+        opinions = [name for name in published.opinions_of(published.sources) if lake.has([name])]
+        lake.expose(connection, "published_opinions", opinions, records.SECOND_OPINIONS)
         expose_candidates(connection, "published")
         [counts] = fetch(connection, sql.read("lake/echoes"))
     if counts["gained"] < MIN_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:

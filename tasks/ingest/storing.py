@@ -42,7 +42,8 @@ def settings_of(project: Project, source: Source) -> dict[str, Any]:
     """Return the fields of a source's state that follow from its settings alone."""
     path = public_name(source.path) if source.path and not is_address(source.path) else source.path
     profile = source.profile or project.settings.label.profile
-    return {"name": source.name, "type": source.type, "path": path, "train": source.train, "profile": profile}
+    allowed = {"train": source.train, "second_opinion": source.second_opinion}
+    return {"name": source.name, "type": source.type, "path": path, "profile": profile} | allowed
 
 
 def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> SourceState:

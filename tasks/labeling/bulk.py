@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -18,13 +18,14 @@ from mathtag.core import progress
 from mathtag.core.files import atomic
 from mathtag.core.parallel import in_order, processes, worker_count
 from mathtag.core.project import Project
-from mathtag.core.records import FLAGS
+from mathtag.core.records import FLAGS, STORED_RANKS
 from mathtag.core.settings import LabelSettings, Source
 from mathtag.formats.writers.files import writer_for
 from mathtag.model.calibration import review_rule
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.labeling.direct import rules_of
 from mathtag.tasks.labeling.results import Labeled, label_records
+from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.labeling.units import in_their_units
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.choice import model_to_label_with
@@ -38,14 +39,19 @@ FEWEST_SHARDS_FOR_WORKERS = 4
 
 
 def label_files(
-    paths: list[str], source: Source, out: Path, project: Project | None, settings: LabelSettings
+    paths: list[str],
+    source: Source,
+    out: Path,
+    project: Project | None,
+    settings: LabelSettings,
+    second_opinion: SecondOpinion | None = None,
 ) -> dict[str, Any]:
     """Write a row for each input row, in order."""
     write = writer_for(out)
     inputs = named_inputs(paths, source)
     check_output(out, project, inputs.files)
     inputs.skills = []  # reference labels are of no use here
-    folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings)
+    folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings, second_opinion)
     counts: Counter[str] = Counter()
     kinds: set[str] = set()
     # DuckDB remembers the ids, since a file may have more of them than fit in memory.
@@ -62,12 +68,27 @@ def label_files(
         with atomic(out) as temporary, closing(shards):
             write(temporary, map(counted, shards))
         [clashes] = fetch(database, sql.read("lake/clashing_ids"))
-    facts = {"out": str(out), "model_id": folder.name, "profile": settings.profile}
+    facts: dict[str, Any] = {"out": str(out), "model_id": folder.name, "profile": settings.profile}
+    facts["second_opinion"] = second_opinion and second_opinion.summary
     return facts | review_rule(read_card(folder), settings, kinds) | counts | clashes
 
 
+def plan_asking(
+    paths: list[str], source: Source, settings: LabelSettings, second_opinion: SecondOpinion
+) -> dict[str, Any]:
+    """Label the files only to count what a second opinion on them would take."""
+    inputs = named_inputs(paths, source)
+    inputs.skills = []
+    _, shards = label_tables(inputs.tables(SHARD_ROWS), second_opinion.project, settings, second_opinion)
+    rows = sum(len(shard.rows) for shard in shards)
+    return {"dry_run": True, "rows": rows, "second_opinion": second_opinion.summary}
+
+
 def label_tables(
-    tables: Iterator[pa.Table], project: Project | None, settings: LabelSettings
+    tables: Iterator[pa.Table],
+    project: Project | None,
+    settings: LabelSettings,
+    second_opinion: SecondOpinion | None = None,
 ) -> tuple[Path, Generator[Labeled]]:
     """Label tables of raw records. Returns the model's folder, and the labels shard by shard."""
     shards = chain.from_iterable(map(_in_shards, tables))
@@ -76,7 +97,11 @@ def label_tables(
     # The full model fills every core by itself.
     in_parallel = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
     workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
-    return folder, in_their_units(_labeled(chain(first, shards), folder, project, settings, workers), folder, settings)
+    device = project.settings.train.device if project else "auto"
+    ranks = STORED_RANKS if second_opinion else settings.top_k
+    work = partial(label_records, folder=folder, device=device, rules=rules_of(project), settings=settings, ranks=ranks)
+    labeled = in_their_units(_labeled(chain(first, shards), work, workers), folder, settings)
+    return folder, second_opinion.on_shards(labeled, folder, settings) if second_opinion else labeled
 
 
 def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
@@ -86,11 +111,7 @@ def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
     return (table.take(pa.arange(start, min(start + count, len(table)))) for start in range(0, len(table), count))
 
 
-def _labeled(
-    shards: Iterator[pa.Table], folder: Path, project: Project | None, settings: LabelSettings, workers: int
-) -> Generator[Labeled]:
-    device = project.settings.train.device if project else "auto"
-    work = partial(label_records, folder=folder, device=device, rules=rules_of(project), settings=settings)
+def _labeled(shards: Iterator[pa.Table], work: Callable[..., Labeled], workers: int) -> Generator[Labeled]:
     with progress.bar("Labeling", None, "rows") as advance:
         if workers == 1:
             yield from (work(shard, advance=advance) for shard in shards)

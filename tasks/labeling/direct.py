@@ -14,6 +14,7 @@ from mathtag.formats.markup.text import usable_text
 from mathtag.model.calibration import review_rule
 from mathtag.model.model import load_model
 from mathtag.tasks.labeling.results import reasons_for_review
+from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.lake import Lake
@@ -40,7 +41,12 @@ def rules_of(project: Project | None) -> Rules:
 
 
 def suggest(
-    text: str, kind: str, grade: str | int | None, project: Project | None, settings: LabelSettings
+    text: str,
+    kind: str,
+    grade: str | int | None,
+    project: Project | None,
+    settings: LabelSettings,
+    second_opinion: bool = False,
 ) -> dict[str, Any]:
     hint = None if grade is None else parse_grade(str(grade))
     if grade is not None and not hint:
@@ -52,11 +58,14 @@ def suggest(
     except UnusableText as error:
         raise InputError(f"Nothing to label: {error}. Give a title, a description or a problem.") from None
 
+    asking = SecondOpinion.if_wanted(second_opinion, project)
     folder = model_to_label_with(project, settings.profile)
     model = load_model(folder, "cpu")  # one text takes less time on the processor than a GPU takes to start
-    row = {"text": [cleaned], "kind": [kind], "grade": pa.array([hint], pa.string())}
-    ranking = model.rank(pa.table(row), settings.top_k)
-    [reason] = reasons_for_review(pa.table(row | ranking.as_lists(model.codes)), folder, settings).to_pylist()
+    texts = {"text": cleaned, "kind": kind, "grade": hint, "title": None, "unit": None}
+    row = {name: pa.array([value], pa.string()) for name, value in texts.items()} | {"position": [0]}
+    row |= model.rank(pa.table(row), STORED_RANKS).as_lists(model.codes)
+    row["doubt"] = reasons_for_review(pa.table(row), folder, settings)
+    [label] = (asking.on_row(pa.table(row), folder) if asking else pa.table(row)).to_pylist()
 
     wording = {standard.code: standard.description for standard in model.framework.standards}
     taxonomy = project and Lake(project).manifest().taxonomy
@@ -64,15 +73,18 @@ def suggest(
         wording |= {
             row["code"]: row["description"] for row in Lake(project).read(f"{taxonomy}/standards.parquet").to_pylist()
         }
-    candidates = zip(model.codes.take(ranking.columns[0]).to_pylist(), ranking.probabilities[0].tolist(), strict=True)
+    candidates = list(zip(label["codes"], label["probabilities"], strict=True))[: settings.top_k]
     return {
         "text": cleaned,
         "kind": kind,
         "model_id": model.model_id,
         "profile": settings.profile,
         "grade": hint,
-        "needs_review": reason is not None,
-        "review_reason": reason,
+        "needs_review": label["doubt"] is not None,
+        "review_reason": label["doubt"],
+        "label_origin": label.get("label_origin", "prediction"),
+        "reason": label.get("reason"),
+        "second_opinion": asking and asking.summary,
         **review_rule(read_card(folder), settings, [kind]),
         "suggestions": [
             {"rank": rank, "code": code, "probability": probability, "description": wording[code]}

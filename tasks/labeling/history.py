@@ -27,6 +27,7 @@ class _Labels(NamedTuple):
     items: list[str]
     predictions: list[str]
     decisions: list[str]
+    opinions: list[str]
     model_id: str | None
     labeler_version: int | None
 
@@ -34,7 +35,8 @@ class _Labels(NamedTuple):
 def _labels_of(manifest: Manifest, source: SourceState) -> _Labels:
     decisions = [manifest.decisions[source.name]] if source.name in manifest.decisions else []
     predictions, model_id = manifest.predictions_of(source.profile), manifest.model_of(source.profile)
-    return _Labels(source.items, predictions, decisions, model_id, manifest.labeler_version)
+    opinions = manifest.opinions_of([source])
+    return _Labels(source.items, predictions, decisions, opinions, model_id, manifest.labeler_version)
 
 
 def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Manifest:
@@ -47,12 +49,16 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
         old = last.source(source.name)
         before, after = _labels_of(last, old or source), _labels_of(draft, source)
         relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
-        is_same = old and (source.items, after.decisions) == (old.items, before.decisions)
+        is_same = old and (source.items, after.decisions, after.opinions) == (
+            old.items,
+            before.decisions,
+            before.opinions,
+        )
         if not (old and before.model_id):
             totals["items_added"] += lake.count(source.items)
         elif is_same and not relabeled:
             pass
-        elif not lake.has([*old.items, *before.predictions, *before.decisions]):
+        elif not lake.has([*old.items, *before.predictions, *before.decisions, *before.opinions]):
             draft = draft.with_gap(source.name, items_left=True)  # the files to compare with are damaged
         else:
             name, counts = _store_changes(run, source.name, before, after, relabeled)
@@ -82,6 +88,7 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
             lake.expose(connection, f"{age}_predictions", manifest.predictions, records.PREDICTIONS)
             lake.expose(connection, f"{age}_decisions", manifest.decisions, records.DECISIONS)
+            lake.expose(connection, f"{age}_opinions", manifest.opinions, records.SECOND_OPINIONS)
             expose_candidates(connection, age)
         name = f"history/{prefix}{digest(run.run_id, source)}.parquet"
         facts = {"source": source, "run_id": run.run_id, "relabeled": relabeled, "with_removed": not prefix}

@@ -38,7 +38,13 @@ class Labeled(NamedTuple):
 
 
 def label_records(
-    raw: pa.Table, folder: Path, device: str, rules: Rules, settings: LabelSettings, advance: Advance | None = None
+    raw: pa.Table,
+    folder: Path,
+    device: str,
+    rules: Rules,
+    settings: LabelSettings,
+    ranks: int,
+    advance: Advance | None = None,
 ) -> Labeled:
     """Clean and label raw records, each by itself. One that cannot be labeled gets a `reject_reason` and no codes."""
     model = load_model(folder, device)
@@ -48,12 +54,12 @@ def label_records(
     content = cleaned.filter(is_usable)
     in_unit = content["unit"].is_valid()
     # A unit may lift any of the candidates that a project would store.
-    ranking = model.rank(content, STORED_RANKS if in_unit.to_numpy().any() else settings.top_k, advance)
+    ranking = model.rank(content, STORED_RANKS if in_unit.to_numpy().any() else ranks, advance)
     if advance:
         advance(len(raw) - len(content))
 
     usable = {name: raw[name].filter(is_usable) for name in ("item_id", "position", "location")}
-    usable |= {name: content[name] for name in ("text", "kind", "grade", "unit")}
+    usable |= {name: content[name] for name in ("title", "text", "kind", "grade", "unit")}
     usable["family"] = per_distinct(pc.if_else(in_unit, content["text"], None), family_of, pa.string())
     rows = {"id": raw["item_id"], "text": raw["text"], "depends_on_image": cleaned["depends_on_image"]}
     rows["reject_reason"] = pc.binary_join_element_wise(raw["location"], cleaned["reason"], ": ")
@@ -69,10 +75,20 @@ def with_labels(rows: pa.Table, usable: pa.Table, folder: Path, settings: LabelS
     for rank in range(min(settings.top_k, len(read_framework(folder).codes))):
         columns[f"code_{rank + 1}"] = pc.list_element(usable["codes"], rank).take(usable_index)
         columns[f"probability_{rank + 1}"] = pc.list_element(usable["probabilities"], rank).take(usable_index)
-    reasons = pc.if_else(is_usable, reasons_for_review(usable, folder, settings).take(usable_index), "rejected")
+    judged = usable if "label_origin" in usable.column_names else _by_the_model(usable, folder, settings)
+    reasons = pc.if_else(is_usable, judged["doubt"].take(usable_index), "rejected")
     columns["needs_review"] = reasons.is_valid()
     columns |= {name: rows[name] for name in ("depends_on_image", "reject_reason")}
-    return Labeled(pa.table(columns | {"review_reason": reasons}), usable)
+    columns |= {"review_reason": reasons} | {
+        name: judged[name].take(usable_index) for name in ("label_origin", "reason")
+    }
+    return Labeled(pa.table(columns), usable)
+
+
+def _by_the_model(usable: pa.Table, folder: Path, settings: LabelSettings) -> pa.Table:
+    """The columns that a second opinion would otherwise give."""
+    origins = {"label_origin": pa.repeat("prediction", len(usable)), "reason": pa.nulls(len(usable), pa.string())}
+    return pa.table({"doubt": reasons_for_review(usable, folder, settings)} | origins)
 
 
 def reasons_for_review(rows: pa.Table, folder: Path, settings: LabelSettings) -> pa.ChunkedArray:

@@ -15,7 +15,7 @@ from mathtag.core.environment import WEBHOOK
 from mathtag.core.errors import MathtagError, Transient, cause_of
 from mathtag.core.retries import is_temporary, with_retries
 from mathtag.core.settings import GuardSettings
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest import Asking, Manifest
 
 TIMEOUT_SECONDS = 10
 
@@ -23,8 +23,12 @@ Alert = dict[str, str | None]
 
 
 def alerts_of(manifest: Manifest, guards: GuardSettings) -> list[Alert]:
-    """An alert for each failed or stale source, and for a training in the last run whose model was not promoted."""
-    alerts: list[Alert] = []
+    """An alert for each failed or stale source, for a failing LLM, and for a new model that was not promoted."""
+    alerts = alerts_on_asking(manifest.asking)
+    if manifest.distrusted_kinds:
+        kinds = " and ".join(f"{kind}s" for kind in manifest.distrusted_kinds)
+        message = f"The sure answers of {manifest.llm} miss the target precision, so none on {kinds} is accepted."
+        alerts.append({"event": "second_opinion_distrusted", "source": None, "message": message})
     now = datetime.now(UTC)
     for source in manifest.sources:
         days = (now - (source.changed_at or now)) / timedelta(days=1)
@@ -40,6 +44,11 @@ def alerts_of(manifest: Manifest, guards: GuardSettings) -> list[Alert]:
             message = f"A training ended as {training.outcome}, so the model stays. {training.message}"
             alerts.append({"event": f"training_{training.outcome}", "source": None, "message": message})
     return alerts
+
+
+def alerts_on_asking(asking: Asking | None) -> list[Alert]:
+    trouble = asking.trouble if asking else None
+    return [{"event": "second_opinion_failed", "source": None, "message": trouble}] if trouble else []
 
 
 def send(project_dir: Path, alerts: list[Alert], **fields: Any) -> None:

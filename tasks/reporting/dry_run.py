@@ -1,7 +1,8 @@
 """Counting the work that a run or a backfill would do. Its files go to a temporary folder, not to the project."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -34,13 +35,16 @@ from mathtag.tasks.ingest.refresh import (
 )
 from mathtag.tasks.ingest.storing import api_listings, store_tables
 from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
+from mathtag.tasks.second_opinion.asking import may_ask
+from mathtag.tasks.second_opinion.questions import questions_of
 from mathtag.tasks.taxonomy.places import check_taxonomy_files
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest, SourceState
+from mathtag.warehouse.manifest import PART_SPAN, Archive, Manifest, Part, SourceState
+from mathtag.warehouse.opinions import with_stored_answers
 from mathtag.warehouse.publish import check_before_replacing
 
 
@@ -67,7 +71,9 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             lake, with_current_decisions(lake, last.but(sources=sources + retired_sources(project, last)))
         )
         check_not_renamed(lake, last, draft, accepted)
+        draft = with_stored_answers(lake, draft)
         reason = reason_to_train(lake, draft)
+        keeps_labels = draft.labeler_version == LABELER_VERSION and not reason
         answers = [unmeasured(lake, source.answers) for source in draft.sources if source.answers]
         all_texts = (_new_texts(lake, draft.items_of(profile), []) for profile in draft.profiles)
         return {
@@ -79,8 +85,18 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "reason_to_train": reason,
             "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
             "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
+            "second_opinion": _asking(lake, draft if keeps_labels else draft.but(predictions={}), draft.sources),
             "texts_if_promoted": sum(all_texts) if reason and last.model_id else None,
         }
+
+
+def _asking(lake: Lake, draft: Manifest, sources: Sequence[SourceState]) -> dict[str, Any] | None:
+    return questions_of(lake, draft, sources).estimate() if may_ask(lake) else None
+
+
+def _asking_about_archive(lake: Lake, archive: Archive, second_opinion: bool | None) -> dict[str, Any] | None:
+    archive = archive if second_opinion is None else archive.but(second_opinion=second_opinion)
+    return _asking(lake, lake.manifest().but(archives=[archive]), [archive])
 
 
 def _unlabeled(lake: Lake, draft: Manifest, profile: Profile) -> int:
@@ -105,7 +121,7 @@ def _source_changes(lake: Lake, old: SourceState | None, new: SourceState) -> di
 
 
 def plan_backfill(
-    project: Project, name: str, inputs: Inputs, limit: int | None, profile: Profile | None
+    project: Project, name: str, inputs: Inputs, limit: int | None, profile: Profile | None, second_opinion: bool | None
 ) -> dict[str, Any]:
     with _trial_lake(project) as lake:
         manifest = lake.manifest()
@@ -118,19 +134,28 @@ def plan_backfill(
         known = known_predictions(lake, manifest, model_id) if model_id else []
         if job:
             known += unpublished(job.lake(lake), job.part.model_id, job.part.predictions)[1]
-        cleaned = _clean_all(lake, list(store_tables(lake, uncut_tables(inputs, limit), name)))
+        offset = max((part.offset for part in manifest.parts), default=0) + PART_SPAN
+        cleaned = _clean_all(lake, list(store_tables(lake, uncut_tables(inputs, limit), name, offset)))
         with lake.session() as connection:
             lake.expose(connection, "cleaned", cleaned, records.CLEANED)
             [counts] = fetch(connection, "select count(*) as rows_read, count(reason) as unusable from cleaned")
-        plan = {"dry_run": True, "source": name, "backfill_id": backfill_id, "model_id": model_id, "profile": profile}
+        plan: dict[str, Any] = {"dry_run": True, "source": name, "backfill_id": backfill_id}
+        plan |= {"model_id": model_id, "profile": profile}
+        new = {"backfill_id": backfill_id, "path": "", "started_at": datetime.now(UTC), "offset": offset}
+        part = Part.model_validate(new | {"model_id": model_id or "", "predictions": known})
+        archive = manifest.archive(name) or Archive(name=name, path=None, train=False)
+        archive = archive.but(parts=[*archive.parts, part], items=[*archive.items, *cleaned])
+        plan["second_opinion"] = _asking_about_archive(lake, archive, second_opinion)
         return plan | counts | {"resumes": bool(job), "texts_to_label": _new_texts(lake, cleaned, known)}
 
 
-def plan_relabeling(project: Project, name: str, profile: Profile | None) -> dict[str, Any]:
+def plan_relabeling(
+    project: Project, name: str, profile: Profile | None, second_opinion: bool | None
+) -> dict[str, Any]:
     """Count the work of relabeling an archive. Its texts are counted as they were last cleaned."""
     with _trial_lake(project) as lake:
         manifest = lake.manifest()
-        archive = find_archive(manifest, name)
+        archive = relabeled = find_archive(manifest, name)
         plan: dict[str, Any] = {"dry_run": True, "source": name, "texts_to_label": 0, "rows_read": 0}
         for new_profile in dict.fromkeys(profile or part.profile for part in archive.parts):
             parts = [part for part in archive.parts if profile or part.profile == new_profile]
@@ -142,7 +167,9 @@ def plan_relabeling(project: Project, name: str, profile: Profile | None) -> dic
             plan["rows_read"] += sum(part.rows_read for part in outdated)
             plan["texts_to_label"] += _new_texts(lake, [shard for part in outdated for shard in part.cleaned], known)
             plan |= {"model_id": model_id, "profile": new_profile}
-        return plan
+            anew = {part.backfill_id: part.but(model_id=model_id or "", predictions=known) for part in outdated}
+            relabeled = relabeled.but(parts=[anew.get(part.backfill_id, part) for part in relabeled.parts])
+        return plan | {"second_opinion": _asking_about_archive(lake, relabeled, second_opinion)}
 
 
 @contextmanager

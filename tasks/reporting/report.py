@@ -15,6 +15,7 @@ from mathtag.tasks.experiment.tables import experiment_ids, summary_of
 from mathtag.tasks.outputs import check_output
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import recent_runs
 
@@ -42,7 +43,7 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
         raise InputError(f"{out}: the report is a web page. Name a file that ends in .html.")
     check_output(out, project)
     with open_current(project) as connection:
-        context = _context(connection)
+        context = _context(connection) | _second_opinions(connection, Lake(project).manifest())
     runs = recent_runs(Lake(project), MAX_RUNS)
     page = _PAGES.get_template("report.html").render(context, name=project.root.name, runs=runs, few=FEW)
     with atomic(out) as temporary:
@@ -74,6 +75,16 @@ def _context(connection: Connection) -> dict[str, Any]:
         "sources": fetch(connection, "from sources order by source"),
         "rejects": _example(connection, "rejects_by_reason"),
     }
+
+
+def _second_opinions(connection: Connection, manifest: Manifest) -> dict[str, Any]:
+    if not manifest.opinions:
+        return {"opinions": None}
+    [counts] = fetch(
+        connection, "select count(*) as answered, count(*) filter (is_accepted) as accepted from second_opinions"
+    )
+    quality = fetch(connection, "from second_opinion_quality")
+    return {"opinions": counts | {"llm": manifest.llm, "quality": quality, "distrusted": manifest.distrusted_kinds}}
 
 
 def _example(connection: Connection, name: str) -> list[dict[str, Any]]:

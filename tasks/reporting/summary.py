@@ -39,6 +39,7 @@ def project_summary(project: Project) -> dict[str, Any]:
         "held": manifest.held,
         "training": next((row for row in training_listing(manifest) if row["run_id"] == manifest.run_id), None),
         "backfills": backfill_listing(lake, manifest),
+        "second_opinion": manifest.asking and manifest.asking.summary(),
         "alerts": alerts_of(manifest, project.settings.guards),
     }
     if not project.warehouse.exists():

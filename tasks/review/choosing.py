@@ -93,4 +93,7 @@ def _sheet_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[
         for id_hash, row in by_hash.items():
             row["key"] = str(Key.of(source, row["item_id"], current[id_hash]["text_hash"], row["why"] == "sample"))
             row["why"] = REASONS[row["why"]]
+    if not any(row["second_opinion"] for row in rows):
+        for row in rows:
+            del row["second_opinion"]
     return rows

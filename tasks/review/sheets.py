@@ -16,7 +16,17 @@ from mathtag.formats.writers.files import add_sheet, excel_cell, write_delimited
 # The headers of a workbook's other sheets, which an import skips.
 HELP_SHEET_HEADERS = ("How to review",), ("code", "wording")
 # In characters, by the first word of a column's name.
-_WIDTHS = {"row": 5, "text": 60, "decision": 16, "probability": 13, "wording": 42, "why": 20, "note": 30, "key": 40}
+_WIDTHS = {
+    "row": 5,
+    "text": 60,
+    "decision": 16,
+    "probability": 13,
+    "wording": 42,
+    "second": 42,
+    "why": 20,
+    "note": 30,
+    "key": 40,
+}
 _LINE_POINTS = 15
 _MAX_LINES = 12
 

@@ -15,7 +15,7 @@ from mathtag.core.version import VERSION
 from mathtag.model.presets import recipe_for
 from mathtag.tasks.taxonomy.store import stored_framework
 from mathtag.tasks.training.consent import sources_to_learn_from
-from mathtag.tasks.training.policy import chosen_settings, labeled_rows
+from mathtag.tasks.training.policy import chosen_settings, labeled_rows, second_opinions
 from mathtag.tasks.training.rows import Corpora
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.lake import Lake
@@ -41,6 +41,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
         "settings": chosen,
         "sources": sources_to_learn_from(draft),
         "labeled_rows": labeled_rows(lake, draft),
+        "second_opinions": second_opinions(lake, draft),
         "fingerprint": digest(*method, draft.corpora),
         "corpora_folder": draft.corpora,
         "run_id": draft.run_id,

@@ -30,6 +30,14 @@ def labeled_rows(lake: Lake, manifest: Manifest) -> int:
         return fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
 
 
+def second_opinions(lake: Lake, manifest: Manifest) -> int:
+    """How many accepted second opinions a model may learn from."""
+    if not manifest.opinions:
+        return 0
+    with lake_views(lake, manifest, with_reviews=True) as connection:
+        return fetch(connection, sql.read("opinions/teaching"))[0]["questions"]
+
+
 def backing_off_until(project: Project, manifest: Manifest) -> datetime | None:
     """Until when runs train no model, since the last trainings with today's settings were not promoted."""
     settings = chosen_settings(project)
@@ -77,6 +85,9 @@ def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
     new_labels = labeled_rows(lake, manifest) - card.get("labeled_rows", 0)
     if 0 < policy.new_labels <= new_labels:
         return f"there are {new_labels:,} new labeled items"
+    new_opinions = second_opinions(lake, manifest) - card.get("second_opinions", 0)
+    if 0 < policy.new_labels <= new_labels + new_opinions:
+        return f"there are {new_opinions:,} new second opinions"
     age = datetime.now(UTC) - datetime.fromisoformat(card["created_at"])
     if policy.max_age_days is not None and age >= timedelta(days=policy.max_age_days):
         return f"the model is {age.days} days old"
@@ -86,4 +97,4 @@ def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
 def content_digest(manifest: Manifest) -> str:
     """A digest of the rows that a model trained now would learn from."""
     learned = manifest.but(sources=[source for source in manifest.sources if source.train])
-    return digest(manifest.taxonomy, *learned.items, *learned.source_decisions)
+    return digest(manifest.taxonomy, *learned.items, *learned.source_decisions, *learned.teaching_opinions)

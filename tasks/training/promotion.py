@@ -29,12 +29,28 @@ def judge(lake: Lake, draft: Manifest, model_id: str, reason: str, force: bool =
     if not message:
         comparison = compare(lake, draft, model_id)
         outcome, message = verdict(lake, comparison)
+        gained = _opinions_gained(lake, str(draft.model_id), model_id)
+        if outcome == "undecided" and gained > 0:
+            outcome, message = "promoted", f"{message} It has learned from {gained:,} more second opinions."
         if outcome == "promoted" and draft.held:
             outcome, message = "undecided", f"{message} But a rollback holds the current model."
     draft = _with_training(
         lake, draft, reason=reason, outcome=outcome, message=message, model_id=model_id, comparison=comparison
     )
     return draft.with_model(model_id).but(held=False) if outcome == "promoted" else draft.with_models_listed(model_id)
+
+
+def _opinions_gained(lake: Lake, current_id: str, new_id: str) -> int:
+    """How many more second opinions the new model has learned, if it was trained with the same settings.
+
+    They cannot measure a model, and a catalog without other labels would otherwise never gain from them.
+    """
+    current, new = (read_card(lake.project.models / model_id) for model_id in (current_id, new_id))
+    return (
+        new.get("second_opinions", 0) - current.get("second_opinions", 0)
+        if new["settings"] == current.get("settings")
+        else 0
+    )
 
 
 def with_failure(lake: Lake, draft: Manifest, reason: str, error: Exception) -> Manifest:

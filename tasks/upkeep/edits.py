@@ -1,6 +1,8 @@
 """Changes to a project that need no reading and no labeling. Each is a run of its own, and publishes."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from mathtag import sql
@@ -12,12 +14,16 @@ from mathtag.core.settings import FILE_NAME
 from mathtag.core.version import FORMAT_VERSION
 from mathtag.tasks.corpora.splits import assign_splits, forget_expired
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
+from mathtag.tasks.labeling.history import record_changes
+from mathtag.tasks.second_opinion.batches import store_replies
 from mathtag.tasks.training.policy import has_usable_model
 from mathtag.warehouse.backfill_jobs import holding_archive, unfinished_jobs
+from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, expiry_prefix
+from mathtag.warehouse.opinions import forgetting_reasons, with_stored_answers
 from mathtag.warehouse.publish import NEVER_PRUNED, publish
-from mathtag.warehouse.published import DamagedWarehouse, check_untouched
+from mathtag.warehouse.published import DamagedWarehouse, check_untouched, open_warehouse
 from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import open_run
 from mathtag.warehouse.tables import lake_views
@@ -64,6 +70,21 @@ def release_hold(project: Project) -> None:
         publish(draft.but(held=False), run)
 
 
+def import_replies(project: Project, files: Sequence[Path]) -> dict[str, Any]:
+    """Store the answers in an LLM's batch files, and publish them."""
+    lake = Lake(project)
+    if not lake.manifest().labeling_models:
+        raise InputError(f"{project.root} has labeled nothing. Name the project that exported the requests.")
+    result = store_replies(project, files)
+    if not (result["imported"] or result["unchanged"]):
+        return result | {"needs_review": None}
+    with open_run(lake, "second-opinion") as (run, draft):
+        draft = with_stored_answers(lake, draft.but(asking=None), [archive.name for archive in draft.archives])
+        publish(record_changes(draft, run, ()), run)
+    with open_warehouse(project) as connection:
+        return result | {"needs_review": fetch(connection, sql.read("report/overview"))[0]["needs_review"]}
+
+
 def drop_source(project: Project, name: str) -> dict[str, Any]:
     """Remove a source's rows. Its splits and reviews stay in the lake, in case it comes back."""
     lake = Lake(project)
@@ -74,7 +95,8 @@ def drop_source(project: Project, name: str) -> dict[str, Any]:
         unlearned = {"answer_head": None} if source.answers else {}  # the next run learns it again
         dropped_at = draft.dropped_at | dict.fromkeys([name, *source.former_names], datetime.now(UTC))
         draft = draft.replacing(name, None).but(corpora=None, dropped_at=dropped_at, **unlearned)
-        publish(forget_expired(lake, draft), run)
+        with forgetting_reasons(lake, source):
+            publish(forget_expired(lake, draft), run)
         for job in unfinished_jobs(lake):
             if job.source == name:
                 remove(lake.path(job.area))

@@ -32,8 +32,8 @@ def test_quick_looks_never_import_prefect_or_torch(trained_root, arguments):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_listed_command_loads_with_the_common_flags(cli, command):
-    subcommand = {"review": ["export"], "models": ["list"], "sources": ["list"]}.get(command, [])
-    outcome = cli(command, *subcommand, "--help")
+    subcommand = {"review": ["export"], "models": ["list"], "sources": ["list"], "second-opinion": ["export"]}
+    outcome = cli(command, *subcommand.get(command, []), "--help")
     assert [flag for flag in ("--project DIR", "--json", "--debug") if flag not in outcome.out] == [], outcome.err
 
 

@@ -1,4 +1,4 @@
-"""Loopback servers that stand in for the standards site and for YouTube."""
+"""Loopback servers that stand in for the standards site, YouTube and a language model."""
 
 import json
 import threading
@@ -28,6 +28,7 @@ class Server:
                     target=self.path, path=url.path, query=dict(parse_qsl(url.query)), headers=self.headers
                 )
                 request.at = time.monotonic()
+                request.body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
                 server.requests.append(request)
                 scripted = server.script.get(url.path) and server.script[url.path].pop(0)
                 reply = scripted() if callable(scripted) else scripted
@@ -43,6 +44,8 @@ class Server:
                             self.send_header(name, str(value))
                     self.end_headers()
                     self.wfile.write(body)
+
+            do_POST = do_GET
 
             def do_CONNECT(self):
                 server.tunnels.append(self.path)
@@ -73,6 +76,38 @@ class Site(Server):
         if request.path not in self.pages:
             return 404, "", {}
         return 200, self.pages[request.path], {"Content-Type": "text/html"}
+
+
+class Llm(Server):
+    """Chooses the second candidate, and is sure, unless a test sets `choose`."""
+
+    PATH = "/v1/chat/completions"
+
+    def __init__(self):
+        super().__init__()
+        self.choose = lambda item, codes: {"standards": [codes[1]], "sure": True, "reason": "It fits."}
+
+    @staticmethod
+    def question(body):
+        """The item and the candidates' codes of a request's body."""
+        _, item, _, _, *candidates = body["messages"][-1]["content"].split("\n")
+        return json.loads(item), [line.partition(":")[0] for line in candidates]
+
+    @staticmethod
+    def completion(content, finish_reason="stop"):
+        message = {"role": "assistant", "content": content if isinstance(content, str) else json.dumps(content)}
+        usage = {"prompt_tokens": 900, "completion_tokens": 30}
+        return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
+
+    def answer(self, request):
+        return 200, self.completion(self.choose(*self.question(json.loads(request.body)))), {}
+
+    def asked(self):
+        """The items of the requests since the last call."""
+        return [self.question(json.loads(request.body))[0] for request in self.take_requests()]
+
+    def settings(self, extra=""):
+        return f'[second_opinion]\nurl = "{self.url}/v1"\nmodel = "sage"\n{extra}'
 
 
 class YouTube(Server):
@@ -180,3 +215,11 @@ def webhook(monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
+    server = Llm()
+    yield server
+    server.close()

@@ -43,7 +43,7 @@ def test_label_gives_what_the_warehouse_has_and_keeps_every_row(trained, cli, tm
     rows = read_csv(out)
     assert ",".join(rows[0]) == (
         "id,text,code_1,probability_1,code_2,probability_2,code_3,probability_3,needs_review,"
-        "depends_on_image,reject_reason,review_reason"
+        "depends_on_image,reject_reason,review_reason,label_origin,reason"
     )
     assert [row["id"] for row in rows] == [row["problem_id"] for row in read_csv(source)]
     assert (summary["rows"], summary["labeled"], summary["rejected"]) == (123, 122, 1)

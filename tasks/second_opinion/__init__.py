@@ -1,0 +1,1 @@
+"""Asking a language model (LLM) about the labels in doubt."""
