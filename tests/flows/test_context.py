@@ -19,7 +19,9 @@ def lessons(project):
         rows += [[f"{code}-{at}", *lesson, f"On {code}"] for at, lesson in enumerate(zip(titles, texts, strict=True))]
     texts = [one.text for one in starter.examples() if one.code.startswith(("3.NF", "4.NF", "5.NF"))][::8]
     alone = mathtag.label(pd.DataFrame({"text": texts}), kind="description", project=project)
-    torn = alone.query("code_2 == '4.NF.B.3'").eval("probability_2 / probability_1").idxmax()
+    torn = (
+        alone.query("code_2 == '4.NF.B.3' and review_reason == 'unsure'").eval("probability_2 / probability_1").idxmax()
+    )
     rows[0][1:3] = "", texts[torn]
     return pd.DataFrame(rows, columns=["id", "Name", "text", "Chapter"])
 

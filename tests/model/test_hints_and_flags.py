@@ -11,12 +11,9 @@ TEXT = "Adding and subtracting word problems"
 SPANISH = "Suma de fracciones con distinto denominador"
 
 
-def test_a_grade_moves_a_vague_text_but_not_a_clear_one(trained_root):
-    def first(text, grade):
-        return mathtag.suggest(text, kind="title", grade=grade, project=trained_root).code[0]
-
-    assert [first(TEXT, grade)[0] for grade in ("K", 2)] == ["K", "2"]
-    assert first("Pythagorean theorem: find the hypotenuse", "7").startswith("8.G.B")
+def test_a_grade_moves_a_vague_text(trained_root):
+    codes = [mathtag.suggest(TEXT, kind="title", grade=grade, project=trained_root).code[0] for grade in ("K", 2)]
+    assert [code[0] for code in codes] == ["K", "2"]
 
 
 def test_a_text_can_name_its_grade_or_its_standard():

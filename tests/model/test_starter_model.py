@@ -62,6 +62,11 @@ def test_it_tells_one_skill_in_adjacent_grades_apart(model):
     assert [codes[0] for codes, _, _ in model.predict(list(texts), kind="problem")] == list(texts.values())
 
 
+def test_a_wrong_grade_does_not_move_a_clear_text(model):
+    found = model.predict(["Pythagorean theorem: find the hypotenuse"] * 2, grades=["7", "6"])
+    assert [codes[0] for codes, _, _ in found] == ["8.G.B.7", "8.G.B.7"]
+
+
 @pytest.mark.parametrize(
     ("settings", "standards", "begins_as_starter"),
     [

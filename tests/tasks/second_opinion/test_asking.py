@@ -241,7 +241,7 @@ def test_wrong_settings_name_their_remedy_and_no_key(trained, section, remedy):
     ("kind", "one", "other", "are_one_question"),
     [
         ("problem", "Maria has 34 pens and buys 52.", "James has 61 pens and buys 27.", True),
-        ("problem", "What is 4.25 × 3?", "What is 7.61 × 3?", True),
+        ("problem", "What is 4.25 × 3?", "What is 5.61 × 3?", True),
         ("problem", "Name the 2-D shape.", "Name the 3-D shape.", False),
         ("problem", "What is 34 + 52?", "What is 87 + 96?", False),
         ("problem", "What is 3 + 4?", "What is 8 + 7?", False),
