@@ -10,7 +10,8 @@ from mathtag.tasks.backfill.planning import check_name
 from mathtag.tasks.ingest.cleaning import into_items_and_rejects
 from mathtag.tasks.labeling.history import record_changes
 from mathtag.tasks.labeling.shards import unload_model
-from mathtag.tasks.second_opinion.asking import ask_about
+from mathtag.tasks.second_opinion.asking import ask
+from mathtag.tasks.second_opinion.questions import questions_of
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
 from mathtag.warehouse.database import fetch
@@ -47,9 +48,9 @@ def _with_parts(lake: Lake, archive: Archive, parts: list[Part]) -> Archive:
     return archive if is_current else into_items_and_rejects(lake, archive, cleaned)
 
 
-def ask_about_archive(lake: Lake, archive: Archive) -> Asking | None:
+def ask_about_archive(lake: Lake, archive: Archive) -> Asking:
     """Asking is slow too, and needs no lock."""
-    asking = ask_about(lake, _with_archive(lake.manifest(), archive.name, archive), [archive])
+    asking = ask(lake, questions_of(lake, _with_archive(lake.manifest(), archive.name, archive), [archive]))
     unload_model()
     return asking
 

@@ -49,11 +49,7 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
         old = last.source(source.name)
         before, after = _labels_of(last, old or source), _labels_of(draft, source)
         relabeled = (before.model_id, before.labeler_version) != (after.model_id, after.labeler_version)
-        is_same = old and (source.items, after.decisions, after.opinions) == (
-            old.items,
-            before.decisions,
-            before.opinions,
-        )
+        is_same = (after.items, after.decisions, after.opinions) == (before.items, before.decisions, before.opinions)
         if not (old and before.model_id):
             totals["items_added"] += lake.count(source.items)
         elif is_same and not relabeled:

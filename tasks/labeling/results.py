@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from mathtag import sql
 from mathtag.core.columns import per_distinct
@@ -35,6 +36,13 @@ class Labeled(NamedTuple):
     @property
     def has_units(self) -> bool:
         return bool(self.usable["unit"].null_count < len(self.usable))
+
+    def set_aside(self, folder: str, number: int) -> tuple[Path, Path]:
+        """Write both tables, to wait for a step that needs all shards. Returns their files."""
+        files = Path(folder, f"{number}-rows"), Path(folder, f"{number}-usable")
+        for table, file in zip(self, files, strict=True):
+            pq.write_table(table, file)
+        return files
 
 
 def label_records(
@@ -79,9 +87,8 @@ def with_labels(rows: pa.Table, usable: pa.Table, folder: Path, settings: LabelS
     reasons = pc.if_else(is_usable, judged["doubt"].take(usable_index), "rejected")
     columns["needs_review"] = reasons.is_valid()
     columns |= {name: rows[name] for name in ("depends_on_image", "reject_reason")}
-    columns |= {"review_reason": reasons} | {
-        name: judged[name].take(usable_index) for name in ("label_origin", "reason")
-    }
+    columns["review_reason"] = reasons
+    columns |= {name: judged[name].take(usable_index) for name in ("label_origin", "reason")}
     return Labeled(pa.table(columns), usable)
 
 

@@ -43,11 +43,8 @@ class SecondOpinion:
         with closing(shards), TemporaryDirectory() as temporary:
             waiting = []
             for number, (rows, usable) in enumerate(shards):
-                waiting.append((Path(temporary, f"{number}-rows"), Path(temporary, f"{number}-usable")))
-                pq.write_table(rows, waiting[-1][0])
-                pq.write_table(
-                    usable.append_column("doubt", reasons_for_review(usable, folder, settings)), waiting[-1][1]
-                )
+                judged = usable.append_column("doubt", reasons_for_review(usable, folder, settings))
+                waiting.append(Labeled(rows, judged).set_aside(temporary, number))
             if not waiting:
                 return
             with connect(memory_limit="500MB", temp_directory=temporary, threads="2") as database:

@@ -21,9 +21,7 @@ def in_their_units(shards: Generator[Labeled], folder: Path, settings: LabelSett
             if not (waiting or shard.has_units):
                 yield shard
                 continue
-            waiting.append((Path(temporary, f"{len(waiting)}-rows"), Path(temporary, f"{len(waiting)}-usable")))
-            for table, path in zip(shard, waiting[-1], strict=True):
-                pq.write_table(table, path)
+            waiting.append(shard.set_aside(temporary, len(waiting)))
         if not waiting:
             return
         with connect(memory_limit="500MB", temp_directory=temporary, threads="2") as database:

@@ -1,7 +1,6 @@
 """Asking the server, several questions at once. No failure of it ends the run."""
 
 from collections import Counter
-from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from mathtag.tasks.second_opinion.protocol import Unavailable, UnusableReply, an
 from mathtag.tasks.second_opinion.questions import Questions, Request, questions_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.llm_answers import AnswerStore, open_answers
-from mathtag.warehouse.manifest import Asking, Manifest, SourceState
+from mathtag.warehouse.manifest import Asking, Manifest
 from mathtag.warehouse.opinions import with_stored_answers
 
 if TYPE_CHECKING:
@@ -26,12 +25,7 @@ MOST_FAILURES_IN_A_ROW = 20
 
 def with_second_opinions(lake: Lake, draft: Manifest) -> Manifest:
     """Ask about the sources' items, and give them the answers."""
-    return with_stored_answers(lake, draft.but(asking=ask_about(lake, draft, draft.sources)))
-
-
-def ask_about(lake: Lake, draft: Manifest, sources: Sequence[SourceState]) -> Asking | None:
-    """Returns None where the settings name no server, or allow no request."""
-    return ask(lake, questions_of(lake, draft, sources)) if may_ask(lake) else None
+    return with_stored_answers(lake, draft.but(asking=ask(lake, questions_of(lake, draft, draft.sources))))
 
 
 def may_ask(lake: Lake) -> bool:

@@ -46,11 +46,9 @@ def _opinions_gained(lake: Lake, current_id: str, new_id: str) -> int:
     They cannot measure a model, and a catalog without other labels would otherwise never gain from them.
     """
     current, new = (read_card(lake.project.models / model_id) for model_id in (current_id, new_id))
-    return (
-        new.get("second_opinions", 0) - current.get("second_opinions", 0)
-        if new["settings"] == current.get("settings")
-        else 0
-    )
+    if new["settings"] != current.get("settings"):
+        return 0
+    return new.get("second_opinions", 0) - current.get("second_opinions", 0)
 
 
 def with_failure(lake: Lake, draft: Manifest, reason: str, error: Exception) -> Manifest:
