@@ -1,4 +1,4 @@
-"""Label K-12 math content with the 385 Common Core standards.
+"""Label K-12 math content with Common Core, or standards of your own.
 
 The public API is the names in `__all__`, and the Prefect flows `mathtag.flows.nightly` and `mathtag.flows.backfill`.
 All else is internal, and may change in any release.

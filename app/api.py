@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from mathtag.core.project import Project
-from mathtag.core.read_settings import source_from_flags
+from mathtag.core.read_settings import keeping, source_from_flags
 from mathtag.tasks.answers.direct import Scoring, score_to_frame
 from mathtag.tasks.labeling import direct
 from mathtag.tasks.labeling.frames import label_frame
+from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.reporting.query import query_result
 
@@ -23,20 +24,22 @@ def suggest(
     grade: str | int | None = None,
     profile: str | None = None,
     second_opinion: bool = False,
+    model: Path | str | None = None,
+    framework: Path | str | None = None,
 ) -> pd.DataFrame:
     """The likeliest standards for a text, as rows of `rank, code, probability, description`.
 
     Uses the model of `project`, or of the project in the working folder; without either, the starter model.
+    Or name an exported `model`, or the file of a `framework` of your own.
     `grade` is a hint, and `profile` is "accurate" or "fast".
     With `second_opinion`, the project's LLM is asked if the model is in doubt.
-    The frame's `attrs` hold `needs_review`, `review_reason`, `label_origin` and `reason`.
+    The frame's `attrs` hold `needs_review`, `review_reason`, `standards`, `part_1`, `label_origin` and `reason`.
     """
-    opened = Project.find(project)
-    result = direct.suggest(
-        text, kind, grade, opened, direct.label_settings(opened, top_k, profile=profile), second_opinion
-    )
+    labeler = Labeler.chosen(project, model, framework, top_k=top_k, profile=profile)
+    result = direct.suggest(text, kind, grade, labeler, second_opinion)
     frame = pd.DataFrame(result["suggestions"])
-    frame.attrs = {name: result[name] for name in ("needs_review", "review_reason", "label_origin", "reason")}
+    facts = ("needs_review", "review_reason", "standards", "part_1", "label_origin", "reason")
+    frame.attrs = {name: result[name] for name in facts}
     return frame
 
 
@@ -48,12 +51,15 @@ def label(
     id_column: str | None = None,
     title_column: str | None = None,
     unit_column: str | Sequence[str] | None = None,
+    keep_column: str | Sequence[str] = (),
     grade: str | int | None = None,
     profile: str | None = None,
     top_k: int | None = None,
     target_precision: float | None = None,
     second_opinion: bool = False,
     project: Path | str | None = None,
+    model: Path | str | None = None,
+    framework: Path | str | None = None,
 ) -> pd.DataFrame:
     """The columns that `mathtag label` writes, for each row of a frame and under its index.
 
@@ -63,9 +69,9 @@ def label(
     columns = {"id": id_column, "text": text_column, "title": title_column, "unit": unit_column}
     names = {role: name if isinstance(name, str) else list(name or []) for role, name in columns.items()}
     source = source_from_flags(names, kind=kind, grade=None if grade is None else str(grade))
-    opened = Project.find(project)
-    settings = direct.label_settings(opened, top_k, target_precision, profile)
-    return label_frame(frame, source, opened, settings, SecondOpinion.if_wanted(second_opinion, opened))
+    source = keeping(source, [keep_column] if isinstance(keep_column, str) else keep_column)
+    labeler = Labeler.chosen(project, model, framework, top_k=top_k, target_precision=target_precision, profile=profile)
+    return label_frame(frame, source, labeler, SecondOpinion.if_wanted(second_opinion, labeler.project))
 
 
 def query(

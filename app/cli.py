@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": ("review", "Measure the current model against reference labels, and answers' scores against marks."),
     "label": ("labeling", "Label a file's rows, into another file. Needs no project."),
     "suggest": ("labeling", "Show the likeliest standards for one text. Needs no project."),
+    "crosswalk": ("labeling", "Propose links between two frameworks, for a person to check. Needs no project."),
     "status": ("upkeep", "Show what the warehouse holds, and how the last run ended."),
     "score-answers": ("answers", "Score students' answers against reference answers. Needs no project."),
     "query": ("analysis", "Run SQL, or an example query, on the warehouse, read-only."),
@@ -50,7 +51,7 @@ class _LoadedWhenRun(TyperGroup):
 app = typer.Typer(
     name="mathtag",
     cls=_LoadedWhenRun,
-    help="Label K-12 math content with the 385 Common Core standards. Start with: mathtag demo DIR",
+    help="Label K-12 math content with Common Core, or standards of your own. Start with: mathtag demo DIR",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -128,7 +128,7 @@ def outcome(path: str) -> str:
     try:
         deque(inputs.tables(), maxlen=0)  # a run reads all of a source before it cleans any
         for table in inputs.tables():
-            reasons.update(clean_content(table, DEFAULT_RULES)["reason"].to_pylist())
+            reasons.update(clean_content(table, DEFAULT_RULES, inputs.framework)["reason"].to_pylist())
     except InputError as error:
         return "refused: " + str(error).splitlines()[0].replace(path, "it")
     return "; ".join(f"{count:,} {f'rejected: {reason}' if reason else 'read'}" for reason, count in reasons.items())

@@ -66,6 +66,6 @@ def trained(folder: Path, data: TrainingData, recipe: Recipe) -> Classifier:
 def without_labels(work: Path, lineage: str) -> Classifier:
     """The starter model, or a model of the built-in examples that does not begin as it: "tuned" or "frozen"."""
     if lineage == "starter":
-        return Model.load(starter_model("accurate", Settings()), "cpu").classifiers["title"]
+        return Model.load(starter_model("accurate", Settings(), common_core()), "cpu").classifiers["title"]
     recipe = replace(PRESETS["standard" if lineage == "tuned" else "quick"], starter_weights=False, tapt_steps=0)
     return trained(work / lineage, training_data("all", common_core(), NO_OWN_ROWS, recipe), recipe)

@@ -1,12 +1,17 @@
-"""A framework: a list of standards, the links between them, and how people spell their codes."""
+"""A framework: a list of standards, the links between them, and how people spell their codes and grades."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from mathtag.core.codes import NotAStandard, common_core_code
-from mathtag.core.labels import LabelReader, Labels
+from mathtag.core.errors import InputError
+from mathtag.core.files import digest
+from mathtag.core.grades import GRADE_EXAMPLES, GRADES, grade_key, parse_grade
+from mathtag.core.labels import CommonCoreReader, Labels, read_plain_labels
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,16 @@ class Standard:
     """How many lettered parts it has."""
     advanced: bool = False
     """Whether it is beyond the usual course, which Common Core marks with (+)."""
+    ancestors: tuple[str, ...] = ()
+    """In a user's framework, the groups that it is in, the widest first."""
+
+
+class Part(NamedTuple):
+    """A lettered part of a standard, such as 4.NF.B.3c."""
+
+    code: str
+    parent: str
+    summary: str
 
 
 class Link(NamedTuple):
@@ -47,7 +62,10 @@ class Framework:
     standards: tuple[Standard, ...]
     links: tuple[Link, ...] = ()
     spelling: Literal["exact", "common-core"] = "exact"
-    """Which other ways to write a code are understood. "exact" ignores only case."""
+    """Which other ways to write a code are understood. "exact" ignores case and punctuation."""
+    parts: tuple[Part, ...] = ()
+    crosswalk: tuple[tuple[str, str], ...] = ()
+    """Pairs of one of its codes and another framework's. Unless this is Common Core, the other is."""
 
     @cached_property
     def codes(self) -> tuple[str, ...]:
@@ -57,6 +75,24 @@ class Framework:
     def positions(self) -> dict[str, int]:
         """Each code's index in `standards`, which is also its column in a model's scores."""
         return {code: position for position, code in enumerate(self.codes)}
+
+    @cached_property
+    def grades(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(standard.grade for standard in self.standards if standard.grade))
+
+    @property
+    def is_common_core(self) -> bool:
+        return self.spelling == "common-core"
+
+    @cached_property
+    def edition(self) -> str | None:
+        """Changes with the codes or the grades, by which items' labels and grades are read. None for Common Core."""
+        return None if self.is_common_core else digest(*sorted(self.codes), *sorted(self.grades))
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Changes with anything that a model learns from a user's framework. None for Common Core."""
+        return None if self.is_common_core else digest(*self.standards, *self.crosswalk)
 
     def __getitem__(self, code: str) -> Standard:
         return self.standards[self.positions[code]]
@@ -74,13 +110,54 @@ class Framework:
 
     def parse_code(self, written: str) -> str:
         """The standard that one written code means. Raises `NotAStandard` with the reason."""
-        if self.spelling == "common-core":
+        if self.is_common_core:
             return common_core_code(written, self.positions)
-        for code in self.codes:
-            if code.casefold() == written.strip().casefold():
-                return code
-        raise NotAStandard("no such standard")
+        code = written.strip() if written.strip() in self.positions else self._by_spelling.get(_spelling(written))
+        if code:
+            return code
+        raise NotAStandard("a group of standards" if _spelling(written) in self._groups else "no such standard")
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        """Two codes that differ only in case or punctuation must be written exactly."""
+        counts = Counter(map(_spelling, self.codes))
+        return {_spelling(code): code for code in self.codes if counts[_spelling(code)] == 1 and _spelling(code)}
+
+    @cached_property
+    def _groups(self) -> set[str]:
+        return {_spelling(group) for standard in self.standards for group in standard.ancestors}
 
     def parse_labels(self, cell: str) -> Labels:
         """The standards in a cell that holds any number of codes, in order and without repeats."""
-        return LabelReader(self.parse_code, self.codes, self.spelling == "common-core").read(cell)
+        if self.is_common_core:
+            return CommonCoreReader(self.parse_code, self.codes, self._part_codes).read(cell)
+        return read_plain_labels(cell, self.parse_code)
+
+    @cached_property
+    def _part_codes(self) -> frozenset[str]:
+        return frozenset(part.code for part in self.parts)
+
+    def parse_grade(self, written: str) -> str | None:
+        """One of this framework's grades or courses, else one of the usual grades, or None."""
+        return self._grades_by_key.get(grade_key(written)) or parse_grade(written)
+
+    @cached_property
+    def _grades_by_key(self) -> dict[str, str]:
+        return {grade_key(grade): grade for grade in self.grades}
+
+    def checked_grade(self, written: object, place: str) -> str:
+        """A grade that a user has set, at the place that an error is to name."""
+        grade = self.parse_grade(str(written))
+        if not grade:
+            raise InputError(f'{place}: there is no grade "{written}". Use {self.grade_examples}.')
+        return grade
+
+    @property
+    def grade_examples(self) -> str:
+        own = [grade for grade in self.grades if grade not in GRADES]
+        return f"K, 1 to 12, HS, or one of: {', '.join(own[:20])}" if own else GRADE_EXAMPLES
+
+
+def _spelling(code: str) -> str:
+    """A.2(C), a-2c and A.2C are one code."""
+    return ".".join(re.findall(r"\d+|[^\W\d_]+", code.casefold()))

@@ -32,6 +32,34 @@ def parse_grade(written: str) -> str | None:
     return "HS" if _COURSE.fullmatch(text) else _NAMED.get(text)
 
 
+def grade_key(written: str) -> str:
+    """What the spellings of one grade or course have in common, such as "Grade 9" and "9th"."""
+    text = " ".join(written.lower().split())
+    year = _YEAR.fullmatch(text)
+    if year and int(year[1]) > 8:
+        return year[1]
+    usual = parse_grade(text)
+    return usual if usual and not _COURSE.fullmatch(text) else re.sub(r"(?<= )i{1,3}$", _as_digit, text)
+
+
+def _as_digit(roman: re.Match[str]) -> str:
+    return str(len(roman[0]))
+
+
+def own_grade(written: str) -> str:
+    """The name for a grade of a user's framework. Its courses and its years of high school stay apart."""
+    key = grade_key(written)
+    return key if key in GRADES or key.isdigit() else " ".join(written.split())
+
+
+def years_of(grade: str) -> range:
+    """The indexes in `GRADES` of a grade, or of a band such as 3-5. Any other name counts as high school."""
+    first, _, last = grade.replace("–", "-").partition("-")
+    ends = [parse_grade(first), parse_grade(last)] if last else [parse_grade(grade)] * 2
+    start, end = (GRADES.index(name or "HS") for name in ends)
+    return range(min(start, end), max(start, end) + 1)
+
+
 def mentioned_grade(text: str) -> str | None:
     """The grade of "Area | 3rd Grade Math". None if the text names none, or several."""
     grades = set(map(parse_grade, _MENTION.findall(text.lower())))

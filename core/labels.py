@@ -1,7 +1,7 @@
 """Reading a cell of reference labels: codes, ranges and shortened codes, with any captions among them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ _BETWEEN_PARTS = re.compile(r"[,&\[\]\"']|\band\b|(?<=\.\d)/(?=\d\d?(?![\d.]))")
 _RANGE_SIGN = re.compile(r" ?(?:[-‐‑–—−~]+|\.\.+|…|\b(?:through|thru|to)\b) ?", re.IGNORECASE)
 _SHORTENED = re.compile(r"(?:[A-E]\.)?\d\d?\.?[a-f]?\.?")
 _LETTERED_PARTS = re.compile(r"[a-f](?:\W[a-f])?\.?")
+_BETWEEN_PLAIN_CODES, _BETWEEN_WORDS = re.compile(r"[,&\[\]\"']|\band\b"), re.compile(r"[\s/]+")
+_SPACED_RANGE = re.compile(r"\d\S* (?:[-–—]|to|through) \S*\d")
 # No code or range has more words than this.
 _MOST_WORDS = 9
 
@@ -21,19 +23,51 @@ class Labels(NamedTuple):
     codes: tuple[str, ...]
     unusable: tuple[tuple[str, str], ...]
     """What named no standard, as (written, reason)."""
+    parts: tuple[str, ...] = ()
+    """The lettered parts that were named, such as 4.NF.B.3c. Their parents are among the codes."""
 
 
 class _Found(NamedTuple):
     written: str
     codes: Sequence[str] = ()
     fault: str | None = None
+    parts: Sequence[str] = ()
+
+
+def _labels(found: Sequence[_Found]) -> Labels:
+    codes = dict.fromkeys(code for label in found for code in label.codes)
+    unusable = dict.fromkeys((label.written, label.fault) for label in found if label.fault)
+    parts = dict.fromkeys(part for label in found for part in label.parts)
+    return Labels(tuple(codes), tuple(unusable), tuple(parts))
+
+
+def read_plain_labels(cell: str, parse_code: Callable[[str], str]) -> Labels:
+    """For a user's framework. Its codes may have any shape, so a text is split only where it is no code as a whole."""
+
+    def read(text: str, separators: Sequence[re.Pattern[str]]) -> list[_Found]:
+        try:
+            return [_Found(text, [parse_code(text)])]
+        except NotAStandard as error:
+            whole = [_Found(text, fault=str(error))]
+        if not separators:
+            return whole
+        pieces = filter(None, map(str.strip, separators[0].split(text)))
+        found = [label for piece in pieces for label in read(piece, separators[1:])]
+        if separators[0] is not _BETWEEN_WORDS:
+            return found
+        # Words without a digit are a caption, as in "TEKS A.2C". A number alone in one is no code.
+        kept = [label for label in found if re.search(r"\d", label.written)]
+        are_codes = kept and all(label.codes and not label.written.isdigit() for label in kept)
+        return kept if are_codes and not _SPACED_RANGE.search(text) else whole
+
+    return _labels(read(cell.strip(), [_BETWEEN_GROUPS, _BETWEEN_PLAIN_CODES, _BETWEEN_WORDS]))
 
 
 @dataclass(frozen=True)
-class LabelReader:
+class CommonCoreReader:
     parse_code: Callable[[str], str]
     all_codes: Sequence[str]
-    is_common_core: bool
+    all_parts: Container[str]
 
     def read(self, cell: str) -> Labels:
         """The standards in a cell, in order and without repeats."""
@@ -42,24 +76,23 @@ class LabelReader:
         for group in _BETWEEN_GROUPS.split(cell):
             heading, colon, _ = group.partition(":")
             if colon:  # as in "Virginia: 6.NS.1; 6.NS.2"
-                other = self._other_framework(heading)
+                other = other_framework_in(heading)
             found += self._in_group([" ".join(part.split()) for part in _BETWEEN_PARTS.split(group)], other)
-        codes = dict.fromkeys(code for label in found for code in label.codes)
-        return Labels(
-            tuple(codes), tuple(dict.fromkeys((label.written, label.fault) for label in found if label.fault))
-        )
+        return _labels(found)
 
     def _in_group(self, parts: list[str], other_of_group: str | None) -> Iterator[_Found]:
-        for part in filter(self._other_framework, parts):
+        for part in filter(other_framework_in, parts):
             if any(label.codes for label in self._in_part(part, None)):  # its codes look like Common Core's
-                other_of_group = self._other_framework(part)
+                other_of_group = other_framework_in(part)
         previous = None
         for part in filter(None, parts):
-            other = self._other_framework(part) or (None if is_surely_common_core(part) else other_of_group)
+            other = other_framework_in(part) or (None if is_surely_common_core(part) else other_of_group)
             if other:
                 yield _Found(part, fault=f"a standard of {other}, not of Common Core")
                 previous = None
-            elif not (previous and _LETTERED_PARTS.fullmatch(part)):
+            elif previous and _LETTERED_PARTS.fullmatch(part):
+                yield _Found(part, parts=self._parts(previous, part))
+            else:
                 labels = self._in_part(part, previous)
                 yield from labels
                 # Numbers after a caption belong to the caption, as in "1.OA.1: add 1, 2, 3".
@@ -101,7 +134,10 @@ class LabelReader:
             end = written[sign.end() :]
             last = self._code(end, first.codes[0]) if first.codes else first
             if last.codes:
-                return self._range(written, first.codes[0], last.codes[0])
+                ends = [*first.parts, *last.parts]
+                if first.codes == last.codes and len(ends) == 2:  # as in 4.NF.3a-4.NF.3c
+                    ends = self._parts(first.codes[0], f"{ends[0][-1]}-{ends[1][-1]}")
+                return self._range(written, first.codes[0], last.codes[0])._replace(parts=ends)
             if first.codes and _SHORTENED.fullmatch(end):
                 return _Found(written, fault="a range whose end is no standard")
         return None
@@ -115,12 +151,17 @@ class LabelReader:
     def _code(self, written: str, previous: str | None) -> _Found:
         whole = f"{_domain(previous)}.{written}" if previous and _SHORTENED.fullmatch(written) else written
         try:
-            return _Found(written, [self.parse_code(whole)])
+            code = self.parse_code(whole)
         except NotAStandard as error:
             return _Found(written, fault=str(error))
+        return _Found(written, [code], parts=self._parts(code, re.split(r"\d", written)[-1]))
 
-    def _other_framework(self, text: str) -> str | None:
-        return other_framework_in(text) if self.is_common_core else None
+    def _parts(self, code: str, letters: str) -> list[str]:
+        """The parts that "c", "a/b" or "a-c" names. A letter that the standard lacks names none."""
+        letters = letters.lower()
+        span = re.search(r"([a-f]) ?[-–] ?([a-f])", letters)
+        named = (letter for letter in "abcdef" if letter in letters or (span and span[1] < letter < span[2]))
+        return [code + letter for letter in named if code + letter in self.all_parts]
 
 
 def _domain(code: str) -> str:

@@ -8,10 +8,8 @@ from typing import Self
 
 from mathtag.core.environment import YOUTUBE_KEY
 from mathtag.core.errors import InputError
-from mathtag.core.framework import Framework
 from mathtag.core.read_settings import load_settings
 from mathtag.core.settings import FILE_NAME, Settings
-from mathtag.core.starter import common_core
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 SAMPLES = Path(__file__).with_name("samples")
@@ -65,11 +63,6 @@ class Project:
             shutil.copytree(SAMPLES, folder / "content", ignore=not_content, copy_function=shutil.copyfile)
         settings.write_bytes(sample + (_DEMO_SEARCH.encode() if os.environ.get(YOUTUBE_KEY) else b""))
         return cls.open(folder)
-
-    @property
-    def framework(self) -> Framework:
-        """The standards that its items are labeled with. `tasks.taxonomy` adds the wording that the settings name."""
-        return common_core()
 
     @property
     def lake(self) -> Path:

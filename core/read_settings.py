@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -42,6 +43,12 @@ def source_from_flags(columns: dict[str, Any], **flags: Any) -> Source:
         return Source(name="flags", path=".", columns=Columns(**given_columns), **given_flags)
     except ValidationError as error:
         raise InputError(f"--{_explain(dict(error.errors()[0]))}") from None
+
+
+def keeping(source: Source, names: Sequence[str]) -> Source:
+    """The source, with only these of its other columns."""
+    columns = source.columns.model_copy(update={"keep": list(dict.fromkeys(filter(None, names)))})
+    return source.model_copy(update={"columns": columns})
 
 
 def _explain(fault: dict[str, Any]) -> str:

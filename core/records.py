@@ -51,6 +51,7 @@ CLEANED = pa.schema(
         "grade": _TEXT,
         "depends_on_image": pa.bool_(),
         "reference_codes": _TEXTS,
+        "reference_parts": _TEXTS,
         "weak_codes": _TEXTS,
         "unusable_labels": pa.list_(pa.struct({"label": _TEXT, "reason": _TEXT})),
         "given_split": _TEXT,
@@ -74,6 +75,9 @@ ITEMS = pa.schema(
 )
 REJECTS = pa.schema([("source", _TEXT), *map(CLEANED.field, ("item_id", "position", "location", "reason", "text"))])
 
+STANDARD_PARTS = pa.schema(dict.fromkeys(["part", "code", "description"], _TEXT))
+CROSSWALK = pa.schema(dict.fromkeys(["code", "other_code"], _TEXT))
+
 CORPUS_STATISTICS = pa.schema({"corpus": _TEXT} | dict.fromkeys(["labels", "texts", "tokens", *SPLITS], pa.int64()))
 
 # The split that an item got when it was first seen with a text of this family. `expires` is set for ids from an API.
@@ -91,6 +95,8 @@ PREDICTIONS = pa.schema(
         "model_id": _TEXT,
         "run_id": _TEXT,
         "has_confidence": pa.bool_(),  # null in format 5
+        "further_codes": _TEXTS,  # the candidates after the first that the text teaches too
+        "parts": _TEXTS,  # the likeliest part of each candidate that has parts
     }
 )
 
@@ -138,13 +144,14 @@ LABEL_CHANGES = pa.schema(
 REVIEW_LEDGER = pa.schema(
     dict.fromkeys(["id_hash", "text_hash", "item_id", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
     | {"codes": _TEXTS, "is_sample": pa.bool_(), "reviewed_at": _TIME}
-    | {"candidates": _TEXTS, "probability": pa.float64()}
+    | {"candidates": _TEXTS, "probability": pa.float64(), "parts": _TEXTS}
 )
 # Written by `sql/review/decisions.sql`. This stands in for it in a project without any.
 DECISIONS = pa.schema(
     dict.fromkeys(["source", "item_id", "status", "reviewed_text", "reviewer", "note", "run_id"], _TEXT)
     | dict.fromkeys(["reviewed_at", "first_reviewed_at", "sampled_at"], _TIME)
     | {"codes": _TEXTS, "is_sample": pa.bool_(), "first_candidates": _TEXTS, "first_probability": pa.float64()}
+    | dict.fromkeys(["parts", "retired_codes"], _TEXTS)
 )
 
 # What an LLM said to one question. `codes` are candidates, best first, and empty for "none of these".

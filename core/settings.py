@@ -13,9 +13,13 @@ from mathtag.core.urls import public_name
 
 FILE_NAME = "mathtag.toml"
 BUILTIN = "builtin"
+# What `--accept` calls a new edition of the framework.
+FRAMEWORK_CHANGE = "framework"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 PresetName = Literal["quick", "standard", "paper"]
+Language = Literal["en", "es"]
 CorpusName = Literal["d", "t", "p", "d+t", "d+p", "t+p", "all"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[float, Field(ge=0, le=36_500)]
@@ -52,13 +56,6 @@ def _checked_encoding(written: str) -> str:
     return codecs.lookup(written).name
 
 
-def _checked_grade(written: object) -> str:
-    grade = parse_grade(str(written))
-    if not grade:
-        raise ValueError(f'there is no grade "{written}". Use {GRADE_EXAMPLES}')
-    return grade
-
-
 def _checked_server(written: str) -> str:
     if public_name(written) != written:
         raise ValueError(f"the address has a password or a query. Remove it, and put any key in {LLM_KEY}")
@@ -76,11 +73,19 @@ class Section(BaseModel):
 
 
 class TaxonomySettings(Section):
+    framework: Words | None = None
+    crosswalk: Words | None = None
     standards: Words = BUILTIN
     graph: Words = BUILTIN
     pause_seconds: float = Field(default=1, ge=0, le=600)
     timeout_seconds: float = Field(default=30, gt=0, le=3600)
     recheck_days: float = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _one_wording(self) -> Self:
+        if self.framework and self.standards != BUILTIN:
+            raise ValueError("standards rewords Common Core, and framework names another list. Remove one")
+        return self
 
 
 class Columns(Section):
@@ -94,6 +99,7 @@ class Columns(Section):
     split: Words | None = None
     title: Words | None = _OMITTED_IF_UNSET
     unit: OneOrSeveral | None = _OMITTED_IF_UNSET
+    keep: OneOrSeveral | None = _OMITTED_IF_UNSET
     answer: Words | None = _OMITTED_IF_UNSET
     reference: OneOrSeveral | None = _OMITTED_IF_UNSET
     question_id: Words | None = _OMITTED_IF_UNSET
@@ -106,7 +112,7 @@ class Source(Section):
     type: SourceType = "file"
     path: Words | None = None
     kind: Kind | None = None
-    grade: Annotated[str, BeforeValidator(_checked_grade)] | None = None
+    grade: Annotated[Words, BeforeValidator(str)] | None = None
     mode: Literal["all", "latest"] = "all"
     train: bool = True
     second_opinion: bool = True
@@ -175,6 +181,7 @@ class TrainSettings(Section):
 
     preset: PresetName = "standard"
     encoder: Words | None = None
+    languages: Annotated[list[Language], Field(min_length=1)] = ["en"]
     seed: int = Field(default=0, ge=0, lt=2**31)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     tapt_corpus: CorpusName | None = None
@@ -274,4 +281,12 @@ class Settings(Section):
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f'two sources are named "{name}". Give each its own name')
+        return self
+
+    @model_validator(mode="after")
+    def _known_grades(self) -> Self:
+        """A user's framework has grades of its own, which are checked once it is read."""
+        for number, source in enumerate([] if self.taxonomy.framework else self.sources, 1):
+            if source.grade and not parse_grade(source.grade):
+                raise ValueError(f'sources[{number}].grade: there is no grade "{source.grade}". Use {GRADE_EXAMPLES}')
         return self

@@ -15,6 +15,7 @@ from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
 from mathtag.tasks.backfill import merging, planning
 from mathtag.tasks.checks import archive_run
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.cleaning import cleaner_key
 from mathtag.tasks.ingest.inputs import Inputs, named_inputs
 from mathtag.tasks.reporting.alerts import alerting, alerts_on_asking, send
@@ -72,14 +73,13 @@ def backfill(
     if dry_run and relabel:
         return plan_relabeling(Project.open(project), source, profile, second_opinion)
     if dry_run:
-        return plan_backfill(
-            Project.open(project), source, named_inputs(places, reading), limit, profile, second_opinion
-        )
+        inputs = named_inputs(places, reading, framework_of(Project.open(project)))
+        return plan_backfill(Project.open(project), source, inputs, limit, profile, second_opinion)
     with alerting(Path(project), "backfill"), archive_run(Lake(Project.open(project)), source, relabel) as run:
         if relabel:
             archive, jobs, counts = _relabel(run, source, profile, dask, second_opinion)
         else:
-            inputs = named_inputs(places, reading)
+            inputs = named_inputs(places, reading, framework_of(run.lake.project))
             archive, jobs, counts = _add_files(run, source, inputs, limit, profile, dask, second_opinion)
         if second_opinion is not None:
             archive = archive.but(second_opinion=second_opinion)

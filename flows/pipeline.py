@@ -14,6 +14,7 @@ from mathtag.flows import steps
 from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
 from mathtag.tasks.checks import check_project, checked_run
+from mathtag.tasks.ingest.cleaning import in_edition
 from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
 from mathtag.tasks.ingest.rereading import with_reviews_carried_over
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
@@ -23,6 +24,7 @@ from mathtag.tasks.reporting.dry_run import plan_run
 from mathtag.tasks.reporting.markdown import run_markdown
 from mathtag.tasks.reporting.summary import ingest_summary, project_summary
 from mathtag.tasks.second_opinion.asking import may_ask
+from mathtag.tasks.taxonomy.editions import with_taxonomy
 from mathtag.tasks.training.policy import has_usable_model, reason_to_train
 from mathtag.tasks.training.promotion import with_chosen_model, with_failure
 from mathtag.warehouse import publish as publishing
@@ -98,7 +100,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     """Read the taxonomy and every source, clean the rows, score the answers, and give each item its split."""
     lake = run.lake
     last = steps.repair(lake, last, workers.clean)
-    taxonomy = steps.taxonomy(lake)
+    draft = with_taxonomy(lake, last, steps.taxonomy(lake), accepted)
     sources = []
     for source in lake.project.settings.sources:
         before = last.source(source.name)
@@ -106,7 +108,8 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
             sources.append(steps.refresh_source(lake, source, before, source.name in accepted, workers.clean))
         except Transient as error:  # Prefect's retries are used up
             sources.append(last_good(lake, source, before, error))
-    draft = last.but(taxonomy=taxonomy, sources=sources + retired_sources(lake.project, last))
+    sources += retired_sources(lake.project, last)
+    draft = draft.but(sources=[in_edition(lake, source, draft.edition, workers.clean) for source in sources])
     draft = with_current_decisions(lake, with_reviews_carried_over(lake, last, draft))
     check_not_renamed(lake, last, draft, accepted)
     draft = _score_answers(lake, last, with_stored_answers(lake, draft))

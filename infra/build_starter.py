@@ -102,7 +102,7 @@ def main() -> None:
         "examples": {"user": 0, "weak": 0, "starter": len(data.starter), "wording": len(data.wording)},
         "recipe": asdict(RECIPE),
         "graph_offsets": ship_graph(encoder),
-        "gate": fit_gate(encoder, data.examples, RECIPE.seed),
+        "gate": fit_gate(encoder, data.examples, RECIPE.seed, RECIPE.languages),
         "prior": fit_prior(data.examples, Priors(data.framework)),
         "length_power": linear.length_power,
     }

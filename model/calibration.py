@@ -13,8 +13,8 @@ from mathtag.core.settings import LabelSettings
 Bounds = dict[str, float]
 
 # Models differ in how sure they are of themselves: one that is or began as the starter model, one that tuned another
-# encoder or left it frozen, and one that was stored in format 5.
-Lineage = Literal["starter", "tuned", "frozen", "format-5"]
+# encoder or left it frozen, one that was stored in format 5, and one for a user's framework.
+Lineage = Literal["starter", "tuned", "frozen", "format-5", "borrowed"]
 
 # An item's own grade makes its label surer, so each kind has bounds for items without one, and with.
 CONTEXTS = WITHOUT_GRADE, WITH_GRADE = "without_grade", "with_grade"
@@ -72,5 +72,6 @@ def review_rule(card: dict[str, Any], settings: LabelSettings, kinds: Collection
     return {
         "target_precision": settings.target_precision if settings.review_below is None else None,
         "review_below": settings.review_below,
+        "own_framework": card.get("framework") if card.get("framework_fingerprint") else None,
         "calibration": [threshold._asdict() for kind, threshold in by_kind.items() if kind in kinds],
     }

@@ -3,6 +3,7 @@
 import glob
 import json
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def distilled_from(full: Path, asks_full_model: bool) -> list[Path]:
 def finish_folder(folder: Path, facts: dict[str, Any], framework: Framework) -> None:
     """Add a card with these facts, its readable summary, the framework and checksums to a model's folder."""
     card = {"format_version": FORMAT_VERSION, "created_at": datetime.now(UTC).isoformat(), **facts}
+    card |= {"framework": framework.name, "framework_fingerprint": framework.fingerprint}
     write_json(folder / CARD, card)
     (folder / "README.md").write_text(readme(card, framework), encoding="utf-8")
     (folder / FRAMEWORK).write_bytes(TypeAdapter(Framework).dump_json(framework))
@@ -64,7 +66,12 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
+@lru_cache(maxsize=4)
+def _framework_in(stored: bytes) -> Framework:
+    return TypeAdapter(Framework).validate_json(stored)
+
+
 def read_framework(folder: Path) -> Framework:
     """A folder without a framework dates from when all models were for Common Core."""
     path = folder / FRAMEWORK
-    return TypeAdapter(Framework).validate_json(path.read_bytes()) if path.exists() else common_core()
+    return _framework_in(path.read_bytes()) if path.exists() else common_core()

@@ -16,10 +16,11 @@ def tapt_sentence(tapt: dict[str, Any]) -> str:
 
 def readme(card: dict[str, Any], framework: Framework) -> str:
     recipe = card["recipe"]
+    languages = "English or Spanish" if "es" in recipe.get("languages", []) else "English"
     paragraphs = [
         f"# mathtag model {card['model_id']}",
         f"Ranks the {len(framework.standards)} standards of {framework.name} for a lesson description, video title or "
-        "problem. It always names a standard, and flags text that does not look like math in English.",
+        f"problem. It always names a standard, and flags text that does not look like math in {languages}.",
         f"Made at {card['created_at'][:19]} UTC by mathtag {card['versions']['mathtag']}, with the preset "
         f"`{recipe['preset']}` and the encoder `{recipe['encoder']}`. The built-in wording and examples are "
         "model-written. `card.json` has every setting and figure.",
@@ -42,6 +43,8 @@ def _classifier_paragraph(report: dict[str, Any]) -> str:
     ]
     if report.get("from_starter"):
         lines.append("- It began as the starter model, which has learned from the built-in examples alone.")
+    if report.get("remembered_rows"):
+        lines.append(f"- It has a memory of {report['remembered_rows']:,} labeled rows, as vectors and not as text.")
     if report["tapt"]:
         lines.append(f"- {tapt_sentence(report['tapt'])}")
     for kind, figures in report["validation"].items():

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from mathtag.core.files import write_json
 from mathtag.core.framework import Framework
@@ -16,8 +18,12 @@ from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.runtime import ensure_exported, load_encoder
 from mathtag.model.encoders.static_encoder import StaticEncoder
 from mathtag.model.parts.blend import Blend, Confidence, Scores
+from mathtag.model.parts.bridge import Bridge
 from mathtag.model.parts.dense import Head, Neighbors
+from mathtag.model.parts.further import FurtherStandards, Together
+from mathtag.model.parts.letters import Letters
 from mathtag.model.parts.linear import LinearModel
+from mathtag.model.parts.memory import Memory
 from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
 
@@ -37,22 +43,49 @@ class Classifier:
     gate: list[float] | None = None  # the weights and bias of a logistic regression that finds text that is not math
     blends: dict[str, Blend] = field(default_factory=dict)
     confidences: dict[str, Confidence] = field(default_factory=dict)
+    together: Together = field(default_factory=list)
+    # The next three read the linear model's features.
+    letters: Letters | None = None
+    memory: Memory | None = None
+    bridge: Bridge | None = None
+    # For a user's framework, the linear model is still Common Core's. A standard scores by its statement's terms.
+    is_borrowed: bool = False
 
     def vectors(self, texts: Texts) -> np.ndarray:
         return self.encoder.vectors(texts)
 
     def scores(self, texts: Texts, vectors: np.ndarray, kind: str, grades: Sequence[str | None]) -> Scores:
-        scores = self.dense_scores(vectors) | {"hint": self.priors.hint_scores(texts, grades, kind)}
-        if self.linear:
+        scores = self.dense_scores(texts, vectors) | {"hint": self.priors.hint_scores(texts, grades, kind)}
+        if self.linear and self.is_borrowed:
+            scores["linear"] = (self.linear.features(texts) @ self._statement_terms).toarray()
+        elif self.linear:
             scores["linear"] = self.linear.scores(texts)
+        if self.linear and self.memory:
+            scores["memory"] += self.memory.wording_scores(self.linear.features(texts))
         if self.prior:
             scores["prior"] = np.array([self.prior], np.float32)
         return scores
 
-    def dense_scores(self, vectors: np.ndarray) -> Scores:
-        """The scores of the parts that read only the encoder's vectors."""
+    def dense_scores(self, texts: Texts, vectors: np.ndarray) -> Scores:
+        """The scores that need the encoder's vectors. A distilled model learns to give their sum."""
         scores = {"neural": self.head.scores(vectors)}
-        return scores | {"neighbors": self.neighbors.scores(vectors)} if self.neighbors else scores
+        if self.neighbors:
+            scores["neighbors"] = self.neighbors.scores(vectors)
+        if self.linear and self.bridge:
+            scores["bridge"] = self.bridge.scores(texts, vectors, self.linear)
+        if self.memory:
+            scores["memory"] = self.memory.meaning_scores(vectors)
+        return scores
+
+    @cached_property
+    def _statement_terms(self) -> sparse.csr_array:
+        assert self.linear
+        statements = [standard.description for standard in self.priors.framework.standards]
+        return self.linear.features(Texts(statements)).T.tocsr()
+
+    @cached_property
+    def further(self) -> FurtherStandards:
+        return FurtherStandards(self.priors.framework, self.together)
 
     def are_not_math(self, vectors: np.ndarray) -> np.ndarray:
         if not self.gate:
@@ -62,26 +95,33 @@ class Classifier:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for part in filter(None, [self.encoder, self.head, self.linear]):
+        self.encoder.save(folder)
+        if not isinstance(self.encoder, StaticEncoder):
+            ensure_exported(folder, self.encoder.reading)
+        self.save_without_encoder(folder)
+
+    def save_without_encoder(self, folder: Path) -> None:
+        optional = {name: getattr(self, name) for name in ("linear", "letters", "memory", "bridge")}
+        for part in filter(None, [self.head, *optional.values()]):
             part.save(folder)
         layout = {
             "static": isinstance(self.encoder, StaticEncoder),
             **self.encoder.reading._asdict(),
             "cosine": self.head.cosine,
-            "linear": self.linear is not None,
+            **{name: part is not None for name, part in optional.items()},
+            "is_borrowed": self.is_borrowed,
             "blends": {kind: blend._asdict() for kind, blend in self.blends.items()},
             "confidences": {kind: confidence._asdict() for kind, confidence in self.confidences.items()},
             "prior": self.prior,
             "gate": self.gate,
+            "together": self.together,
         }
-        if not layout["static"]:
-            ensure_exported(folder, self.encoder.reading)
         write_json(folder / LAYOUT, layout)
 
     @classmethod
     def load(cls, folder: Path, framework: Framework, device: str) -> Self:
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
-        # A classifier of format 5 has no prefix and no confidences.
+        # A classifier of format 5 has no prefix and no confidences, and none of the parts after them.
         reading = Reading(layout["pooling"], layout["max_length"], layout.get("prefix", ""))
         confidences = layout.get("confidences")
         confidences = confidences or dict.fromkeys(layout["blends"], public_calibration("format-5")["confidence"])
@@ -96,4 +136,9 @@ class Classifier:
             layout["gate"],
             {kind: Blend(**blend) for kind, blend in layout["blends"].items()},
             {kind: Confidence(**weights) for kind, weights in confidences.items()},
+            layout.get("together", []),
+            Letters.load(folder, framework) if layout.get("letters") else None,
+            Memory.load(folder) if layout.get("memory") else None,
+            Bridge.load(folder) if layout.get("bridge") else None,
+            layout.get("is_borrowed", False),
         )

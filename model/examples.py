@@ -18,6 +18,7 @@ class Example(NamedTuple):
     codes: tuple[str, ...]
     grade: str | None = None
     title: str | None = None
+    parts: tuple[str, ...] = ()
 
 
 class OwnRows(NamedTuple):
@@ -46,6 +47,11 @@ def wording_examples(framework: Framework) -> list[Example]:
 def starter_examples() -> list[Example]:
     """The built-in examples, cleaned. All callers share the list."""
     return [Example(clean_text(text), kind, (code,)) for code, kind, text in starter.examples()]
+
+
+@cache
+def spanish_examples() -> list[Example]:
+    return [Example(clean_text(text), kind, (code,)) for code, kind, text in starter.spanish_examples()]
 
 
 def texts_of(examples: Sequence[Example]) -> list[str]:

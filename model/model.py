@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 from mathtag.core.checksums import damaged_files
 from mathtag.core.columns import distinct, matching
 from mathtag.core.errors import InputError, MathtagError, UnusableText, did_you_mean
-from mathtag.core.grades import parse_grade
 from mathtag.core.progress import Advance
 from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA, with_titles
 from mathtag.core.settings import CleaningSettings
@@ -24,7 +23,10 @@ from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.onnx_encoder import GRAPH_FILES
 from mathtag.model.parts.blend import evidence, rescaled
+from mathtag.model.parts.further import RANKS
 from mathtag.model.parts.language import are_foreign
+from mathtag.model.parts.letters import NONE
+from mathtag.model.ranking import Ranking
 from mathtag.model.texts import Texts
 
 BATCH_SIZES = {"distilled": 2048, "cpu": 512, "cuda": 8192, "mps": 8192}
@@ -40,23 +42,6 @@ class Candidates(NamedTuple):
     codes: list[str]
     probabilities: list[float]
     flag: str | None
-
-
-class Ranking(NamedTuple):
-    """The standards for many texts, with a row for each text. `columns` holds indexes into the model's `codes`."""
-
-    columns: np.ndarray
-    probabilities: np.ndarray
-    flags: pa.Array
-
-    def as_lists(self, codes: pa.Array) -> dict[str, pa.Array]:
-        """The columns `codes`, `probabilities` and `flag` of `records.PREDICTIONS`, given the model's codes."""
-        offsets = pa.arange(0, self.columns.size + 1, self.columns.shape[1]).cast(pa.int32())
-        return {
-            "codes": pa.ListArray.from_arrays(offsets, codes.take(self.columns.ravel())),
-            "probabilities": pa.ListArray.from_arrays(offsets, self.probabilities.ravel()),
-            "flag": self.flags,
-        }
 
 
 def check_files(folder: Path) -> None:
@@ -78,6 +63,7 @@ class Model:
         self.card = card
         self.model_id: str = card["model_id"]
         self.cleaning = CleaningSettings(**card.get("cleaning", {}))
+        self.languages = tuple(card["recipe"].get("languages", ["en"]))
         self._device_name = device_name
         device = "cpu" if "teacher_id" in card else choose_device(device_name)
         self._batch_size = BATCH_SIZES["distilled" if "teacher_id" in card else device]
@@ -103,7 +89,7 @@ class Model:
         if isinstance(texts, str) or top_k < 1 or (grades is not None and len(grades) != len(texts)):
             raise InputError("Give a list of texts, a top_k of at least 1, and no grades or one for each text.")
         rules = rules_for(self.cleaning)
-        hints = [None] * len(texts) if grades is None else [parse_grade(str(grade)) for grade in grades]
+        hints = [None] * len(texts) if grades is None else [self.framework.parse_grade(str(one)) for one in grades]
         rows, results = {}, {}
         for index, text in enumerate(texts):
             try:
@@ -112,7 +98,7 @@ class Model:
                 results[index] = Candidates([], [], str(error))
         schema = pa.schema(dict.fromkeys(["text", "kind", "grade"], pa.string()))
         ranking = self.rank(pa.Table.from_pylist(list(rows.values()), schema), top_k)
-        for index, columns, probabilities, flag in zip(rows, *ranking, strict=True):
+        for index, columns, probabilities, flag in zip(rows, *ranking[:3], strict=True):
             results[index] = Candidates(self.codes.take(columns).to_pylist(), probabilities.tolist(), flag.as_py())
         return [results[index] for index in range(len(texts))]
 
@@ -130,6 +116,8 @@ class Model:
         columns = np.empty((len(rows), min(top_k, len(self.codes))), np.int16)
         chances = np.empty(columns.shape)
         flags = np.empty(len(rows), np.int8)
+        further = np.empty((len(rows), min(RANKS, len(self.codes)) - 1), np.int16)
+        parts = np.empty((len(rows), min(max(RANKS, top_k), len(self.codes))), np.int16)
         lengths = pc.binary_length(rows["text"]).to_numpy()
         kinds, row_kinds = distinct(rows["kind"])
         for number, kind in enumerate(kinds):
@@ -137,27 +125,37 @@ class Model:
             chosen = chosen[lengths[chosen].argsort()]
             for start in range(0, len(chosen), self._batch_size):
                 batch = chosen[start : start + self._batch_size]
-                columns[batch], chances[batch], flags[batch] = self._rank_batch(rows.take(batch), kind, top_k)
+                _fill([columns, chances, flags, further, parts], batch, self._rank_batch(rows.take(batch), kind, top_k))
                 if advance:
                     advance(int(copies[batch].sum()))
-        return Ranking(columns[row_keys], chances.round(DECIMALS)[row_keys], pa.array(_FLAGS).take(flags[row_keys]))
+        arrays = columns, chances.round(DECIMALS), flags, further, parts
+        ranking = Ranking(*(array[row_keys] for array in arrays))
+        return ranking._replace(flags=pa.array(_FLAGS).take(ranking.flags))
 
-    def _rank_batch(self, rows: pa.Table, kind: str, top_k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _rank_batch(self, rows: pa.Table, kind: str, top_k: int) -> list[np.ndarray]:
+        """The arrays of a `Ranking`, with flags as indexes."""
         classifier = self.classifiers[kind]
         texts = Texts(rows["text"])
         vectors = classifier.vectors(texts)
         scores = classifier.scores(texts, vectors, kind, rows["grade"])
-        flags = np.where(are_foreign(texts), _FLAGS.index(NOT_ENGLISH), classifier.are_not_math(vectors))
+        flags = classifier.are_not_math(vectors).astype(np.int8)
+        flags[are_foreign(texts, self.languages)] = _FLAGS.index(NOT_ENGLISH)
         flags[matching(rows["text"], UNRENDERED)] = _FLAGS.index(UNREAD_FORMULA)
-        columns, probabilities = classifier.blends[kind].best(scores, min(max(2, top_k), len(self.codes)))
+        columns, probabilities = classifier.blends[kind].best(scores, min(max(RANKS, top_k), len(self.codes)))
+        further = np.where(
+            classifier.further.are_taught(texts, kind, scores, columns, probabilities), columns[:, 1:RANKS], NONE
+        )
+        parts = np.full(columns.shape, NONE)
+        if classifier.linear and classifier.letters:
+            parts = classifier.letters.choose(classifier.linear.features(texts), columns)
         features = evidence(texts, scores, columns[:, 0], probabilities[:, 0], classifier.priors)
         chances = classifier.blends[kind].with_noise(probabilities, len(self.codes))
         unsure = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
         chances = rescaled(chances, classifier.confidences[kind].chances(features))[:, :top_k]
-        columns = columns[:, :top_k]
+        arrays = [columns[:, :top_k], chances, flags, further, parts]
         if len(unsure):
-            columns[unsure], chances[unsure], flags[unsure] = self._full._rank_batch(rows.take(unsure), kind, top_k)
-        return columns, chances, flags
+            _fill(arrays, unsure, self._full._rank_batch(rows.take(unsure), kind, top_k))
+        return arrays
 
     @cached_property
     def _full(self) -> "Model":
@@ -168,6 +166,11 @@ class Model:
                 "Copy the full model's folder there, or distill one that never asks: set label.ask_teacher = false."
             )
         return Model.load(folder, self._device_name)
+
+
+def _fill(arrays: list[np.ndarray], rows: np.ndarray, values: list[np.ndarray]) -> None:
+    for array, its_values in zip(arrays, values, strict=True):
+        array[rows] = its_values
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mathtag.core.settings import MINILM, CorpusName, TrainSettings
+from mathtag.core.settings import MINILM, MULTILINGUAL, CorpusName, TrainSettings
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Recipe:
 
     preset: str = "standard"
     encoder: str = MINILM
+    languages: tuple[str, ...] = ("en",)
     seed: int = 0
     pooling: Literal["mean", "cls"] = "mean"  # under "mean", an encoder that names another pooling gets its own
     batch_size: int = 32
@@ -87,6 +88,9 @@ PRESETS = {
 
 def recipe_for(settings: TrainSettings) -> Recipe:
     overrides = settings.model_dump(exclude_none=True, exclude={"device"})
+    overrides["languages"] = tuple(sorted({"en", *settings.languages}))
+    if "es" in settings.languages and not settings.encoder:
+        overrides["encoder"] = MULTILINGUAL
     if settings.max_length:
         overrides["short_length"] = settings.max_length
     if settings.epochs or settings.max_steps:

@@ -26,6 +26,7 @@ from mathtag.model.encoders.onnx_encoder import GRAPH, TOKENIZER, WEIGHTS
 from mathtag.model.encoders.reading import REVISIONS, Reading, download
 from mathtag.model.parts.blend import Blend, Confidence
 from mathtag.model.parts.dense import Head
+from mathtag.model.parts.letters import Letters
 from mathtag.model.parts.linear import LinearModel
 from mathtag.model.parts.priors import Priors
 
@@ -68,15 +69,17 @@ def examples_digest() -> str:
 def write_starter_model(folder: Path) -> None:
     facts, calibration, framework = shipped_facts(), public_calibration("starter"), starter.common_core()
     recipe = facts["recipe"]
+    linear = LinearModel(_terms(), **shipped_arrays("linear"), length_power=facts["length_power"])
     classifier = Classifier(
         Priors(framework),
         _StarterEncoder(recipe["encoder"], Reading(recipe["pooling"], recipe["max_length"])),
         Head(**shipped_arrays("head"), cosine=True),
-        LinearModel(_terms(), **shipped_arrays("linear"), length_power=facts["length_power"]),
+        linear,
         prior=facts["prior"],
         gate=facts["gate"],
         blends={kind: Blend(**calibration["blends"][kind]) for kind in KINDS},
         confidences=dict.fromkeys(KINDS, Confidence(**calibration["confidence"])),
+        letters=Letters.fit(framework, linear, [], ["en"]),
     )
     report = {
         "kinds": list(KINDS),

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from mathtag.core.errors import InputError
 from mathtag.tasks.backfill import planning
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.refresh import check_has_sources, check_sources
 from mathtag.warehouse.backfill_jobs import holding_archive
 from mathtag.warehouse.cards import readable_card
@@ -19,6 +21,7 @@ def checked_run(lake: Lake, command: str, accept: Sequence[str]) -> Iterator[tup
     with open_run(lake, command) as (run, draft):
         if command != "train":
             check_has_sources(lake.project, draft)
+        framework_of(lake.project)
         check_sources(lake.project, draft, accept)
         check_project(lake)
         yield run, draft
@@ -32,6 +35,9 @@ def archive_run(lake: Lake, name: str, relabel: bool) -> Iterator[Run]:
             planning.find_archive(lake.manifest(), name)
         else:
             planning.check_name(lake, lake.manifest(), name)
+        manifest = lake.manifest()
+        if manifest.taxonomy and manifest.edition != framework_of(lake.project).edition:
+            raise InputError("The framework has changed since the last run. Take it in first: mathtag run")
         check_project(lake)
         yield run
 

@@ -47,7 +47,8 @@ def _reader_of(out: Path, project: Project) -> str | None:
             files += named_as_skills_beside(files)
         if any(file.is_at(out) for file in files):
             return f'the source "{source.name}"'
-    for place in (project.settings.taxonomy.standards, project.settings.taxonomy.graph):
+    taxonomy = project.settings.taxonomy
+    for place in filter(None, [taxonomy.standards, taxonomy.graph, taxonomy.framework, taxonomy.crosswalk]):
         if not is_url(place) and out.resolve().is_relative_to(project.resolve(place).resolve()):
             return f"[taxonomy] in {FILE_NAME}"
     return None

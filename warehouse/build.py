@@ -41,12 +41,13 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
         labels = [source.items, *models]
         judged = (labels, label.target_precision, label.review_below)
         opinions = manifest.opinions_of([source]), manifest.distrusted_kinds
-        counted = (judged, manifest.decisions.get(source.name), opinions)
+        counted = (judged, manifest.decisions.get(source.name), opinions, manifest.taxonomy)
         by_table = {
             "items": source.items,
             "rejects": source.rejects,
             "unusable_labels": source.items,
             "predictions": (judged, label.top_k),
+            "further_standards": labels,
             "texstr_scores": (labels, label.top_k, manifest.taxonomy, texstr.alpha, texstr.threshold),
             "second_opinions": opinions,
             "label_counts": counted,
@@ -59,7 +60,7 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     # These belong to no source, and seldom change.
     whole_tables = {
         "standards": manifest.taxonomy,
-        "prerequisites": manifest.taxonomy,
+        **dict.fromkeys(["standard_parts", "prerequisites", "crosswalk"], manifest.taxonomy),
         "standard_similarity": (manifest.taxonomy, texstr.alpha),
         "corpora": manifest.corpora,
         "evaluations": manifest.evaluations,

@@ -15,7 +15,7 @@ from mathtag.warehouse.manifest import Archive, Manifest, SourceState, expiry_pr
 # Hexadecimal digits of an MD5. Ledgers and reviewers' sheets depend on it: never change it.
 DIGITS = 14
 # Raise it when `sql/review/decisions.sql` gives other rows or columns.
-DECISIONS_VERSION = 2
+DECISIONS_VERSION = 3
 
 
 def expose_raw_texts(connection: Connection, lake: Lake, source: SourceState | None) -> None:
@@ -34,7 +34,8 @@ def with_current_decisions(lake: Lake, draft: Manifest) -> Manifest:
     for name, ledger in draft.reviews.items():
         source = draft.any_source(name)
         rows = [*source.items, *source.raw] if source else []
-        stored = f"decisions/{expiry_prefix(*rows)}{digest(DECISIONS_VERSION, name, *ledger, *rows)}.parquet"
+        key = digest(DECISIONS_VERSION, draft.edition, name, *ledger, *rows)
+        stored = f"decisions/{expiry_prefix(*rows)}{key}.parquet"
         decisions[name] = stored
         if not lake.has([stored]):
             with lake.session() as connection:
@@ -42,6 +43,7 @@ def with_current_decisions(lake: Lake, draft: Manifest) -> Manifest:
                 lake.expose(connection, "stored_ledger", ledger, records.REVIEW_LEDGER)
                 ids_are_of_texts = bool(source and source.columns and "id" not in source.columns)
                 facts = {"source": name, "digits": DIGITS, "ids_are_of_texts": ids_are_of_texts}
+                lake.expose(connection, "standards", [f"{draft.taxonomy}/standards.parquet"])
                 decisions[name] = lake.store_query(connection, stored, sql.read("review/decisions"), **facts)
     return draft.but(decisions=decisions)
 

@@ -102,6 +102,8 @@ class SourceState(Stored):
     open_ended: list[str] = Field(default=[], exclude=True)
     """The parsed files whose last line has no line break, and which may therefore be cut off."""
     cleaner: str | None = None
+    edition: str | None = None
+    """Of the framework by which its labels and grades were read."""
     read_at: datetime | None = None
     """When its rows were last found good."""
     changed_at: datetime | None = None
@@ -246,6 +248,9 @@ class Manifest(Stored):
     format_version: int = FORMAT_VERSION
     run_id: str | None = None
     taxonomy: str | None = None
+    edition: str | None = None
+    framework_fingerprint: str | None = None
+    """Those two are its `Framework`'s, and None for Common Core."""
     sources: list[SourceState] = []
     archives: list[Archive] = []
     splits: list[str] = []

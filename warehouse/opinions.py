@@ -18,8 +18,9 @@ FEWEST_MISSES = 3
 FEWEST_OF_A_KIND = 10
 
 
-def define_questions(connection: Connection) -> None:
-    """Create the macro `question_key`."""
+def define_questions(connection: Connection, edition: str | None) -> None:
+    """Create the macro `question_key`. In another edition of a framework, an item is another question."""
+    connection.execute(f"create or replace temp macro edition() as [{literal(edition) if edition else ''}]")
     names = "|".join(re.escape(name.capitalize()) for name in sorted(starter.first_names()))
     pattern = rf"\b(?:{names})\b"
     connection.execute(f"create or replace temp macro first_name() as {literal(pattern)}")
@@ -41,21 +42,24 @@ def with_current_opinions(lake: Lake, draft: Manifest, renew: Collection[str] = 
     opinions = {}
     for source in draft.all_sources:
         if draft.llm and source.second_opinion and source.items:
-            made_for, last = digest(draft.llm, source.name, *source.items), draft.opinions.get(source.name)
+            made_for, last = (
+                digest(draft.llm, source.name, *source.items, *filter(None, [draft.edition])),
+                draft.opinions.get(source.name),
+            )
             if source.name in renew or not (last and last.made_for == made_for and lake.has([last.name])):
-                last = _store_opinions(lake, source, draft.llm, made_for)
+                last = _store_opinions(lake, draft, source, made_for)
             opinions[source.name] = last
     draft = draft.but(opinions=opinions)
     return draft.but(distrusted_kinds=_distrusted_kinds(lake, draft) if opinions else [])
 
 
-def _store_opinions(lake: Lake, source: SourceState, llm: str, made_for: str) -> Opinions:
+def _store_opinions(lake: Lake, draft: Manifest, source: SourceState, made_for: str) -> Opinions:
     with open_answers(lake, create=False) as store:
-        answers = store.answers(llm)
+        answers = store.answers(str(draft.llm))
     latest = max(answers["answered_at"].cast("int64").to_pylist(), default=None)
     name = f"opinions/{expiry_prefix(*source.items)}{digest(made_for, len(answers), latest)}.parquet"
     with lake.session() as connection:
-        define_questions(connection)
+        define_questions(connection, draft.edition)
         lake.expose(connection, "source_items", source.items if len(answers) else [], records.ITEMS)
         connection.register("answers", answers)
         name = lake.store_query(connection, name, sql.read("opinions/answered_items"))

@@ -14,6 +14,7 @@ from mathtag.core.version import VERSION
 from mathtag.model.calibration import Threshold, calibrations_of, thresholds
 from mathtag.warehouse.cards import readable_card
 from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.frameworks import optional_file
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import PART_SPAN, Archive, Manifest, Part, SourceState
 from mathtag.warehouse.opinions import expose_opinions
@@ -23,7 +24,9 @@ from mathtag.warehouse.upgrade import COMPARABLE_PROBABILITY
 FIRST_TABLES = (
     "warehouse_info",
     "standards",
+    "standard_parts",
     "prerequisites",
+    "crosswalk",
     "standard_similarity",
     "calibration",
     "model_calibration",
@@ -44,6 +47,7 @@ SOURCE_TABLES = (
     "rejects",
     "unusable_labels",
     "predictions",
+    "further_standards",
     "texstr_scores",
     "second_opinions",
     "label_counts",
@@ -110,6 +114,7 @@ def expose_labels(connection: Connection) -> None:
     """Create the view `lake_labels`. It needs the views of `expose_review_rule` and `expose_content`."""
     expose_candidates(connection, "lake")
     connection.execute(sql.read("lake/doubt"))
+    connection.execute(sql.read("lake/parts"))
     connection.execute(COMPARABLE_PROBABILITY)
     connection.execute(f"create or replace temp view lake_labels as {sql.read('lake/labels')}")
 
@@ -143,6 +148,8 @@ def expose_project(connection: Connection, lake: Lake, manifest: Manifest) -> No
     """Give a connection the other `lake_*` views that the SQL files read."""
     for table in ("standards", "prerequisites", "similarity"):
         lake.expose(connection, f"lake_{table}", [f"{manifest.taxonomy}/{table}.parquet"])
+    for table, schema in (("parts", records.STANDARD_PARTS), ("crosswalk", records.CROSSWALK)):
+        lake.expose(connection, f"lake_{table}", optional_file(lake, manifest.taxonomy, table), schema)
     statistics = [f"{manifest.corpora}/statistics.parquet"] if manifest.corpora else []
     lake.expose(connection, "lake_corpora", statistics, records.CORPUS_STATISTICS)
     lake.expose(connection, "lake_evaluations", manifest.evaluations.values(), records.EVALUATIONS)

@@ -11,6 +11,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.urls import is_url
 from mathtag.tasks.backfill import merging
 from mathtag.tasks.checks import archive_run
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.reporting.alerts import alerting
 from mathtag.views import operations as views
@@ -62,7 +63,7 @@ def backfill(
         # The flow's checks come before the wait for a Prefect server.
         with archive_run(Lake(project), source, relabel):
             if paths and not any(map(is_url, paths)):  # checking a URL would download it twice
-                named_inputs(paths, reading.source()).check()
+                named_inputs(paths, reading.source(), framework_of(project)).check()
             mathtag.flows.server.reach_prefect(project.lake)
         summary: Any = mathtag.flows.backfill(project.root, paths or (), dask=dask, **flags)
     common.show(summary, views.backfilled)

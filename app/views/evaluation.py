@@ -10,6 +10,7 @@ def full(result: Result, top: int) -> None:
         accuracy(result)
         if result["evaluations"]:
             _near_misses(result)
+            _sets(result)
             _calibration(result)
             _mistakes(result, top)
         second_opinions.quality(result["second_opinions"])
@@ -72,9 +73,32 @@ def calibration_notes(result: Result) -> None:
     if borrowed:
         say(f"Too few labeled {borrowed} to calibrate on: the starter model's calibration stands in.")
     never_sure = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["review_below"] == 1)
-    if never_sure and result["target_precision"]:
+    if result.get("own_framework") and result["target_precision"]:
+        _own_framework_notes(result)
+    elif never_sure and result["target_precision"]:
         say(f"The model cannot show this precision on {never_sure} without a grade, so all of those need review.")
         say("Give their grades, lower the target, or train on more labeled rows.")
+
+
+def _own_framework_notes(result: Result) -> None:
+    thresholds = ((row["kind"], row["review_below"], row["review_below_with_grade"]) for row in result["calibration"])
+    never_sure = " and ".join(f"{kind}s" for kind, *below in thresholds if min(below) == 1)
+    if never_sure:
+        say(f"All {never_sure} need review: too few labeled ones show how often this framework's labels are right.")
+        say("A project learns that from reference labels and reviews. Or set label.review_below.")
+
+
+def _sets(result: Result) -> None:
+    shares = ("precision", "{set_precision[value]:.1%}"), ("recall", "{set_recall[value]:.1%}")
+    f1 = ("F1", "{set_f1[value]:.1%}"), ("F1 of the first alone", "{first_label_f1[value]:.1%}")
+    kinds = _metrics_by_kind(result)
+    size = "standards an item", "{set_size[value]:.2f}"
+    table(kinds, "kind", size, *shares, *f1, title="All standards of an item, against all its reference labels")
+    if "acc_part" in kinds[-1]:
+        sentence = (
+            "Where the standard is right and the reference names a part, the part is right on {value:.0%} of {n}."
+        )
+        say(sentence, kinds[-1]["acc_part"])
 
 
 def _near_misses(result: Result) -> None:

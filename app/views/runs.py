@@ -20,7 +20,7 @@ _REVIEW_REASONS = {
     "unsure": "The model is unsure of this one.",
     "not_math": "This does not look like math, so it needs review.",
     "unread_formula": "A formula in this could not be read, so it needs review.",
-    "not_english": "This does not look like English, the only language that the model reads, so it needs review.",
+    "not_english": "This is not in a language that the model reads, so it needs review. See train.languages.",
 }
 
 
@@ -137,12 +137,23 @@ def labeled_file(result: Result) -> None:
 
 def suggestions(result: Result) -> None:
     table(result["suggestions"], "code", ("probability", "{probability:.0%}"), ("standard", "{description:.220}"))
+    if result["part_1"]:
+        say("The likeliest part is {part_1}: {part_description}", result)
+    if result["standards"][1:]:
+        say(f"It may teach {' and '.join(result['standards'][1:])} as well.")
+    if result["crosswalk_codes"]:
+        say("In the other framework: {crosswalk_codes}", result)
     if result["label_origin"] == "second_opinion" or result["reason"]:
         chose = "chose the first" if result["label_origin"] == "second_opinion" else "found that none fits"
         say("{second_opinion[llm]} " + chose + ". {reason}", result)
     if result["needs_review"]:
         say(_REVIEW_REASONS[result["review_reason"]])
     calibration_notes(result)
+
+
+def proposed_crosswalk(result: Result) -> None:
+    say("Wrote {out}: {links} proposed links from {standards} standards to {other}.", result)
+    say("A standard gets links even if nothing matches it. Delete the wrong rows, then set taxonomy.crosswalk.")
 
 
 def _content(summary: Result) -> None:
@@ -173,4 +184,4 @@ def _source_notes(source: Result) -> None:
 
 def _origins(counts: dict[str, int]) -> str:
     places = [f"{count} built in" if name == "builtin" else f"{count} from {name}" for name, count in counts.items()]
-    return ", ".join(places)
+    return ", ".join(places) or "none"

@@ -1,12 +1,13 @@
 """The built-in data: a summary and examples for each standard, and prerequisite links. All of it is model-written."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
 
 from mathtag.core.files import digest, file_digest
-from mathtag.core.framework import Framework, Link, Standard
+from mathtag.core.framework import Framework, Link, Part, Standard
 from mathtag.core.settings import BUILTIN
 
 FOLDER = Path(__file__).parent
@@ -58,7 +59,8 @@ def common_core() -> Framework:
             )
         )
     links = [Link(earlier, later, BUILTIN) for earlier, later in _rows(FOLDER / "prerequisites.tsv")]
-    return Framework("Common Core", tuple(standards), tuple(links), spelling="common-core")
+    lettered = [Part(code, code[:-1], summary) for code, summary in _rows(FOLDER / "parts" / "summaries.tsv")]
+    return Framework("Common Core", tuple(standards), tuple(links), "common-core", tuple(lettered))
 
 
 @cache
@@ -68,9 +70,22 @@ def examples() -> list[StarterExample]:
     return [StarterExample(code.rstrip(ascii_lowercase), kind, text) for code, kind, text in rows]
 
 
-def not_math() -> list[str]:
+@cache
+def spanish_examples() -> list[StarterExample]:
+    return [StarterExample(*row) for name in FILES for row in _rows(FOLDER / "spanish" / f"{name}.tsv")]
+
+
+def part_examples(languages: Collection[str] = ("en",)) -> list[StarterExample]:
+    """The examples that are about one lettered part, under that part's code."""
+    paths = [*(FOLDER / "examples" / f"{name}.tsv" for name in FILES), FOLDER / "parts" / "examples.tsv"]
+    paths += [FOLDER / "parts" / "spanish.tsv"] if "es" in languages else []
+    return [StarterExample(*row) for path in paths for row in _rows(path) if row[0][-1].islower()]
+
+
+def not_math(languages: Collection[str] = ("en",)) -> list[str]:
     """Other subjects' content, and text that is no lesson at all."""
-    return [text for _, text in _rows(FOLDER / "not-math.tsv")]
+    spanish = _rows(FOLDER / "spanish" / "not-math.tsv") if "es" in languages else []
+    return [text for _, text in _rows(FOLDER / "not-math.tsv") + spanish]
 
 
 @cache

@@ -23,6 +23,8 @@ class Blend(NamedTuple):
     prior: float = 0.0
     # This share of the probability is spread over all standards, since some labels follow from nothing in the text.
     noise: float = 0.0
+    bridge: float = 0.0
+    memory: float = 0.0
 
     def total(self, scores: Scores, dtype: type = np.float32) -> np.ndarray:
         total: np.ndarray = np.zeros(scores["neural"].shape, dtype)

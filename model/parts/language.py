@@ -1,19 +1,20 @@
-"""Detecting text that is not English."""
+"""Detecting text in a language that a model does not read."""
 
 import re
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from lingua import Language, LanguageDetector, LanguageDetectorBuilder
 
 from mathtag.core import starter
-from mathtag.model.texts import Texts, cached_reader
+from mathtag.model.texts import PieceReader, Texts, cached_reader
 
 CHARACTERS_READ = 600
 MIN_UNKNOWN_LETTERS = 4
-MAX_ENGLISH_CONFIDENCE = 0.05
+MAX_CONFIDENCE = 0.05
 # Each language costs memory. Most others look more like one of these than like English, or have another script.
 _LANGUAGES = ("ENGLISH", "SPANISH", "FRENCH", "GERMAN", "PORTUGUESE", "ITALIAN", "DUTCH", "VIETNAMESE", "INDONESIAN")
+_READ = {"en": Language.ENGLISH, "es": Language.SPANISH}
 # A text with one of these in every ten words is English, whatever its names and dishes.
 _ONLY_ENGLISH = frozenset({"the", "and", "with", "what", "which", "how", "each"})
 
@@ -27,12 +28,13 @@ def _words(text: str) -> list[str]:
 
 
 @cache
-def _known_words() -> frozenset[str]:
-    """The English words of the built-in data."""
+def _known_words(languages: tuple[str, ...]) -> frozenset[str]:
+    """The words of the built-in data in those languages."""
     texts = [standard.summary for standard in starter.common_core().standards]
     texts += [example.text for example in starter.examples()] + starter.not_math()
-    pieces = set(" ".join(texts).split())
-    return frozenset(word for word in _words(" ".join(pieces)) if word.isascii())
+    english = (word for word in _words(" ".join(set(" ".join(texts).split()))) if word.isascii())
+    spanish = [example.text for example in starter.spanish_examples()] if "es" in languages else []
+    return frozenset(english).union(*map(_words, spanish))
 
 
 @cache
@@ -40,23 +42,28 @@ def _detector() -> LanguageDetector:
     return LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES)).build()
 
 
-@cached_reader
-def _tally(piece: str) -> tuple[int, int, int, int]:
+@cache
+def _tallier(languages: tuple[str, ...]) -> PieceReader:
+    return cached_reader(partial(_tally, _known_words(languages)))
+
+
+def _tally(known: frozenset[str], piece: str) -> tuple[int, int, int, int]:
     """Count the words, the unknown words, the bytes in those, and the words that only English has."""
     words = _words(piece)
-    unknown = [word for word in words if word not in _known_words()]
+    unknown = [word for word in words if word not in known]
     return len(words), len(unknown), len("".join(unknown).encode()), sum(word in _ONLY_ENGLISH for word in words)
 
 
-def are_foreign(texts: Texts) -> np.ndarray:
+def are_foreign(texts: Texts, languages: tuple[str, ...] = ("en",)) -> np.ndarray:
     """The detector is slow, and errs on short math. So it is asked only when most words are unknown."""
     heads = texts.truncated(CHARACTERS_READ)
-    rows, tallies = heads.sequences(_tally)
+    rows, tallies = heads.sequences(_tallier(languages))
     words, unknown, letters, english = (np.bincount(rows[::4], tallies[at::4], len(texts)) for at in range(4))
     suspect = (2 * unknown >= words) & (letters >= MIN_UNKNOWN_LETTERS) & (10 * english < words)
-    suspect[suspect] = [_is_foreign(" ".join(_words(text))) for text in heads.column.filter(suspect).to_pylist()]
+    suspect[suspect] = [_is_foreign(text, languages) for text in heads.column.filter(suspect).to_pylist()]
     return suspect
 
 
-def _is_foreign(words: str) -> bool:
-    return _detector().compute_language_confidence(words, Language.ENGLISH) < MAX_ENGLISH_CONFIDENCE
+def _is_foreign(text: str, languages: tuple[str, ...]) -> bool:
+    words = " ".join(_words(text))
+    return sum(_detector().compute_language_confidence(words, _READ[name]) for name in languages) < MAX_CONFIDENCE

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
 from mathtag.core.columns import distinct, matching
 from mathtag.core.framework import Framework, Standard
-from mathtag.core.grades import GRADES, mentioned_grade
+from mathtag.core.grades import mentioned_grade, years_of
 from mathtag.model.texts import Texts
 
 # The odds of a standard that is 0, 1, 2 or more grades from the hint. Content is often used a grade off.
 ODDS_BY_DISTANCE = (1.0, 0.2, 0.04, 0.02)
+# Two courses of high school count as this many grades apart.
+COURSE_DISTANCE = 2
 NAMED_CODE_ODDS = 200.0
 # High school has more standards to a year, so each gets less content, and those marked (+) less again.
 HIGH_SCHOOL_ODDS, ADVANCED_ODDS = 0.7, 0.6
@@ -21,7 +24,6 @@ PARTS_EXPONENT = 0.6
 _CODE = re.compile(r"(?<![A-Za-z\d])(?:[K1-8]\.|(?:HS)?[NAFGS][.-])[A-Z]{1,3}(?:\.[A-D])?\.\d{1,2}(?!\d)")
 # Only the texts that have these are read in Python.
 _MAY_HAVE_CODE, _MAY_HAVE_GRADE = r"[A-Z]\.\pN", "(?i)grade|kindergarten|algebra [12i]"
-_HINTS = (None, *GRADES)
 
 
 class Priors:
@@ -29,18 +31,22 @@ class Priors:
         self.framework = framework
         # How much content is written for each standard.
         self.content = np.log([_content_odds(standard) for standard in framework.standards])
-        by_grade = [[_grade_odds(standard.grade, hint) for standard in framework.standards] for hint in _HINTS]
-        self._by_hint = np.log(by_grade).astype(np.float32)
+        self.grade_scores = cache(self._grade_scores)
+
+    def _grade_scores(self, hint: str | None) -> np.ndarray:
+        is_own = hint in self.framework.grades
+        odds = {grade: _grade_odds(grade, hint, is_own) for grade in self.framework.grades}
+        return np.log([odds.get(standard.grade or "", 1) for standard in self.framework.standards], dtype=np.float32)
 
     def hint_scores(self, texts: Texts, grades: Sequence[str | None] | pa.Array, kind: str) -> np.ndarray:
         """Score by each text's grade, or else by the grade that it names, and by any code that it has."""
-        distinct_grades, indexes = distinct(pa.array(grades, pa.string()) if isinstance(grades, Sequence) else grades)
-        hints = np.array([_HINTS.index(grade) for grade in distinct_grades], int)[indexes]
-        if kind != "problem":  # a grade in a problem may belong to its story
-            rows = np.flatnonzero((hints == 0) & matching(texts.column, _MAY_HAVE_GRADE))
-            hints[rows] = [_HINTS.index(mentioned_grade(text)) for text in texts.column.take(rows).to_pylist()]
-        scores = self._by_hint[hints]
-        rows = np.flatnonzero(matching(texts.column, _MAY_HAVE_CODE))
+        hints, indexes = distinct(pa.array(grades, pa.string()) if isinstance(grades, Sequence) else grades)
+        scores = np.array([self.grade_scores(hint) for hint in hints or [None]])[indexes]
+        if kind != "problem" and None in hints:  # a grade in a problem may belong to its story
+            rows = np.flatnonzero((indexes == hints.index(None)) & matching(texts.column, _MAY_HAVE_GRADE))
+            for row, text in zip(rows, texts.column.take(rows).to_pylist(), strict=True):
+                scores[row] = self.grade_scores(mentioned_grade(text))
+        rows = np.flatnonzero(matching(texts.column, _MAY_HAVE_CODE) & self.framework.is_common_core)
         for row, text in zip(rows, texts.column.take(rows).to_pylist(), strict=True):
             for code in self.framework.parse_labels(";".join(_CODE.findall(text))).codes:
                 scores[row, self.framework.positions[code]] += np.float32(np.log(NAMED_CODE_ODDS))
@@ -52,8 +58,11 @@ def _content_odds(standard: Standard) -> float:
     return standard.parts**PARTS_EXPONENT * level
 
 
-def _grade_odds(grade: str | None, hint: str | None) -> float:
-    if not (grade and hint):
+def _grade_odds(grade: str, hint: str | None, is_own: bool) -> float:
+    """`is_own` says whether the hint is one of the framework's grades, and so can tell its courses apart."""
+    if hint in (None, grade):
         return 1.0
-    distance = abs(GRADES.index(grade) - GRADES.index(hint))
+    distance = min(abs(year - hinted) for year in years_of(grade) for hinted in years_of(str(hint)))
+    if is_own and years_of(grade) == years_of(str(hint)) and "HS" not in (grade, hint):
+        distance = COURSE_DISTANCE
     return ODDS_BY_DISTANCE[min(distance, len(ODDS_BY_DISTANCE) - 1)]

@@ -12,7 +12,8 @@ from scipy.special import expit, logit
 from mathtag.core.families import family_of
 from mathtag.core.intervals import Z_95_ONE_SIDED, effective_rows, share_with_interval
 from mathtag.model.calibration import CONTEXTS, WITH_GRADE, WITHOUT_GRADE, Bounds, Lineage, public_calibration
-from mathtag.model.examples import Example, label_matrix, texts_of
+from mathtag.model.classifier import Classifier
+from mathtag.model.examples import Example, best_ranks, label_matrix, texts_of
 from mathtag.model.parts.blend import Blend, Confidence, Scores, evidence
 from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
@@ -26,23 +27,49 @@ PUBLIC_ROWS = 100
 # For each weight that is fitted: its highest value, and the penalty for moving it from its start.
 # The prior is not fitted, since validation would tie it to one catalog's mix of grades.
 _WEIGHTS = {"neural": (5, 40.0), "linear": (20, 4.0), "hint": (1.5, 10.0)}
+_WEIGHTS |= {"bridge": (3, 10.0), "memory": (40, 0.05)}
 _PARTS = (*_WEIGHTS, "prior")
 _SHARPNESS_PENALTY, _NOISE_PENALTY = 10.0, 50.0
 # How far one publisher's log odds of a right label usually lie from the others'.
 _BIAS_SPREAD = 0.2
 
 
+def calibrate_classifier(
+    classifier: Classifier,
+    kinds: Sequence[str],
+    examples: Sequence[Example],
+    vectors: np.ndarray,
+    lineage: Lineage,
+    memory_weight: float = 0.0,
+) -> dict[str, Any]:
+    """Give the classifier its blends and confidences, from validation rows and their vectors. Reports for the card."""
+    calibration, validation = {}, {}
+    for kind in kinds:
+        indexes = [index for index, row in enumerate(examples) if row.kind == kind]
+        rows = [examples[index] for index in indexes]
+        scores = classifier.scores(Texts(texts_of(rows)), vectors[indexes], kind, [row.grade for row in rows])
+        calibrated = calibrate(scores, rows, kind, lineage, classifier.priors, memory_weight)
+        classifier.blends[kind], classifier.confidences[kind], calibration[kind] = calibrated
+        if rows:
+            labels = label_matrix(rows, classifier.priors.framework)
+            ranks = best_ranks(classifier.blends[kind].probabilities(scores), labels)
+            validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
+    blends = {kind: blend._asdict() for kind, blend in classifier.blends.items()}
+    return {"blends": blends, "calibration": calibration, "validation": validation}
+
+
 def calibrate(
-    scores: Scores, rows: Sequence[Example], kind: str, lineage: Lineage, priors: Priors
+    scores: Scores, rows: Sequence[Example], kind: str, lineage: Lineage, priors: Priors, memory_weight: float = 0.0
 ) -> tuple[Blend, Confidence, dict[str, Any]]:
     """Calibrate on one kind's validation rows, and report for the card."""
     public = public_calibration(lineage)
-    missing_parts = [part for part in _PARTS if part not in scores]
-    blend = Blend(**public["blends"][kind] | dict.fromkeys(missing_parts, 0.0))
+    missing_parts = [part for part in _PARTS if public["blends"][kind].get(part) and part not in scores]
+    blend = Blend(**public["blends"][kind] | dict.fromkeys(missing_parts, 0.0) | {"memory": memory_weight})
     if not blend.linear:
         blend = blend._replace(neural=1.0)
-    # The public bounds were measured on models with every part.
-    calibrated_on = "nothing" if missing_parts else "starter"
+    # The public bounds were measured on Common Core, with every part.
+    measured = {} if missing_parts or not priors.framework.is_common_core else public["bounds"][kind]
+    calibrated_on = "starter" if measured else "nothing"
     if len(set(texts_of(rows))) >= MIN_ROWS:
         blend = _fit_weights(scores, label_matrix(rows, priors.framework), row_weights(rows), blend)
         calibrated_on = "validation"
@@ -54,7 +81,7 @@ def calibrate(
     shift = _bias_shift(outcomes)
     bounds = {}
     for context in CONTEXTS:
-        public_bounds = {} if missing_parts else public["bounds"][kind][context]
+        public_bounds = measured.get(context, {})
         own = outcomes[outcomes["context"] == context]
         if context == WITH_GRADE and not public_bounds:
             own = outcomes  # a grade only adds to the chance that a label is right

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from mathtag.core.framework import Framework
 from mathtag.core.records import CORPORA
 from mathtag.core.settings import MINILM
-from mathtag.core.starter import common_core
-from mathtag.model.examples import Example, OwnRows, starter_examples, texts_of, wording_examples
+from mathtag.model.examples import Example, OwnRows, spanish_examples, starter_examples, texts_of, wording_examples
 from mathtag.model.presets import Recipe
 
 # Built-in examples pad a TAPT corpus that is smaller than this.
@@ -53,15 +52,22 @@ def training_data(name: str, framework: Framework, own: OwnRows, recipe: Recipe)
     def in_corpus(rows: Sequence[Example], corpus: str = name) -> list[Example]:
         return [row for row in rows if row.kind in CORPORA[corpus]]
 
-    built_in = own.without_held_out([row for row in starter_examples() if row.codes[0] in framework.positions])
+    def usable(examples: Sequence[Example]) -> list[Example]:
+        return own.without_held_out(examples) if framework.is_common_core else []
+
+    english, spanish = usable(starter_examples()), usable(spanish_examples() if "es" in recipe.languages else [])
     tapt_corpus = recipe.tapt_corpus or name
     texts = texts_of(in_corpus(own.texts, tapt_corpus))
     if not texts or (recipe.starter_examples and len(texts) < MIN_TAPT_TEXTS):
-        padding = texts_of(in_corpus(built_in, tapt_corpus))
+        padding = texts_of(in_corpus(english + spanish, tapt_corpus))
         texts += random.Random(recipe.seed).sample(padding, min(len(padding), MIN_TAPT_TEXTS - len(texts)))
     train, validation, weak = map(in_corpus, (own.train, own.validation, own.weak))
-    starter = in_corpus(built_in) if recipe.starter_examples or not train else []
-    random.Random(recipe.seed).shuffle(starter)
+    starter = []
+    if recipe.starter_examples or not train:
+        # The encoder may read only the first of them, and the Spanish ones are few.
+        for examples in map(in_corpus, (spanish, english)):
+            random.Random(recipe.seed).shuffle(examples)
+            starter += examples
     from_starter = begins_as_starter(recipe, framework)
     count = recipe.max_starter_examples or len(starter)
     if from_starter:
@@ -71,6 +77,16 @@ def training_data(name: str, framework: Framework, own: OwnRows, recipe: Recipe)
     return replace(data, other_starter=starter[count:], from_starter=from_starter)
 
 
+def borrows(recipe: Recipe, framework: Framework) -> bool:
+    """Whether the model is to be made from a Common Core model, which the built-in examples have trained."""
+    return (
+        recipe.starter_examples
+        and recipe.linear_blend
+        and not recipe.classifier_per_kind
+        and not framework.is_common_core
+    )
+
+
 def begins_as_starter(recipe: Recipe, framework: Framework) -> bool:
     is_wanted = recipe.starter_weights and recipe.starter_examples
-    return is_wanted and recipe.encoder == MINILM and framework.codes == common_core().codes
+    return is_wanted and (recipe.encoder, recipe.languages) == (MINILM, ("en",)) and framework.is_common_core

@@ -17,7 +17,7 @@ import torch
 from scipy import sparse
 from torch.nn.functional import cross_entropy, embedding_bag, normalize, relu, softmax
 
-from mathtag.core import progress, starter
+from mathtag.core import progress
 from mathtag.core.files import digest, file_digest, remove, sync_and_rename
 from mathtag.core.version import VERSION
 from mathtag.model.card import TRAINED_ON, distilled_id, finish_folder
@@ -56,7 +56,7 @@ def distill_model(full: Model, asks_full_model: bool, own: OwnRows = NO_OWN_ROWS
     reports = {}
     for name, report in full.card["classifiers"].items():
         original = full.classifiers[report["kinds"][0]]
-        transfer = TransferTexts(full.framework, own, seed)
+        transfer = TransferTexts(full.framework, own, seed, full.languages)
         distilled, text_count = _distill(original, full.folder / name, transfer, seed)
         held_out = {
             kind: _calibrate(distilled, original, transfer.held_out(kind, MIN_ROWS)) for kind in original.blends
@@ -98,10 +98,11 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
     epoch = transfer.epoch()
     texts = sorted(dict.fromkeys(epoch), key=len)
     vectors = _encode(full, texts, "Running the full model")
-    # One mix of the head and any neighbors serves every kind, since their blends differ mostly in scale.
+    # One mix of the parts serves every kind, since their blends differ mostly in scale.
     mix = Blend(*np.mean(list(full.blends.values()), 0))
-    batches = np.array_split(vectors, math.ceil(len(vectors) / BATCH_SIZE))
-    targets = torch.from_numpy(np.concatenate([mix.total(full.dense_scores(batch)) for batch in batches]))
+    batches = [slice(start, start + BATCH_SIZE) for start in range(0, len(texts), BATCH_SIZE)]
+    scores = [mix.total(full.dense_scores(Texts(texts[batch]), vectors[batch])) for batch in batches]
+    targets = torch.from_numpy(np.concatenate(scores))
     tokens = encoder.tokenizer.decode_batch([[token] for token in range(encoder.tokenizer.get_vocab_size())])
     token_vectors = _encode(full, [token.removeprefix("##") for token in tokens], "Encoding its vocabulary")
 
@@ -116,7 +117,7 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
 
     math_texts = Texts(texts_of([*transfer.built_in, *transfer.own.texts]))
     gate = (
-        fit_not_math_detector(encoder.vectors(math_texts), encoder.vectors(Texts(starter.not_math())))
+        fit_not_math_detector(encoder.vectors(math_texts), encoder.vectors(Texts(transfer.not_math)))
         if full.gate
         else None
     )
@@ -124,7 +125,9 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
         kind: blend._replace(neural=(blend.neural + blend.neighbors) / (mix.neural + mix.neighbors), neighbors=0.0)
         for kind, blend in full.blends.items()
     }
-    return replace(full, encoder=encoder, head=head, neighbors=None, gate=gate, blends=blends), len(texts)
+    memory = full.memory and replace(full.memory, vectors=vectors[:0], row_weights=full.memory.row_weights[:0])
+    distilled = replace(full, encoder=encoder, head=head, gate=gate, blends=blends, memory=memory)
+    return replace(distilled, neighbors=None, bridge=None), len(texts)
 
 
 def _encode(full: Classifier, texts: list[str], description: str) -> np.ndarray:

@@ -58,10 +58,11 @@ def fit_prior(examples: Sequence[Example], priors: Priors) -> list[float]:
     return (priors.content - np.log(counts / counts.mean())).round(4).tolist()
 
 
-def fit_gate(encoder: Embedder, examples: Sequence[Example], seed: int) -> list[float]:
+def fit_gate(encoder: Embedder, examples: Sequence[Example], seed: int, languages: Sequence[str]) -> list[float]:
     """The detector of text that is not math, for an encoder that has learned from these examples."""
     math = random.Random(seed).sample(examples, min(GATE_ROWS, len(examples)))
-    return fit_not_math_detector(encoder.vectors(Texts(texts_of(math))), encoder.vectors(Texts(starter.not_math())))
+    not_math = starter.not_math(languages)
+    return fit_not_math_detector(encoder.vectors(Texts(texts_of(math))), encoder.vectors(Texts(not_math)))
 
 
 def fit_not_math_detector(math: np.ndarray, not_math: np.ndarray) -> list[float]:

@@ -25,13 +25,15 @@ from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.reading import REVISIONS, Reading, own_reading
 from mathtag.model.encoders.torch_encoder import Encoder
-from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, best_ranks, label_matrix, starter_examples, texts_of
+from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, starter_examples, texts_of
 from mathtag.model.parts.dense import Head
+from mathtag.model.parts.further import labeled_together
+from mathtag.model.parts.letters import Letters
 from mathtag.model.parts.priors import Priors
 from mathtag.model.presets import Recipe
 from mathtag.model.starter import shipped_arrays
 from mathtag.model.texts import Texts
-from mathtag.model.training.calibrate import calibrate
+from mathtag.model.training.calibrate import calibrate_classifier
 from mathtag.model.training.checkpoints import NO_CHECKPOINTS, Checkpoints
 from mathtag.model.training.data import TrainingData, training_data
 from mathtag.model.training.finetune import Known, finetune
@@ -110,24 +112,17 @@ def train_classifier(
     head, finetuning, validation_vectors = finetune(encoder, data, recipe, checkpoints, known)
 
     classifier = Classifier(Priors(data.framework), encoder, head.finished())
-    classifier.gate = fit_gate(encoder, data.examples, recipe.seed)
+    classifier.gate = fit_gate(encoder, data.examples, recipe.seed, recipe.languages)
+    classifier.together = labeled_together(data.train, data.framework)
     if recipe.linear_blend:
         classifier.linear = fit_linear(data.all_examples, data.framework, recipe.seed)
+        if data.framework.parts:
+            classifier.letters = Letters.fit(data.framework, classifier.linear, data.train, recipe.languages)
     if recipe.prior:
         classifier.prior = fit_prior(data.all_examples, classifier.priors)
 
     lineage: Lineage = "starter" if known else "tuned" if recipe.tuned_share else "frozen"
-    calibration, validation = {}, {}
-    for kind in data.kinds:
-        indexes = [index for index, row in enumerate(data.validation) if row.kind == kind]
-        rows = [data.validation[index] for index in indexes]
-        grades = [row.grade for row in rows]
-        scores = classifier.scores(Texts(texts_of(rows)), validation_vectors[indexes], kind, grades)
-        calibrated = calibrate(scores, rows, kind, lineage, classifier.priors)
-        classifier.blends[kind], classifier.confidences[kind], calibration[kind] = calibrated
-        if rows:
-            ranks = best_ranks(classifier.blends[kind].probabilities(scores), label_matrix(rows, data.framework))
-            validation[kind] = {"n": len(rows), **{f"acc_at_{k}": float((ranks <= k).mean()) for k in (1, 3)}}
+    calibration = calibrate_classifier(classifier, data.kinds, data.validation, validation_vectors, lineage)
     built_in = [*data.starter, *data.other_starter]
     examples = {"user": data.train, "weak": data.weak, "starter": built_in, "wording": data.wording}
     return classifier, {
@@ -136,9 +131,7 @@ def train_classifier(
         "from_starter": data.from_starter,
         "tapt": tapt,
         "finetuning": asdict(finetuning),
-        "blends": {kind: blend._asdict() for kind, blend in classifier.blends.items()},
-        "calibration": calibration,
-        "validation": validation,
+        **calibration,
     }
 
 

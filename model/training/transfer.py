@@ -2,11 +2,11 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from mathtag.core import starter
 from mathtag.core.framework import Framework
-from mathtag.model.examples import Example, OwnRows, starter_examples, texts_of
+from mathtag.model.examples import Example, OwnRows, spanish_examples, starter_examples, texts_of
 
 # The full model knows its own examples by heart, so only other texts show how it generalizes. This many of each sort
 # are made up for each built-in example.
@@ -19,11 +19,13 @@ MOST_BUILT_IN = 20_000
 class TransferTexts:
     """Makes new texts from pieces of the built-in examples and the user's texts."""
 
-    def __init__(self, framework: Framework, own: OwnRows, seed: int) -> None:
+    def __init__(self, framework: Framework, own: OwnRows, seed: int, languages: Sequence[str] = ("en",)) -> None:
         wording = [Example(row.summary or row.description, "description", (row.code,)) for row in framework.standards]
-        examples = [example for example in starter_examples() if example.codes[0] in framework.positions]
+        examples = starter_examples()
         self.random = random.Random(seed)
-        self.built_in = own.without_held_out(wording + self.random.sample(examples, min(MOST_BUILT_IN, len(examples))))
+        drawn = self.random.sample(examples, min(MOST_BUILT_IN, len(examples)))
+        self.built_in = own.without_held_out(wording + drawn + (spanish_examples() if "es" in languages else []))
+        self.not_math = starter.not_math(languages)
         self.own = own
         self.by_label = defaultdict(list)
         for example in self.built_in:
@@ -32,7 +34,7 @@ class TransferTexts:
     def epoch(self) -> list[str]:
         """The texts of one epoch, each as often as it is to be shown."""
         real = texts_of(self.built_in) + OWN_REPEATS * texts_of(self.own.texts)
-        return real + self._draw(self._excerpt, EXCERPTS) + self._draw(self._mixture, MIXTURES) + starter.not_math()
+        return real + self._draw(self._excerpt, EXCERPTS) + self._draw(self._mixture, MIXTURES) + self.not_math
 
     def held_out(self, kind: str, min_rows: int) -> list[Example]:
         """The user's validation texts of a kind, or new texts if those are too few."""

@@ -1,5 +1,5 @@
--- Audit: one row if a standard, or a pair of standards, is missing. Must be empty.
+-- Audit: one row if there are no standards, or if a pair of them is missing. Must be empty.
 select
     (select count(distinct code) from standards) as standards,
     (select count(*) from standard_similarity) as pairs
-where standards != 385 or pairs != 385 * 385
+where standards < 2 or pairs != standards * standards

@@ -7,7 +7,7 @@
 -- family: A hash that the variants of one template share. It may differ in another release.
 -- depends_on_image: Whether the text refers to an image, which the model cannot see.
 -- location: Where the row was read: `file:line`, `file[sheet]:row`, `file:record` (counted from 1) or a video's URL.
--- code: A standard's code, spelled like `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`.
+-- code: A standard's code, spelled like `8.EE.A.1`, `K.CC.B.4` or `HSA.REI.B.4`, or as a user's framework spells it.
 -- old_code: The label before the change. Null if the item had none.
 -- label_origin: Where the label comes from: `review`, `reference`, `second_opinion` or `prediction`.
 -- is_confident: Whether the label is a reviewer's, a reference label, or another that needs no review.
@@ -20,7 +20,7 @@
 -- acc_at_3: The share of rows with a right candidate among the first three.
 -- low: The lower end of the 95% interval of the row's `acc_at_1` or `value`, if it has one.
 -- high: The upper end of that interval.
--- standard_grade: The standard's grade: `K`, `1` to `8`, or `HS`.
+-- standard_grade: The standard's grade: as `standards.grade`.
 -- standard_domain: The standard's domain, such as `EE`, or `HSA.REI` in high school.
 -- standard_description: The standard's wording.
 -- texstr: How near the row's two standards are, from 0 to 1: `alpha * semantic + (1 - alpha) * structural`.

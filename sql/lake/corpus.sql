@@ -6,11 +6,13 @@ with held_out as (
 ),
 
 texts as (
-    select source, item_id, kind, text, reference_codes, weak_codes, family, split, split_is_given, grade, title
+    select
+        source, item_id, kind, text, reference_codes, weak_codes, family, split, split_is_given, grade, title,
+        reference_parts
     from items
     where source in (select source from lake_sources where train)
     union all
-    select null, code, 'description', description, [code], [], family, 'train', false, null, null
+    select null, code, 'description', description, [code], [], family, 'train', false, null, null, []
     from lake_standards
     where origin != 'builtin'
 )
@@ -26,6 +28,7 @@ select
     grade,
     split,
     split = 'train' and not split_is_given and family in (from held_out) as withheld,
-    title
+    title,
+    reference_parts
 from texts
 where list_contains($kinds, kind)

@@ -9,7 +9,7 @@ with predictions as (
 ),
 
 gained as (
-    select bool_or(reference_codes = codes[1:len(reference_codes)]) as is_echo
+    select bool_or(reference_codes[1] = codes[1] and list_has_all(codes, reference_codes)) as is_echo
     from new_items
     inner join predictions using (content_key)
     anti join (from published_items where len(reference_codes) > 0) using (content_key)

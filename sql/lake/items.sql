@@ -5,6 +5,7 @@ with merged as (
         first_position,
         count(*) - 1 as repeats,
         flatten(list(reference_codes order by position)) as codes,
+        list_sort(list_distinct(flatten(list(reference_parts)))) as parts,
         list_sort(list_distinct(flatten(list(unusable_labels)))) as unusable_labels,
         -- Where repeats disagree, the most held-out split is the safe one.
         arg_max(given_split, list_position(['train', 'validation', 'test'], given_split)) as given_split
@@ -27,6 +28,7 @@ select
         list_filter(merged.codes, lambda code, place: list_position(merged.codes, code) = place),
         cleaned.reference_codes
     ) as reference_codes,
+    coalesce(merged.parts, cleaned.reference_parts) as reference_parts,
     weak_codes,
     coalesce(merged.unusable_labels, cleaned.unusable_labels) as unusable_labels,
     coalesce(merged.given_split, cleaned.given_split) as given_split,

@@ -1,6 +1,6 @@
 -- One row per labeled item in one split of a corpus: a seeded sample, in an order that the files' does not affect.
 -- It takes weak labels or reference labels, and of a family with the same labels no more than the cap.
-select text, kind, codes, grade, title
+select text, kind, codes, grade, title, reference_parts as parts
 from (
     select
         *,

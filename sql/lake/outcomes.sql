@@ -10,6 +10,9 @@ with scored as (
         items.reference_codes,
         codes,
         probabilities,
+        [codes[1]] || list_filter(coalesce(further_codes, []), lambda code: code != codes[1]) as standards,
+        part_of(codes[1], parts) as part,
+        list_filter(items.reference_parts, lambda part: part[:-2] = codes[1]) as right_parts,
         flag,
         doubt,
         items.family in (select family from trained_on) as overlap
@@ -52,6 +55,9 @@ select
     doubt is null as accepted,
     list_contains(scored.reference_codes, codes[1]) as hit_at_1,
     list_has_any(scored.reference_codes, codes[1:3]) as hit_at_3,
+    len(standards) as standards,
+    len(list_intersect(standards, scored.reference_codes)) as right_standards,
+    case when len(right_parts) > 0 then coalesce(list_contains(right_parts, part), false) end as part_is_right,
     coalesce(recovered, false) as recovered,
     chance
 from scored

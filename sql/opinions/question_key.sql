@@ -19,7 +19,7 @@ list_transform(numbers, lambda number: number_shape(number)) || [
 -- description, a number is often the very subject, as in "Add within 20".
 create or replace temp macro question_key(kind, title, text, grade, unit) as
 md5(to_json(
-    [title, grade, lower(unit)] || if(
+    [title, grade, lower(unit)] || edition() || if(
         kind = 'problem',
         [regexp_replace(regexp_replace(text, number_pattern(), '#', 'g'), first_name(), '@', 'g')]
         || number_shapes(regexp_extract_all(text, number_pattern())),

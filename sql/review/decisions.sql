@@ -15,8 +15,15 @@ new_ids as (
 ),
 
 ledger as materialized (
-    select stored_ledger.* replace (coalesce(new_id_hash, id_hash) as id_hash)
+    select
+        stored_ledger.* replace (
+            coalesce(new_id_hash, id_hash) as id_hash,
+            list_filter(codes, lambda code: list_contains(known_codes, code)) as codes,
+            list_filter(coalesce(parts, []), lambda part: list_contains(known_codes, part[:-2])) as parts
+        ),
+        list_filter(stored_ledger.codes, lambda code: not list_contains(known_codes, code)) as retired_codes
     from stored_ledger
+    cross join (select list(code) as known_codes from standards)
     left join new_ids using (id_hash)
 ),
 
@@ -52,7 +59,8 @@ select
     item_id,
     codes,
     case
-        when is_of_todays_text and reviewed_at = max(reviewed_at) over same_text then 'current'
+        when is_of_todays_text and reviewed_at = max(reviewed_at) over same_text
+            then if(len(codes) = 0 and len(retired_codes) > 0, 'codes_retired', 'current')
         when bool_or(is_of_todays_text) over same_item then 'superseded'
         when reviewed_at < max(reviewed_at) over same_item then 'superseded'
         when is_gone then 'item_gone'
@@ -67,6 +75,8 @@ select
     min(reviewed_at) filter (entries.is_sample) over same_item as sampled_at,
     min(reviewed_at) over same_item as first_reviewed_at,
     first(candidates order by reviewed_at) over same_item as first_candidates,
-    first(probability order by reviewed_at) over same_item as first_probability
+    first(probability order by reviewed_at) over same_item as first_probability,
+    parts,
+    retired_codes
 from entries
 window same_item as (partition by id_hash), same_text as (partition by id_hash, is_of_todays_text)

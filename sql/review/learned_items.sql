@@ -8,6 +8,7 @@ select
                 then coalesce(decided.codes, reference_codes)
             else reference_codes
         end as reference_codes,
+        coalesce(decided.parts, reference_parts) as reference_parts,
         case when decided.codes is not null then [] else coalesce(second_codes, weak_codes) end as weak_codes
     )
 from stored_items
@@ -15,7 +16,7 @@ left join (
     select source, item_id, codes[1:1] as second_codes from lake_opinions where is_accepted
 ) using (source, item_id)
 left join (
-    select source, item_id, codes, is_sample, split
+    select source, item_id, codes, parts, is_sample, split
     from lake_decisions
     inner join lake_item_splits using (source, item_id)
     where status = 'current'

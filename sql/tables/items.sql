@@ -4,6 +4,7 @@
 -- title: The cleaned title, which the model reads before the text. Null if there is none, or if it equals the text.
 -- unit: The unit, whose other items inform this one's label.
 -- reference_codes: The labels that came with the item. Empty if there are none.
+-- reference_parts: The lettered parts that those labels name, such as `4.NF.B.3c`.
 -- weak_codes: The standards whose YouTube searches found it, where those may be used in training.
 -- split: `train`, `validation` or `test`. Null in an archive.
 -- split_is_given: Whether the split came from the source's own column.
@@ -26,7 +27,8 @@ select
     repeats,
     content_key,
     title,
-    unit
+    unit,
+    coalesce(reference_parts, []) as reference_parts
 from lake_items
 left join lake_item_splits using (source, item_id)
 order by source, position

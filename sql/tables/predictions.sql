@@ -4,6 +4,7 @@
 -- run_id: The run in which the model first labeled this text.
 -- flag: `not_math`, `not_english`, `unread_formula` or null.
 -- doubt: Why the item's first candidate needs review: its `flag`, or `unsure`. Null if it is accepted.
+-- part: The likeliest lettered part of this candidate, if it has parts.
 select
     source,
     item_id,
@@ -13,7 +14,8 @@ select
     lake_labels.model_id,
     lake_labels.run_id,
     flag,
-    doubt
+    doubt,
+    unnest(list_transform(codes[1:top_k], lambda code: part_of(code, parts))) as part
 from lake_labels
 cross join lake_info
 where codes is not null

@@ -1,7 +1,8 @@
 -- One row per ordered pair of standards.
 --
 -- reference_code: The first standard of the pair. `code` is the second.
--- has_links: False if either standard has no prerequisite link. `structural` then repeats `semantic`.
+-- has_links: False if either standard has no prerequisite link. `structural` then follows the
+--   hierarchy of a user's framework, or else repeats `semantic`.
 select
     reference_code,
     code,

@@ -13,6 +13,10 @@
 -- item_unit: As `items.unit`.
 -- second_opinion_llm: The LLM that was asked about the item, if one was.
 -- second_opinion_reason: As `second_opinions.reason`.
+-- all_codes: Every standard that the item teaches, `code` first, as in `item_standards`.
+-- code_part: The lettered part of `code` that the reviewer or the reference label names, or else the predicted one.
+-- predicted_part: The likeliest lettered part of `predicted_code`, if it has parts.
+-- crosswalk_codes: What `crosswalk` links with `all_codes` in the other framework.
 with labeled as (
     select
         items.source,
@@ -45,8 +49,14 @@ with labeled as (
         items.title,
         items.unit,
         opinion.llm,
-        opinion.reason
+        opinion.reason,
+        best.part as predicted_part,
+        coalesce(decided.codes, nullif(items.reference_codes, [])) as given_codes,
+        coalesce(decided.parts, items.reference_parts) as given_parts,
+        further.codes as further_codes
     from items
+    left join (select source, item_id, list(code order by place) as codes from further_standards group by all) as further
+        on items.source = further.source and items.item_id = further.item_id
     left join second_opinions as opinion on items.source = opinion.source and items.item_id = opinion.item_id
     left join (select * from reviews where status = 'current') as decided
         on items.source = decided.source and items.item_id = decided.item_id
@@ -56,7 +66,7 @@ with labeled as (
         on items.source = runner_up.source and items.item_id = runner_up.item_id
 )
 
--- The last eight names are unlike those of other tables, so that no join with those becomes ambiguous.
+-- The last twelve names are unlike those of other tables, so that no join with those becomes ambiguous.
 select
     labeled.source,
     labeled.item_id,
@@ -79,8 +89,23 @@ select
     labeled.title as item_title,
     labeled.unit as item_unit,
     labeled.llm as second_opinion_llm,
-    labeled.reason as second_opinion_reason
+    labeled.reason as second_opinion_reason,
+    case
+        when label_origin = 'prediction' then [labeled.code] || coalesce(further_codes, [])
+        when label_origin = 'second_opinion' then [labeled.code]
+        else coalesce(given_codes, [])
+    end as all_codes,
+    case
+        when given_codes is not null then [part for part in given_parts if part[:-2] = labeled.code][1]
+        when labeled.code = predicted_code then predicted_part
+    end as code_part,
+    predicted_part,
+    list_sort(list_distinct(flatten([coalesce(linked[one], []) for one in all_codes]))) as crosswalk_codes
 from labeled
+cross join (
+    select map(list(code), list(other_codes)) as linked
+    from (select code, list(other_code) as other_codes from crosswalk group by code)
+)
 left join standard_similarity
     on labeled.predicted_code = standard_similarity.reference_code and labeled.runner_up_code = standard_similarity.code
 left join standards on labeled.code = standards.code

@@ -2,8 +2,8 @@
 -- reviewed family returns only for a changed text or a disputed reference label.
 --
 -- code: The item's current label.
--- reason: `text_changed` since its review; `disputed`, if the model is sure of a standard that is not a reference
---   label; or, without a reference label, `unsure`, `not_math`, `not_english` or `unread_formula`.
+-- reason: `text_changed` or `codes_retired` since its review; `disputed`, if the model is sure of a standard that is
+--   not a reference label; or, without a reference label, `unsure`, `not_math`, `not_english` or `unread_formula`.
 -- family_items: How many of the family's items need checking.
 -- priority: The chance that the label is wrong, times `1 + ln(family_items)`. Text that is not math or not English gets
 --   a quarter of that. A changed text outranks everything.
@@ -18,7 +18,7 @@ with doubts as (
         code as predicted_code,
         probability,
         case
-            when lapsed.is_lapsed then 'text_changed'
+            when lapsed.status is not null then lapsed.status
             when len(reference_codes) = 0 and is_accepted then null
             when len(reference_codes) = 0 and not is_accepted then coalesce(doubt, 'unsure')
             when len(reference_codes) = 0 then doubt
@@ -26,6 +26,7 @@ with doubts as (
         end as reason,
         case reason
             when 'text_changed' then 100
+            when 'codes_retired' then 100
             when 'disputed' then probability
             when 'unsure' then 1 - probability
             else (1 - probability) / 4
@@ -36,7 +37,7 @@ with doubts as (
         select source, item_id, codes[1] as second_code, is_accepted from second_opinions
     ) using (source, item_id)
     left join (
-        select distinct source, item_id, true as is_lapsed from reviews where status = 'text_changed'
+        select distinct source, item_id, status from reviews where status in ('text_changed', 'codes_retired')
     ) as lapsed using (source, item_id)
     anti join (select source, item_id from reviews where status = 'current') using (source, item_id)
 ),
@@ -58,6 +59,8 @@ select
     count(*) over (partition by family) as family_items,
     round(chance_of_fault * (1 + ln(count(*) over (partition by family))), 4) as priority
 from doubts
-where reason in ('text_changed', 'disputed') or (reason is not null and family not in (select family from settled))
+where
+    reason in ('text_changed', 'codes_retired', 'disputed')
+    or (reason is not null and family not in (select family from settled))
 qualify row_number() over (partition by family order by chance_of_fault desc, source, item_id) = 1
 order by priority desc, source, item_id

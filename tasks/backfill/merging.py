@@ -12,6 +12,7 @@ from mathtag.tasks.labeling.history import record_changes
 from mathtag.tasks.labeling.shards import unload_model
 from mathtag.tasks.second_opinion.asking import ask
 from mathtag.tasks.second_opinion.questions import questions_of
+from mathtag.tasks.taxonomy.editions import with_taxonomy
 from mathtag.tasks.taxonomy.store import update_taxonomy
 from mathtag.warehouse.backfill_jobs import Job, holding_archive, unfinished_jobs
 from mathtag.warehouse.database import fetch
@@ -61,7 +62,7 @@ def merge(run: Run, archive: Archive, jobs: list[Job]) -> None:
     with drafting(run) as draft:
         check_name(lake, draft, archive.name)
         if not draft.taxonomy:
-            draft = draft.but(taxonomy=update_taxonomy(lake))
+            draft = with_taxonomy(lake, draft, update_taxonomy(lake))
         published = draft.archive(archive.name)
         if published:  # reviews may have been imported meanwhile
             archive = archive.but(history=published.history, history_from=published.history_from)

@@ -18,6 +18,7 @@ from mathtag.core.records import Profile
 from mathtag.core.settings import FILE_NAME
 from mathtag.formats.readers.table import CUT_OFF, cut_off_error
 from mathtag.model.card import teacher_of
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.cleaning import cleaner_key
 from mathtag.tasks.ingest.inputs import Inputs
 from mathtag.tasks.ingest.storing import store_tables
@@ -125,7 +126,7 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
             raise InputError(f"This project's model learned from {barred}.\nTrain another first: `mathtag run`.")
         return project_model(lake.project, manifest, profile)
     progress.note("This project has no model yet, so the starter model is used.")
-    starter = starter_model(profile, lake.project.settings)
+    starter = starter_model(profile, lake.project.settings, framework_of(lake.project))
     for name in filter(None, [teacher_of(starter.name), starter.name]):
         folder = lake.project.models / name
         if not is_intact(folder):

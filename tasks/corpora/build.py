@@ -13,7 +13,7 @@ from mathtag.warehouse.manifest import Manifest, expiry_prefix
 from mathtag.warehouse.tables import draft_tables
 
 # Raise it when `sql/lake/corpus.sql` gives other rows or columns.
-CORPUS_VERSION = 3
+CORPUS_VERSION = 4
 
 
 def corpora_name(draft: Manifest) -> str:

@@ -19,6 +19,7 @@ from mathtag.model.calibration import review_rule
 from mathtag.model.card import TRAINED_ON, damaged_model
 from mathtag.tasks.evaluation.diagnosis import diagnosis
 from mathtag.tasks.evaluation.metrics import metrics
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, expose, fetch
 from mathtag.warehouse.lake import Lake
@@ -114,12 +115,13 @@ def _evaluations(
     lake: Lake, manifest: Manifest, model_id: str, split: str, outcomes: pd.DataFrame
 ) -> list[dict[str, Any]]:
     """Rows of the `evaluations` table."""
+    framework = project_framework(lake, manifest)
     groups = {kind: outcomes[outcomes["kind"] == kind] for kind in records.KINDS} | {"all": outcomes}
     return [
         {"model_id": model_id, "run_id": manifest.run_id, "split": split, "kind": kind, "metric": metric} | figures
         for kind, group in groups.items()
         if len(group)
-        for metric, figures in metrics(group, lake.project.framework)
+        for metric, figures in metrics(group, framework)
     ]
 
 

@@ -13,7 +13,7 @@ BINS = 10
 # A domain counts within one grade, such as 4.NF, so that each level contains the one before it.
 LEVELS: dict[str, Callable[[Standard], object]] = {
     "cluster": lambda standard: standard.cluster,
-    "domain": lambda standard: (standard.grade, standard.domain),
+    "domain": lambda standard: standard.domain and (standard.grade, standard.domain),
     "grade": lambda standard: standard.grade,
 }
 
@@ -30,15 +30,30 @@ def metrics(outcomes: pd.DataFrame, framework: Framework) -> Iterator[tuple[str,
         "accepted": outcomes["accepted"],
         "accepted_precision": outcomes["hit_at_1"][outcomes["accepted"]],
         "misses_recovered": misses["recovered"],
+        "acc_part": outcomes["part_is_right"].dropna().astype(bool),
     }
     for metric, hits in shares.items():
         if len(hits):
             yield metric, share_with_interval(hits, outcomes["family"][hits.index])._asdict()
+    for metric, values in _of_sets(outcomes).items():
+        yield metric, _plain(values.mean(), len(outcomes))
     standards = by_standard(outcomes)
     yield "macro_f1", _plain(standards["f1"][standards["rows"] > 0].mean(), len(outcomes))
     yield "ece", _plain(calibration_error(outcomes), len(outcomes))
     if len(misses):
         yield "misses_recovered_by_chance", _plain(misses["chance"].mean(), len(misses))
+
+
+def _of_sets(outcomes: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
+    """How each item's standards compare with its reference labels, and how its first label alone does."""
+    given, right, wanted = outcomes["standards"], outcomes["right_standards"], outcomes["reference_codes"].map(len)
+    return {
+        "set_precision": right / given,
+        "set_recall": right / wanted,
+        "set_f1": 2 * right / (given + wanted),
+        "set_size": given,
+        "first_label_f1": 2 * outcomes["hit_at_1"] / (1 + wanted),
+    }
 
 
 def _plain(value: float, n: int) -> dict[str, Any]:
@@ -48,7 +63,7 @@ def _plain(value: float, n: int) -> dict[str, Any]:
 def _hits_at_level(
     outcomes: pd.DataFrame, framework: Framework, group_of: Callable[[Standard], object]
 ) -> "pd.Series[bool]":
-    groups = {standard.code: group_of(standard) for standard in framework.standards}
+    groups = {standard.code: group_of(standard) or standard.code for standard in framework.standards}
     pairs = zip(outcomes["code"], outcomes["reference_codes"], strict=True)
     return pd.Series([groups[code] in map(groups.get, references) for code, references in pairs], outcomes.index)
 

@@ -26,8 +26,8 @@ from mathtag.model.examples import Example
 from mathtag.model.presets import Recipe
 from mathtag.tasks.corpora.build import build_corpora, corpora_name
 from mathtag.tasks.experiment.budgets import Budget
-from mathtag.tasks.taxonomy.store import stored_framework
 from mathtag.tasks.training.rows import Corpora
+from mathtag.warehouse.frameworks import stored_framework
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, is_expiring
 

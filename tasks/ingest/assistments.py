@@ -16,7 +16,7 @@ from mathtag.formats.readers.registry import ENDINGS, OnLayout, blocks_in, block
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import CUT_OFF, ColumnError, Finder, Layout, Row, cut_off_error, listed, note_once
 from mathtag.tasks.ingest.columns import ColumnFinder, label_columns
-from mathtag.tasks.ingest.records import Record, to_batches
+from mathtag.tasks.ingest.records import Kept, Record, to_batches
 
 _SKILL_FILES = re.compile(r"(?:problems?[-_ ]?)?skills?\..*|problem[-_ ]?details\..*", re.IGNORECASE)
 # ASSISTments divides some standards further, as in 6.NS.B.3-2.
@@ -73,7 +73,8 @@ def read_assistments(
         if skills:
             index.executemany("insert into skills values (?, ?, ?, ?, 0)", _skills(skills, skill_finder, on_layout))
         index.execute("create index by_problem on skills (problem)")
-        for record, row, layout in _records(problems, unlabeled if skills else labeled, finder.kind, on_layout):
+        columns = unlabeled if skills else labeled
+        for record, row, layout in _records(problems, columns, finder.kind, on_layout, finder.columns.keep):
             if record["text"].strip() and not record["problem"]:
                 try:
                     record["text"] += _choices(row, layout)
@@ -86,11 +87,11 @@ def read_assistments(
 
 
 def _records(
-    files: Sequence[InputFile], finder: Finder, kind: str | None, on_layout: OnLayout
+    files: Sequence[InputFile], finder: Finder, kind: str | None, on_layout: OnLayout, kept: Kept = None
 ) -> Iterator[tuple[Record, Row, Layout]]:
     for block, layout in blocks_of(files, finder, on_layout):
         rows = block.rows()
-        for batch in to_batches([(block, layout)], kind):
+        for batch in to_batches([(block, layout)], kind, kept):
             for values in zip(*batch.values(), strict=True):
                 yield dict(zip(batch, values, strict=True)), next(rows), layout
 

@@ -1,5 +1,7 @@
 """Cleaning a table of raw records. Each row comes out the same whatever rows are beside it."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +11,6 @@ from mathtag.core.errors import UnusableText
 from mathtag.core.families import family_of
 from mathtag.core.files import digest
 from mathtag.core.framework import Framework
-from mathtag.core.grades import parse_grade
 from mathtag.core.records import CLEANED, KINDS, SPLITS, with_titles
 from mathtag.formats.markup.boilerplate import Rules
 from mathtag.formats.markup.html import IMAGE
@@ -26,14 +27,16 @@ _SPLITS = {
 
 def clean_table(raw: pa.Table, rules: Rules, framework: Framework) -> pa.Table:
     """Turn a table of `records.RAW` into one of `records.CLEANED`."""
-    content = clean_content(raw, rules)
+    content = clean_content(raw, rules, framework)
     usable = content["reason"].is_null()
     columns = {name: raw[name] for name in ("position", "location", "item_id", "metadata")}
     columns |= {name: content[name] for name in content.column_names}
+    labels_in = cache(framework.parse_labels)
     parsers = {
-        "reference_codes": ("standards", lambda written: framework.parse_labels(written).codes),
-        "weak_codes": ("weak_standards", lambda written: framework.parse_labels(written).codes),
-        "unusable_labels": ("standards", lambda written: framework.parse_labels(written).unusable),
+        "reference_codes": ("standards", lambda written: labels_in(written).codes),
+        "reference_parts": ("standards", lambda written: labels_in(written).parts),
+        "weak_codes": ("weak_standards", lambda written: labels_in(written).codes),
+        "unusable_labels": ("standards", lambda written: labels_in(written).unusable),
         "given_split": ("split", lambda written: _SPLITS[written.strip().lower()]),
     }
     for name, (raw_name, parse) in parsers.items():
@@ -46,7 +49,7 @@ def clean_table(raw: pa.Table, rules: Rules, framework: Framework) -> pa.Table:
     return pa.table(columns, CLEANED)
 
 
-def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
+def clean_content(raw: pa.Table, rules: Rules, framework: Framework) -> pa.Table:
     """Return each row's text and what goes with it, as `records.CLEANED` has them, or the `reason` to reject it."""
     kinds = per_distinct(raw["kind"], lambda written: written.lower().removesuffix("s"), pa.string())
     texts, reasons = _texts(whole(raw["text"]), kinds, whole(raw["channel"]), rules)
@@ -56,7 +59,7 @@ def clean_content(raw: pa.Table, rules: Rules) -> pa.Table:
         per_distinct(raw["kind"].fill_null(""), _kind_problem, pa.string()),
         per_distinct(raw["split"], _split_problem, pa.string()),
     )
-    grades = per_distinct(raw["grade"], parse_grade, pa.string())
+    grades = per_distinct(raw["grade"], framework.parse_grade, pa.string())
     usable = reason.is_null()
     images = pc.match_substring(pc.ascii_lower(texts), IMAGE)
     columns = {"text": texts, "kind": kinds, "grade": grades, "depends_on_image": images}

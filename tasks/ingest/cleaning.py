@@ -12,29 +12,34 @@ from mathtag.core.errors import InputError
 from mathtag.core.files import digest
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import CLEANER_VERSION
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.clean_rows import clean_table
 from mathtag.tasks.ingest.records import SHARD_ROWS
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import SourceState, expiry_prefix
 
+# Raise it when the same cell would give other reference labels.
+LABELS_VERSION = 2
 # Runs `clean_shard` on each raw shard, here or on a cluster.
 CleanAll = Callable[[Lake, list[str]], list[str]]
 State = TypeVar("State", bound=SourceState)
 
 
 def cleaner_key(lake: Lake) -> str:
-    return digest(CLEANER_VERSION, rules_for(lake.project.settings.cleaning).key)
+    """A digest of all that decides what cleaning makes of a raw row."""
+    edition = framework_of(lake.project).edition
+    return digest(CLEANER_VERSION, LABELS_VERSION, rules_for(lake.project.settings.cleaning).key, edition)
 
 
 def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None) -> str:
     """Clean a raw shard, unless these rules have cleaned it before."""
     lake.check_release()
     rules = rules_for(lake.project.settings.cleaning)
-    name = lake.new(f"cleaned/{expiry_prefix(shard)}{digest(shard, CLEANER_VERSION, rules.key)}.parquet")
+    name = lake.new(f"cleaned/{expiry_prefix(shard)}{digest(shard, cleaner_key(lake))}.parquet")
     if not lake.has([name]):
         # An archive may have been read before there were some of the columns.
         raw = pa.concat_tables([records.RAW.empty_table(), lake.read(shard)], promote_options="default")
-        rows = clean_table(raw, rules, lake.project.framework)
+        rows = clean_table(raw, rules, framework_of(lake.project))
         with lake.creating(name) as temporary:
             pq.write_table(rows, temporary, compression="zstd")
     if advance:
@@ -44,7 +49,7 @@ def clean_shard(lake: Lake, shard: str, advance: progress.Advance | None = None)
 
 def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clean_all: CleanAll) -> SourceState:
     """Clean the rows that differ from the source's last ones, wherever in the files they stand."""
-    source = source.but(cleaner=cleaner_key(lake))
+    source = source.but(cleaner=cleaner_key(lake), edition=framework_of(lake.project).edition)
     if not (source.raw and last and last.raw and last.cleaner == source.cleaner and lake.has(last.names())):
         cleaned = clean_all(lake, source.raw)
     elif source.raw == last.raw:
@@ -53,6 +58,12 @@ def clean_source(lake: Lake, source: SourceState, last: SourceState | None, clea
         carried, changed = _carry_over(lake, source, last)
         cleaned = [carried, *clean_all(lake, changed)]
     return into_items_and_rejects(lake, source, cleaned).but(cleaned=cleaned)
+
+
+def in_edition(lake: Lake, source: SourceState, edition: str | None, clean_all: CleanAll) -> SourceState:
+    """A source that keeps its last good rows must still have its labels read by today's framework."""
+    is_current = source.edition == edition or source.answers or not source.raw
+    return source if is_current else clean_source(lake, source, None, clean_all)
 
 
 def _carry_over(lake: Lake, source: SourceState, last: SourceState) -> tuple[str, list[str]]:

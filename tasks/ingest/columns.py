@@ -70,6 +70,7 @@ class ColumnFinder:
                 "split": pick("split", ["split"]),
                 "title": configured("title") or present(others, _TITLE_NAMES)[:1],
                 "unit": pick("unit", _UNIT_NAMES),
+                "keep": configured("keep"),
                 "channel": present(names, ["channel", "channel_title", "channel_name"])[:1],
             },
             is_content=True,

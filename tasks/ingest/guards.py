@@ -93,7 +93,7 @@ def why_labels_look_copied(lake: Lake, source: SourceState) -> str | None:
     )
 
 
-def _has_lost_too_many(lake: Lake, had: int, kept: int) -> bool:
+def has_lost_too_many(lake: Lake, had: int, kept: int) -> bool:
     share = lake.project.settings.guards.shrunk_to
     return bool(had) and (kept <= had * min(share, 0.5) or (kept < had * share and had - kept > HANDFUL))
 
@@ -102,7 +102,7 @@ def why_held_back(lake: Lake, last: SourceState, source: SourceState) -> str | N
     """Say why the source's new rows should not replace its last ones unasked."""
     is_reconfigured = columns_were_reconfigured(last, source)
     if last.answers and source.answers:
-        if _has_lost_too_many(lake, last.answer_count, source.answer_count):
+        if has_lost_too_many(lake, last.answer_count, source.answer_count):
             return f"It has shrunk from {last.answer_count:,} answers to {source.answer_count:,}."
         # Only the old roles are compared, since answers may gain a column of marks.
         return None if is_reconfigured else _changed_column(last, source, last.columns)
@@ -110,7 +110,7 @@ def why_held_back(lake: Lake, last: SourceState, source: SourceState) -> str | N
         return None
     counts = overlap(lake, last, source)
     had = counts["old_items"]
-    if _has_lost_too_many(lake, had, counts["new_items"]):
+    if has_lost_too_many(lake, had, counts["new_items"]):
         return f"It has shrunk from {had:,} items to {counts['new_items']:,}."
     if is_reconfigured:
         return None
@@ -120,9 +120,9 @@ def why_held_back(lake: Lake, last: SourceState, source: SourceState) -> str | N
     if last.columns and changed_column:
         return changed_column
     # Without a column of ids, an edited item has a new id too.
-    if 2 * counts["same_ids"] < had or ("id" in source.columns and _has_lost_too_many(lake, had, counts["same_ids"])):
+    if 2 * counts["same_ids"] < had or ("id" in source.columns and has_lost_too_many(lake, had, counts["same_ids"])):
         return f"Only {counts['same_ids']:,} of its {had:,} ids are still there."
-    if 2 * counts["new_labeled"] < counts["old_labeled"]:
+    if 2 * counts["new_labeled"] < counts["old_labeled"] and source.raw != last.raw:  # or the framework has changed
         return (
             f"Its items with reference labels have fallen from {counts['old_labeled']:,} to {counts['new_labeled']:,}."
         )

@@ -8,11 +8,14 @@ import pyarrow as pa
 
 from mathtag.core.errors import InputError
 from mathtag.core.files import digest
+from mathtag.core.framework import Framework
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.core.starter import common_core
 from mathtag.formats.readers.registry import blocks_of
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import Layout
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.assistments import named_as_skills_beside, read_assistments
 from mathtag.tasks.ingest.columns import ColumnFinder
 from mathtag.tasks.ingest.files import find_files, source_files, why_no_files
@@ -32,8 +35,17 @@ class Inputs:
     skills: list[InputFile] | None = None
     """ASSISTments' files of skills. If None, they are looked for among the files and beside them."""
     as_flags: bool = False
+    framework: Framework = field(default_factory=common_core)
+    """Whose grades the rows have."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The columns found for each role. It is complete once `tables` is exhausted."""
+
+    def __post_init__(self) -> None:
+        if self.source.grade:
+            place = "--grade" if self.as_flags else f'Source "{self.source.name}"'
+            self.source = self.source.model_copy(
+                update={"grade": self.framework.checked_grade(self.source.grade, place)}
+            )
 
     def fingerprint(self) -> str:
         """Return a digest of the files, and of the settings that they are read with."""
@@ -48,7 +60,7 @@ class Inputs:
     def tables(self, shard_rows: int = SHARD_ROWS, limit: int | None = None) -> Iterator[pa.Table]:
         """Yield every row, or the first `limit`, as tables of `records.RAW` that fit in memory."""
         batches = self._batches() if limit is None else _first_rows(self._batches(), limit)
-        return in_tables(batches, self.source.grade, shard_rows)
+        return in_tables(batches, self.source.grade, shard_rows, self.framework)
 
     def check(self) -> None:
         """Raise the errors that show at the first row."""
@@ -60,10 +72,10 @@ class Inputs:
             return iter([])
         if self.source.type == "assistments":
             return as_batches(read_assistments(self.files, self.skills, finder, self._add_columns))
-        return to_batches(blocks_of(self.files, finder, self._add_columns), finder.kind)
+        return to_batches(blocks_of(self.files, finder, self._add_columns), finder.kind, self.source.columns.keep)
 
     def _add_columns(self, layout: Layout) -> None:
-        for role in sorted(layout.filled):
+        for role in sorted(layout.filled - {"keep"}):
             self.columns[role] = sorted({*self.columns.get(role, []), *layout[role]})
 
 
@@ -78,15 +90,16 @@ def _first_rows(batches: Iterator[Batch], count: int) -> Iterator[Batch]:
 def source_inputs(project: Project, source: Source) -> Inputs:
     """Find the files of a source in the settings. A source that only names things on YouTube has none."""
     if not source.path or (source.type == "youtube" and is_address(source.path)):
-        return Inputs(source, [])
+        return Inputs(source, [], framework=framework_of(project))
     skills = source_files(project, _for_skills(source), source.skills) if source.skills else None
-    return Inputs(source, source_files(project, source, source.path), skills)
+    return Inputs(source, source_files(project, source, source.path), skills, framework=framework_of(project))
 
 
-def named_inputs(paths: Sequence[str], source: Source) -> Inputs:
+def named_inputs(paths: Sequence[str], source: Source, framework: Framework | None = None) -> Inputs:
     """Find the files that a command line names, from the working folder."""
     skills = _named_files(source.skills, _for_skills(source)) if source.skills else None
-    return Inputs(source, [file for written in paths for file in _named_files(written, source)], skills, as_flags=True)
+    files = [file for written in paths for file in _named_files(written, source)]
+    return Inputs(source, files, skills, as_flags=True, framework=framework or common_core())
 
 
 def _for_skills(source: Source) -> Source:

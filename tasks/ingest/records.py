@@ -11,7 +11,7 @@ import pyarrow as pa
 from mathtag.core import limits, progress
 from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
-from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
+from mathtag.core.framework import Framework
 from mathtag.core.records import RAW
 from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_json, as_text, as_wording, bare_id, cell, encodable
 from mathtag.formats.readers.table import Block, Layout, Row
@@ -23,26 +23,28 @@ Record = dict[str, Any]
 """A row of `RAW`, without its position."""
 Batch = dict[str, Sequence[Any]]
 """Several records, by column."""
+Kept = Sequence[str] | None
+"""The names under which a layout's `keep` columns are stored. With None, all of a row's other columns are."""
 
 # Columns with other roles are also kept as metadata, since not every spelling of a grade or a channel is understood.
 _NOT_METADATA = ("text", "standards", "id", "kind", "split")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-def to_batches(blocks: Iterable[tuple[Block, Layout]], kind: str | None) -> Iterator[Batch]:
+def to_batches(blocks: Iterable[tuple[Block, Layout]], kind: str | None, kept: Kept = None) -> Iterator[Batch]:
     """Make a record of every row. `kind` is for the rows that name none."""
     for block, layout in blocks:
         try:
-            yield _batch(block, layout, kind)
+            yield _batch(block, layout, kind, kept)
         except UnusableText:
-            yield from (_batch_of_row(row, layout, kind) for row in block.rows())
+            yield from (_batch_of_row(row, layout, kind, kept) for row in block.rows())
 
 
 def as_batches(records: Iterable[Record]) -> Iterator[Batch]:
     return ({name: [value] for name, value in record.items()} for record in records)
 
 
-def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> Iterator[pa.Table]:
+def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int, framework: Framework) -> Iterator[pa.Table]:
     """Gather records into tables of `RAW` that fit in memory. Records without a grade get `grade`."""
     held: dict[str, list[Any]] = defaultdict(list)
     size = 0
@@ -58,7 +60,7 @@ def in_tables(batches: Iterable[Batch], grade: str | None, shard_rows: int) -> I
         position += count
         return pa.table(columns, RAW)
 
-    for batch in _with_grade(batches, grade):
+    for batch in _with_grade(batches, grade, framework):
         for name, values in batch.items():
             held[name] += values
         size += _characters(batch)
@@ -73,13 +75,13 @@ def _characters(batch: Batch) -> int:
     return sum(sum(map(len, batch[name])) for name in ("text", "title", "metadata"))
 
 
-def _with_grade(batches: Iterable[Batch], default: str | None) -> Iterator[Batch]:
+def _with_grade(batches: Iterable[Batch], default: str | None, framework: Framework) -> Iterator[Batch]:
     """Fill in blank grades, and tell the user of grades that cannot be read."""
     count = 0
     example = ""
     for batch in batches:
         grades = batch["grade"]
-        unknown = {grade for grade in set(grades) if grade.strip() and not parse_grade(grade.strip())}
+        unknown = {grade for grade in set(grades) if grade.strip() and not framework.parse_grade(grade)}
         if unknown:
             rows = [index for index, grade in enumerate(grades) if grade in unknown]
             count += len(rows)
@@ -88,19 +90,20 @@ def _with_grade(batches: Iterable[Batch], default: str | None) -> Iterator[Batch
             batch["grade"] = [grade if grade.strip() else default for grade in grades]
         yield batch
     if count:
-        progress.note(f"{count:,} row(s) get no hint from their grade, such as {example}. Use {GRADE_EXAMPLES}.")
+        unknown_grade = f"{count:,} row(s) get no hint from their grade, such as {example}"
+        progress.note(f"{unknown_grade}. Use {framework.grade_examples}.")
 
 
-def _batch_of_row(row: Row, layout: Layout, kind: str | None) -> Batch:
+def _batch_of_row(row: Row, layout: Layout, kind: str | None, kept: Kept) -> Batch:
     """A row that is past a limit becomes a reject, which keeps the start of its texts."""
     try:
-        return _batch(Block.of(row), layout, kind)
+        return _batch(Block.of(row), layout, kind, kept)
     except UnusableText as error:
         start = {name: value[:KEPT_CHARACTERS] for name, value in row.values.items() if isinstance(value, str)}
-        return _batch(Block.of(Row(row.location, start, str(error), row.unread[:KEPT_CHARACTERS])), layout, kind)
+        return _batch(Block.of(Row(row.location, start, str(error), row.unread[:KEPT_CHARACTERS])), layout, kind, kept)
 
 
-def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
+def _batch(block: Block, layout: Layout, kind: str | None, kept: Kept) -> Batch:
     count = len(block.locations)
 
     def cells(role: str, joiner: str = " ", convert: Callable[[Any, str], str] = as_text) -> Sequence[str]:
@@ -115,6 +118,8 @@ def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
         texts = [text if text.strip() else title for text, title in zip(texts, titles, strict=True)]
     used = {name for role in _NOT_METADATA for name in layout[role]}
     others = {name: values for name, values in block.columns.items() if name not in used}
+    if kept is not None:
+        others = {name: _values(block, column) for name, column in zip(kept, layout["keep"], strict=True)}
     return {
         "location": block.locations,
         "item_id": [bare_id(written) or digest(text) for written, text in zip(cells("id"), texts, strict=True)],
@@ -130,6 +135,11 @@ def _batch(block: Block, layout: Layout, kind: str | None) -> Batch:
         "metadata": _json_objects(others) if others else ["{}"] * count,
         "problem": [block.problem] * count,
     }
+
+
+def _values(block: Block, name: str) -> Sequence[Any]:
+    """A column as it was read, or a nested field as text."""
+    return block.columns[name] if name in block.columns else _texts(block, name, ";", as_text)
 
 
 def _texts(block: Block, name: str, joiner: str, convert: Callable[[Any, str], str]) -> Sequence[str]:

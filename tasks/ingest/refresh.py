@@ -7,7 +7,7 @@ from itertools import product
 
 from mathtag.core.errors import InputError, Transient, cause_of, did_you_mean
 from mathtag.core.project import Project
-from mathtag.core.settings import FILE_NAME, Source
+from mathtag.core.settings import FILE_NAME, FRAMEWORK_CHANGE, Source
 from mathtag.formats.readers.table import CUT_OFF
 from mathtag.tasks.ingest.cleaning import CleanAll, clean_source
 from mathtag.tasks.ingest.guards import check_not_dumps, cut_off_at, overlap, why_held_back, why_labels_look_copied
@@ -30,7 +30,7 @@ def check_sources(project: Project, manifest: Manifest, accepted: Collection[str
     names = [source.name for source in project.settings.sources]
     known = names + [archive.name for archive in manifest.archives]
     for name in accepted:
-        if name not in names:
+        if name not in (*names, FRAMEWORK_CHANGE):
             raise InputError(f'--accept names "{name}", which is no source in {FILE_NAME}. {did_you_mean(name, names)}')
     for source in project.settings.sources:
         if manifest.archive(source.name):

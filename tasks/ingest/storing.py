@@ -11,6 +11,7 @@ from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.core.urls import is_url, public_name
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.answers import check_answers, store_answers
 from mathtag.tasks.ingest.files import as_path
 from mathtag.tasks.ingest.inputs import READER_VERSION, source_inputs
@@ -24,7 +25,7 @@ from mathtag.warehouse.manifest import EXPIRING, SourceState
 
 
 def api_listings(project: Project, source: Source) -> list[Listing]:
-    return listings_of(source, project.framework) if source.type == "youtube" else []
+    return listings_of(source, framework_of(project)) if source.type == "youtube" else []
 
 
 def check_source(project: Project, source: Source) -> None:
@@ -60,7 +61,9 @@ def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> So
         with open_store(lake.project) as store:
             state = state.but(**youtube.update(lake.project, source, listings, store), expires_at=store.expires_at())
             videos = as_batches(youtube.video_records(store, source.kind or "title"))
-            tables = chain(inputs.tables(SHARD_ROWS), in_tables(videos, source.grade, SHARD_ROWS))
+            tables = chain(
+                inputs.tables(SHARD_ROWS), in_tables(videos, inputs.source.grade, SHARD_ROWS, inputs.framework)
+            )
             shards = list(store_tables(lake, tables, source.name, prefix=EXPIRING))
     else:
         state = state.but(fingerprint=inputs.fingerprint())

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -17,18 +17,18 @@ from mathtag import sql
 from mathtag.core import progress
 from mathtag.core.files import atomic
 from mathtag.core.parallel import in_order, processes, worker_count
-from mathtag.core.project import Project
 from mathtag.core.records import FLAGS, STORED_RANKS
-from mathtag.core.settings import LabelSettings, Source
+from mathtag.core.settings import Source
 from mathtag.formats.writers.files import writer_for
 from mathtag.model.calibration import review_rule
 from mathtag.tasks.ingest.inputs import named_inputs
-from mathtag.tasks.labeling.direct import rules_of
+from mathtag.tasks.kept_columns import with_kept_columns
+from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.results import Labeled, label_records
 from mathtag.tasks.labeling.second_opinions import SecondOpinion
+from mathtag.tasks.labeling.taught import crosswalk_codes
 from mathtag.tasks.labeling.units import in_their_units
 from mathtag.tasks.outputs import check_output
-from mathtag.tasks.training.choice import model_to_label_with
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import connect, fetch
 
@@ -39,19 +39,14 @@ FEWEST_SHARDS_FOR_WORKERS = 4
 
 
 def label_files(
-    paths: list[str],
-    source: Source,
-    out: Path,
-    project: Project | None,
-    settings: LabelSettings,
-    second_opinion: SecondOpinion | None = None,
+    paths: list[str], source: Source, out: Path, labeler: Labeler, second_opinion: SecondOpinion | None = None
 ) -> dict[str, Any]:
     """Write a row for each input row, in order."""
     write = writer_for(out)
-    inputs = named_inputs(paths, source)
-    check_output(out, project, inputs.files)
+    inputs = named_inputs(paths, source, labeler.framework)
+    check_output(out, labeler.project, inputs.files)
     inputs.skills = []  # reference labels are of no use here
-    folder, shards = label_tables(inputs.tables(SHARD_ROWS), project, settings, second_opinion)
+    shards = label_tables(inputs.tables(SHARD_ROWS), labeler, second_opinion)
     counts: Counter[str] = Counter()
     kinds: set[str] = set()
     # DuckDB remembers the ids, since a file may have more of them than fit in memory.
@@ -63,51 +58,54 @@ def label_files(
             database.execute("insert into seen select item_id, hash(text), position, location from shard")
             kinds.update(shard.usable["kind"].unique().to_pylist())
             counts.update(_counts(*shard))
-            return shard.rows
+            return finished(shard.rows, labeler, source.columns.keep or [])
 
         with atomic(out) as temporary, closing(shards):
             write(temporary, map(counted, shards))
         [clashes] = fetch(database, sql.read("lake/clashing_ids"))
-    facts: dict[str, Any] = {"out": str(out), "model_id": folder.name, "profile": settings.profile}
+    card, settings = read_card(labeler.folder), labeler.settings
+    facts: dict[str, Any] = {"out": str(out), "model_id": card["model_id"], "profile": settings.profile}
     facts["second_opinion"] = second_opinion and second_opinion.summary
-    return facts | review_rule(read_card(folder), settings, kinds) | counts | clashes
+    return facts | review_rule(card, settings, kinds) | counts | clashes
 
 
-def plan_asking(
-    paths: list[str], source: Source, settings: LabelSettings, second_opinion: SecondOpinion
-) -> dict[str, Any]:
+def finished(rows: pa.Table, labeler: Labeler, kept: Sequence[str]) -> pa.Table:
+    """Add the codes of any crosswalk, and the user's own columns."""
+    if labeler.framework.crosswalk:
+        rows = rows.append_column("crosswalk_codes", crosswalk_codes(rows["standards"], labeler.framework))
+    return with_kept_columns(rows, kept).drop_columns("metadata")
+
+
+def plan_asking(paths: list[str], source: Source, labeler: Labeler, second_opinion: SecondOpinion) -> dict[str, Any]:
     """Label the files only to count what a second opinion on them would take."""
-    inputs = named_inputs(paths, source)
+    inputs = named_inputs(paths, source, labeler.framework)
     inputs.skills = []
-    _, shards = label_tables(inputs.tables(SHARD_ROWS), second_opinion.project, settings, second_opinion)
+    shards = label_tables(inputs.tables(SHARD_ROWS), labeler, second_opinion)
     rows = sum(len(shard.rows) for shard in shards)
     return {"dry_run": True, "rows": rows, "second_opinion": second_opinion.summary}
 
 
 def label_tables(
-    tables: Iterator[pa.Table],
-    project: Project | None,
-    settings: LabelSettings,
-    second_opinion: SecondOpinion | None = None,
-) -> tuple[Path, Generator[Labeled]]:
-    """Label tables of raw records. Returns the model's folder, and the labels shard by shard."""
+    tables: Iterator[pa.Table], labeler: Labeler, second_opinion: SecondOpinion | None = None
+) -> Generator[Labeled]:
+    """Label tables of raw records, shard by shard."""
     shards = chain.from_iterable(map(_in_shards, tables))
     first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
-    folder = model_to_label_with(project, settings.profile)
+    project, folder, settings = labeler.project, labeler.folder, labeler.settings
     # The full model fills every core by itself.
     in_parallel = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
     workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
     device = project.settings.train.device if project else "auto"
     ranks = STORED_RANKS if second_opinion else settings.top_k
-    work = partial(label_records, folder=folder, device=device, rules=rules_of(project), settings=settings, ranks=ranks)
+    work = partial(label_records, folder=folder, device=device, rules=labeler.rules, settings=settings, ranks=ranks)
     labeled = in_their_units(_labeled(chain(first, shards), work, workers), folder, settings)
-    return folder, second_opinion.on_shards(labeled, folder, settings) if second_opinion else labeled
+    return second_opinion.on_shards(labeled, folder, settings) if second_opinion else labeled
 
 
 def _in_shards(table: pa.Table) -> Iterator[pa.Table]:
     """The shards are copies, since a slice would take its whole table along to the worker."""
     count = math.ceil(len(table) / (table["text"].nbytes // SHARD_BYTES + 1))
-    table = table.drop_columns(["metadata", "standards", "weak_standards"])
+    table = table.drop_columns(["standards", "weak_standards"])
     return (table.take(pa.arange(start, min(start + count, len(table)))) for start in range(0, len(table), count))
 
 

@@ -20,6 +20,7 @@ from mathtag.model.calibration import calibrations_of, thresholds
 from mathtag.model.card import read_framework
 from mathtag.model.model import load_model
 from mathtag.tasks.ingest.clean_rows import clean_content
+from mathtag.tasks.labeling.taught import all_standards, first_parts
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, connect
 
@@ -29,7 +30,7 @@ _REASONS = """select reason_for_review(flag, probability, grade, review_below, r
 
 class Labeled(NamedTuple):
     rows: pa.Table
-    """A row of output for each raw record."""
+    """A row of output for each raw record, with its kept columns still as `metadata`."""
     usable: pa.Table
     """For each record that has labels: its place, its cleaned content, and its `codes`, `probabilities` and `flag`."""
 
@@ -57,7 +58,9 @@ def label_records(
     """Clean and label raw records, each by itself. One that cannot be labeled gets a `reject_reason` and no codes."""
     model = load_model(folder, device)
     # Splits mean nothing outside a project, so an odd one must not reject its row.
-    cleaned = clean_content(raw.drop_columns("split").append_column("split", pa.repeat("", len(raw))), rules)
+    cleaned = clean_content(
+        raw.drop_columns("split").append_column("split", pa.repeat("", len(raw))), rules, model.framework
+    )
     is_usable = cleaned["reason"].is_null()
     content = cleaned.filter(is_usable)
     in_unit = content["unit"].is_valid()
@@ -70,8 +73,9 @@ def label_records(
     usable |= {name: content[name] for name in ("title", "text", "kind", "grade", "unit")}
     usable["family"] = per_distinct(pc.if_else(in_unit, content["text"], None), family_of, pa.string())
     rows = {"id": raw["item_id"], "text": raw["text"], "depends_on_image": cleaned["depends_on_image"]}
+    rows["metadata"] = raw["metadata"]
     rows["reject_reason"] = pc.binary_join_element_wise(raw["location"], cleaned["reason"], ": ")
-    return with_labels(pa.table(rows), pa.table(usable | ranking.as_lists(model.codes)), folder, settings)
+    return with_labels(pa.table(rows), pa.table(usable | ranking.as_lists(model.framework)), folder, settings)
 
 
 def with_labels(rows: pa.Table, usable: pa.Table, folder: Path, settings: LabelSettings) -> Labeled:
@@ -88,8 +92,9 @@ def with_labels(rows: pa.Table, usable: pa.Table, folder: Path, settings: LabelS
     columns["needs_review"] = reasons.is_valid()
     columns |= {name: rows[name] for name in ("depends_on_image", "reject_reason")}
     columns["review_reason"] = reasons
+    columns |= {"standards": all_standards(usable).take(usable_index), "part_1": first_parts(usable).take(usable_index)}
     columns |= {name: judged[name].take(usable_index) for name in ("label_origin", "reason")}
-    return Labeled(pa.table(columns), usable)
+    return Labeled(pa.table(columns | {"metadata": rows["metadata"]}), usable)
 
 
 def _by_the_model(usable: pa.Table, folder: Path, settings: LabelSettings) -> pa.Table:

@@ -20,7 +20,7 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import lake_views
 
 # Raise it when the same model would give a text other labels or flags.
-LABELER_VERSION = 4
+LABELER_VERSION = 5
 MOST_PREDICTION_FILES = 60
 # A distilled model gets larger shards, or it would spend less time on one than its Prefect task costs.
 DISTILLED_SHARD_FACTOR = 4
@@ -91,7 +91,7 @@ def label_shard(
             ranking = model.rank(work, records.STORED_RANKS, advance)
         columns = {
             "content_key": work["content_key"],
-            **ranking.as_lists(model.codes),
+            **ranking.as_lists(model.framework),
             "model_id": pa.repeat(model_id, len(work)),
             "run_id": pa.repeat(run_id, len(work)),
             "has_confidence": pa.repeat(True, len(work)),

@@ -21,6 +21,7 @@ from mathtag.tasks.backfill.planning import (
     uncut_tables,
 )
 from mathtag.tasks.corpora.splits import assign_splits
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.answers import answer_overlap
 from mathtag.tasks.ingest.cleaning import clean_shard
 from mathtag.tasks.ingest.guards import overlap
@@ -67,9 +68,9 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
                     sources.append(last_good(lake, source, old, error))
             elif old:
                 sources.append(old.but(status="complete", message=None))
-        draft = assign_splits(
-            lake, with_current_decisions(lake, last.but(sources=sources + retired_sources(project, last)))
-        )
+        draft = last.but(sources=sources + retired_sources(project, last))
+        draft = draft.but(framework_fingerprint=framework_of(project).fingerprint)
+        draft = assign_splits(lake, with_current_decisions(lake, draft))
         check_not_renamed(lake, last, draft, accepted)
         draft = with_stored_answers(lake, draft)
         reason = reason_to_train(lake, draft)

@@ -17,7 +17,9 @@ from mathtag.core.project import Project
 from mathtag.formats.writers.files import writer_for
 from mathtag.formats.writers.values import tables_of
 from mathtag.tasks.outputs import check_output
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import chosen_sources, open_current, open_warehouse
 
 Parameters = Sequence[object] | Mapping[str, object]
@@ -81,10 +83,13 @@ def _example_parameters(connection: Connection, project: Project, name: str, par
         usage = " ".join(f"--param {key}=..." for key in expected)
         raise InputError(f"The query {name} takes {usage or 'no --param'}. `mathtag query --list` explains them.")
     if "code" in values:
+        framework = project_framework(Lake(project), Lake(project).manifest())
         try:
-            values["code"] = project.framework.parse_code(values["code"])
+            code = framework.parse_code(values["code"])
         except NotAStandard as error:
-            raise InputError(f'The code "{values["code"]}": {error}. Give one such as 5.NF.A.1.') from None
+            raise InputError(f'The code "{values["code"]}": {error}. Give one such as {framework.codes[0]}.') from None
+        parts = framework.parse_labels(values["code"]).parts
+        values["code"] = parts[0] if len(parts) == 1 and name == "content_for_standard" else code
     if "item_id" in values:
         chosen_sources(connection, [values["source"]])
         if not fetch(connection, _KNOWN_ITEM, **values):

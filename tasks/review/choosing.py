@@ -32,6 +32,7 @@ INSTRUCTIONS = (
 REASONS = {
     "sample": "drawn at random",
     "text_changed": "the text has changed since its review",
+    "codes_retired": "the standards of its review have left the framework",
     "disputed": "the model disputes the reference label",
     "unsure": "the model is unsure",
     "not_math": "it does not look like math",

@@ -15,6 +15,7 @@ from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.history import with_changes
 from mathtag.tasks.review.keys import SOURCE_DIGITS, Key, current_items, hashed
 from mathtag.tasks.review.reading import SheetRow, read_sheets
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import with_current_decisions, with_entries
@@ -31,8 +32,8 @@ _LATEST = "select distinct on (id_hash, text_hash) * from ledger order by id_has
 
 def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Record:
     """Import the usable rows, and report the others. If no decision is new, the project is left as it is."""
-    rows = list(read_sheets(paths, reading, project.framework))
     lake = Lake(project)
+    rows = list(read_sheets(paths, reading, project_framework(lake, lake.manifest())))
     imported: list[Record] = []
     bring_up_to_date(project)
     with expiring_after(project), open_run(lake, "review") as (run, draft):
@@ -67,7 +68,7 @@ def _fill_in_earlier_decisions(connection: Connection, rows: list[SheetRow]) -> 
     Such items came from the queue, so they are hard ones, and accuracy without them would be too high.
     They are filled in only up to the reviewer's last decision, since after it they would be the only rows counted.
     """
-    reviews = fetch(connection, "select source, item_id, codes, reviewer from reviews where status = 'current'")
+    reviews = fetch(connection, "select source, item_id, codes, parts, reviewer from reviews where status = 'current'")
     earlier = {Key.of(review["source"], review["item_id"], is_sample=True): review for review in reviews}
     for _, group in groupby(rows, lambda row: row.location.rpartition(":")[0]):
         sheet = list(group)
@@ -77,7 +78,7 @@ def _fill_in_earlier_decisions(connection: Connection, rows: list[SheetRow]) -> 
         for index, row in enumerate(sheet):
             review = earlier.get(row.key._replace(text=None))
             if review and row.is_blank:
-                row.codes = review["codes"]
+                row.codes, row.parts = review["codes"], review["parts"]
                 row.reviewer = review["reviewer"]
             elif index > last_filled:
                 break
@@ -109,7 +110,7 @@ def _decisions_by_text(rows: list[SheetRow], items: dict[str, Record]) -> dict[t
         else:
             row.problem = "its source has no such item, or no longer has"
     for group in groups.values():
-        if any(row.codes != group[0].codes for row in group):
+        if any((row.codes, row.parts) != (group[0].codes, group[0].parts) for row in group):
             places = ", ".join(row.location for row in group[:3])
             for row in group:
                 row.problem = f"rows {places} decide differently on one item; keep one"
@@ -132,7 +133,8 @@ def _new_entries(run: Run, draft: Manifest, name: str, rows: list[SheetRow]) -> 
         if is_current and not earlier:  # format 5 hashed a text with its spacing
             earlier = latest.get((id_hash, item["spaced_hash"]), {})
         is_sample = any(member.key.is_sample for member in group)
-        is_repeat = earlier.get("codes") == row.codes and row.note in (None, earlier["note"])
+        is_same = (earlier.get("codes"), earlier.get("parts") or []) == (row.codes, row.parts)
+        is_repeat = is_same and row.note in (None, earlier["note"])
         if not is_repeat or (is_sample and id_hash not in sampled):
             yield {
                 "id_hash": id_hash,
@@ -142,6 +144,7 @@ def _new_entries(run: Run, draft: Manifest, name: str, rows: list[SheetRow]) -> 
                 "is_sample": is_sample,
                 "run_id": run.run_id,
                 "codes": row.codes,
+                "parts": row.parts,
                 "reviewer": row.reviewer,
                 "note": earlier["note"] if is_repeat else row.note,
             }

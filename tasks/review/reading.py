@@ -17,7 +17,7 @@ from mathtag.tasks.review.sheets import HELP_SHEET_HEADERS
 
 _COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", "code_1", "code_2", "code_3")
 _REMEDY = "write codes, 1, 2 or 3 for a candidate, or none"
-_SEPARATOR = re.compile(r"[;,\n]| and | & ")
+_CANDIDATE = re.compile(r"(?:^|[;,\n&]| and )\s*([123])(?:\.0)?(?=\s*(?:$|[;,\n&]|and ))")
 
 
 @dataclass
@@ -28,6 +28,7 @@ class SheetRow:
     """As the sheet has it. A spreadsheet program may have changed it."""
     codes: list[str] | None = None
     """Empty if no standard fits, and None if the row has no decision."""
+    parts: list[str] = field(default_factory=list)
     reviewer: str | None = None
     note: str | None = None
     problem: str | None = None
@@ -71,20 +72,25 @@ def _parse_row(location: str, cells: dict[str, str], framework: Framework) -> Sh
         key = Key.of(cells["source"], item_id)
     if not key.item:
         raise UnusableText("its key has been changed; copy it back from the exported sheet")
-    return SheetRow(location, key, item_id, _codes(cells, framework), cells["reviewer"] or None, cells["note"] or None)
+    codes, parts = _decided(cells, framework)
+    return SheetRow(location, key, item_id, codes, parts, cells["reviewer"] or None, cells["note"] or None)
 
 
-def _codes(cells: dict[str, str], framework: Framework) -> list[str]:
+def _decided(cells: dict[str, str], framework: Framework) -> tuple[list[str], list[str]]:
+    """The standards, and the lettered parts among them."""
     decision = cells["decision"].lstrip("'")
     if decision.strip('"“”. ').lower() in ("none", "no standard"):
-        return []
-    codes: list[str] = []
-    for part in filter(None, map(str.strip, _SEPARATOR.split(decision))):
-        candidate = cells.get(f"code_{part.removesuffix('.0')}")
-        labels = framework.parse_labels(candidate or part)
-        for label, reason in labels.unusable:
-            raise UnusableText(f'"{label[:60]}": {reason}; {_REMEDY}')
-        codes += labels.codes
-    if not codes:
+        return [], []
+    if not has_numbered_codes(framework):
+        decision = _CANDIDATE.sub(lambda number: f";{cells[f'code_{number[1]}'] or number[1]};", decision)
+    labels = framework.parse_labels(decision)
+    for label, reason in labels.unusable:
+        raise UnusableText(f'"{label[:60]}": {reason}; {_REMEDY}')
+    if not labels.codes:
         raise UnusableText(f'"{decision[:60]}" names no standard; {_REMEDY}')
-    return list(dict.fromkeys(codes))
+    return list(labels.codes), list(labels.parts)
+
+
+def has_numbered_codes(framework: Framework) -> bool:
+    """Whether 1, 2 or 3 is a standard's code, and so cannot stand for a candidate."""
+    return any(number in framework.positions for number in "123")

@@ -10,12 +10,14 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import atomic, digest
+from mathtag.core.framework import Framework
 from mathtag.core.project import Project
 from mathtag.core.version import FORMAT_VERSION
 from mathtag.formats.readers.stream import InputFile
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.second_opinion.protocol import UnusableReply, answer_in, completion_in, estimated_tokens
 from mathtag.tasks.second_opinion.questions import questions_of, required_settings
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.llm_answers import AnswerStore, open_answers
 
@@ -71,21 +73,23 @@ def store_replies(project: Project, files: Sequence[Path]) -> dict[str, Any]:
     llm = required_settings(project).model
     counts = Counter(imported=0, unchanged=0, unusable=0)
     faults = []
-    with open_answers(Lake(project)) as store:
+    lake = Lake(project)
+    framework = project_framework(lake, lake.manifest())
+    with open_answers(lake) as store:
         for path in files:
             if not path.is_file():
                 raise InputError(f"{path}: there is no such file. Name the file of replies that the batch gave.")
             for number, line in enumerate(InputFile(path, str(path)).lines(), 1):
                 try:
                     if line.strip():
-                        counts["imported" if _store(store, line, llm, project) else "unchanged"] += 1
+                        counts["imported" if _store(store, line, llm, framework) else "unchanged"] += 1
                 except UnusableReply as error:
                     counts["unusable"] += 1
                     faults.append({"location": f"{path}:{number}", "reason": str(error)})
     return {"llm": llm, **counts, "faults": faults[:MOST_FAULTS_LISTED]}
 
 
-def _store(store: AnswerStore, line: str, llm: str, project: Project) -> bool:
+def _store(store: AnswerStore, line: str, llm: str, framework: Framework) -> bool:
     try:
         reply = _Reply.model_validate_json(line)
     except ValidationError:
@@ -100,7 +104,7 @@ def _store(store: AnswerStore, line: str, llm: str, project: Project) -> bool:
     if not reply.response or reply.response.status_code != 200:
         raise UnusableReply(f"the request failed{f' with {reply.response.status_code}' if reply.response else ''}")
     try:
-        answer = answer_in(completion_in(json.dumps(reply.response.body)), asked.candidates, project.framework)
+        answer = answer_in(completion_in(json.dumps(reply.response.body)), asked.candidates, framework)
     except UnusableReply:
         store.add_failure(asked, was_paid=True)
         raise

@@ -1,6 +1,6 @@
 """Choosing the items to ask about, and the candidates to offer for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, SecondOpinionSettings
 from mathtag.model.model import load_model
 from mathtag.tasks.second_opinion.protocol import USUAL_REPLY_TOKENS, estimated_tokens, request_body
-from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.warehouse.database import Connection
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.llm_answers import Asked, open_answers
@@ -53,16 +53,21 @@ class Questions:
             likely = self._likely_codes(rows)
             for row in rows.to_pylist():
                 # The stored candidates come first, since their order has heeded the item's unit.
-                candidates = list(dict.fromkeys([*row["codes"], *likely[row["question"]]]))[:CANDIDATES]
+                ranked = dict.fromkeys([*row["codes"], *likely[row["question"]]])
+                candidates = self._known(ranked)[:CANDIDATES]
                 asked = Asked(self.settings.model, row["question"], candidates, row["keeps_reason"])
                 yield Request(asked, request_body(row, candidates, self.framework, self.settings))
+
+    def _known(self, codes: Iterable[str]) -> list[str]:
+        """An archive may have the labels of an earlier edition."""
+        return [code for code in codes if code in self.framework.positions]
 
     def _likely_codes(self, rows: pa.Table) -> dict[str, list[str]]:
         """By question. The lake keeps too few candidates, so the model ranks these texts again."""
         likely: dict[str, list[str]] = {}
         for model_id in rows["model_id"].unique().to_pylist():
             model, own = load_model(self.models / model_id, self.device), rows.filter(pc.field("model_id") == model_id)
-            codes = model.rank(own, CANDIDATES).as_lists(model.codes)["codes"]
+            codes = model.rank(own, CANDIDATES).as_lists(model.framework)["codes"]
             likely |= zip(own["question"].to_pylist(), codes.to_pylist(), strict=True)
         return likely
 
@@ -71,7 +76,7 @@ class Questions:
         stand_ins = list(self.framework.codes[:: max(1, len(self.framework.codes) // CANDIDATES)])
         tokens = 0
         for row in (row for batch in self.rows.to_batches(RANKED_AT_ONCE) for row in batch.to_pylist()):
-            candidates = [*(row["codes"] or []), *stand_ins][:CANDIDATES]
+            candidates = self._known([*(row["codes"] or []), *stand_ins])[:CANDIDATES]
             tokens += estimated_tokens(request_body(row, candidates, self.framework, self.settings))
         return {
             "llm": self.settings.model,
@@ -133,9 +138,9 @@ def open_questions(
     with open_answers(lake, create=False) as store:
         connection.register("answers", store.answers(settings.model))
         connection.register("failures", store.failures(settings.model))
-    define_questions(connection)
+    framework = project_framework(lake, manifest)
+    define_questions(connection, framework.edition)
     most = settings.max_items if most is None else most
     rows = connection.sql(sql.read("opinions/open_questions"), params={"most": max(1, most)}).to_arrow_table()
     unanswered = rows["open_questions"][0].as_py() if len(rows) else 0
-    framework = stored_framework(lake, manifest.taxonomy) if manifest.taxonomy else project.framework
     return Questions(rows[:most], settings, framework, models, project.settings.train.device, unanswered)

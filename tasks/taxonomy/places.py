@@ -1,4 +1,4 @@
-"""LoadedFramework what `[taxonomy]` names: a URL, a folder or a file, in whichever format it turns out to be."""
+"""Reading what `[taxonomy]` names: a URL, a folder or a file, in whichever format it turns out to be."""
 
 import io
 import re
@@ -15,6 +15,7 @@ from mathtag.core.settings import BUILTIN, FILE_NAME
 from mathtag.core.urls import is_web, public_name
 from mathtag.formats.readers.registry import ENDINGS
 from mathtag.formats.readers.stream import InputFile, ending_of
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.taxonomy import documents, pages, tables
 from mathtag.tasks.taxonomy.crawl import Crawler
 from mathtag.tasks.taxonomy.web import Reply, Web
@@ -71,11 +72,11 @@ def read_standards(project: Project) -> LoadedFramework:
     place = project.settings.taxonomy.standards
     with _naming_the_setting("standards", place):
         origin, parts, is_complete = _parts_at(project, place)
-        wordings = join_parts(parts, project.framework)
+        wordings = join_parts(parts, framework_of(project))
         if not wordings:
-            raise InputError(f"{public_name(place)}: no {project.framework.name} math standard found.")
+            raise InputError(f"{public_name(place)}: no {framework_of(project).name} math standard found.")
     fields = {code: wording._asdict() | {"origin": origin} for code, wording in wordings.items()}
-    return LoadedFramework(project.framework.reworded(fields), is_complete)
+    return LoadedFramework(framework_of(project).reworded(fields), is_complete)
 
 
 def read_graph(project: Project) -> LoadedFramework:
@@ -83,12 +84,13 @@ def read_graph(project: Project) -> LoadedFramework:
     with _naming_the_setting("graph", place):
         file = _file_at(project, place)
         reader = _reader_for(file, "graph")
-        links = [Link(earlier, later, reader.origin) for earlier, later in reader.read(file, project.framework)]
-    return LoadedFramework(replace(project.framework, links=tuple(sorted(links))))
+        links = [Link(earlier, later, reader.origin) for earlier, later in reader.read(file, framework_of(project))]
+    return LoadedFramework(replace(framework_of(project), links=tuple(sorted(links))))
 
 
 def check_taxonomy_files(project: Project) -> None:
     """Raise the errors that a run would, for the settings that need no download."""
+    framework_of(project)
     settings = project.settings.taxonomy
     for place, read in ((settings.standards, read_standards), (settings.graph, read_graph)):
         if place != BUILTIN and not is_web(place):
@@ -116,7 +118,7 @@ def _parts_at(project: Project, place: str) -> tuple[str, Iterable[Part], bool]:
             crawler = Crawler(web)
             reply = crawler.get(place)
             if reply.status == 200 and "html" in reply.content_type:
-                return pages.ORIGIN, *crawler.crawl(reply, project.framework)
+                return pages.ORIGIN, *crawler.crawl(reply, framework_of(project))
         file = _downloaded(reply, place)
     reader = _reader_for(file, "standards")
     return reader.origin, reader.read(file), True

@@ -1,4 +1,4 @@
-"""The two halves of TEXSTR: how alike two standards are in their wording, and in the prerequisite graph."""
+"""The two halves of TEXSTR: how alike two standards are in wording, and in the prerequisite graph or hierarchy."""
 
 import random
 import re
@@ -17,6 +17,8 @@ from mathtag.core.framework import Framework
 _REPEATABLE = {"seed": 0, "workers": 1}
 
 DIMENSIONS = 32
+# With fewer, a word that occurs only once is kept.
+FEW_STANDARDS = 200
 WALKS_PER_NODE = 10
 WALK_LENGTH = 40
 # Node2Vec's q; its p is 1. A q over 1 keeps walks near their start, which suits a measure of neighborhood.
@@ -31,8 +33,11 @@ def similarity_table(framework: Framework) -> pa.Table:
     linked = np.array([graph.degree(code) > 0 for code in codes])
     has_links = np.outer(linked, linked)
     semantic = _cosines(_doc2vec(framework, codes))
-    # The graph says nothing of a standard without links, so its wording speaks for both halves.
-    structural = np.where(has_links, _cosines(_node2vec(graph, codes)), semantic)
+    # The graph says nothing of a standard without links. Without a hierarchy either, its wording stands in.
+    has_hierarchy = any(standard.ancestors for standard in framework.standards)
+    structural = _in_hierarchy(framework) if has_hierarchy else semantic
+    if framework.links:
+        structural = np.where(has_links, _cosines(_node2vec(graph, codes)), structural)
     later = [nx.descendants(graph, code) for code in codes]
     return pa.table(
         {
@@ -44,6 +49,20 @@ def similarity_table(framework: Framework) -> pa.Table:
             "has_links": has_links.ravel(),
         }
     )
+
+
+def _in_hierarchy(framework: Framework) -> np.ndarray:
+    """The share of two standards' paths from the top that they have in common. A path starts at the grade."""
+    steps: dict[tuple[str, ...], int] = {}
+    paths = [[*filter(None, [one.grade]), *one.ancestors, one.code] for one in framework.standards]
+    pairs = [
+        (row, steps.setdefault(tuple(path[: depth + 1]), len(steps)))
+        for row, path in enumerate(paths)
+        for depth in range(len(path))
+    ]
+    on_path = np.zeros((len(paths), len(steps)), np.float32)
+    on_path[tuple(zip(*pairs, strict=True))] = 1
+    return _cosines(on_path)
 
 
 def _cosines(vectors: np.ndarray) -> np.ndarray:
@@ -59,8 +78,9 @@ def _doc2vec(framework: Framework, codes: list[str]) -> np.ndarray:
     words: dict[str, list[str]] = defaultdict(list)
     for code, text in framework.wordings():
         words[code] += [stem_text(word) for word in re.findall(r"[a-z]{2,}", text.lower()) if word not in STOPWORDS]
-    documents = [TaggedDocument(words[code], [code]) for code in codes]
-    model = Doc2Vec(documents, dm=0, vector_size=DIMENSIONS, epochs=100, min_count=2, **_REPEATABLE)
+    documents = [TaggedDocument(words[code] or [code], [code]) for code in codes]
+    least = 2 if len(codes) >= FEW_STANDARDS else 1
+    model = Doc2Vec(documents, dm=0, vector_size=DIMENSIONS, epochs=100, min_count=least, **_REPEATABLE)
     return np.array([model.dv[code] for code in codes])
 
 

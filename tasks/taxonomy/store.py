@@ -1,29 +1,33 @@
 """A project's taxonomy in the lake: its wording, its links and their TEXSTR similarities, which are computed once."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from mathtag.core import progress
+from mathtag.core import progress, records
 from mathtag.core.errors import MathtagError, first_line
 from mathtag.core.families import family_of
 from mathtag.core.files import digest, write_json
-from mathtag.core.framework import Framework, Link
+from mathtag.core.framework import Framework
 from mathtag.core.settings import BUILTIN
 from mathtag.core.urls import is_web, public_name
+from mathtag.model.card import FRAMEWORK
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.taxonomy import pages
 from mathtag.tasks.taxonomy.places import read_graph, read_standards
+from mathtag.warehouse.frameworks import WORDING, stored_framework
 from mathtag.warehouse.lake import Lake
+from mathtag.warehouse.manifest import Manifest
 
 # Part of the folder's name. Raise it when the same taxonomy would be stored differently, similarities included.
 STORE_VERSION = 1
 FETCHED_FILE = "fetched.json"
 
-_WORDING = ("description", "origin", "statement", "examples", "notes")
 _STANDS_IN = "The copy from an earlier run is used."
 
 
@@ -38,7 +42,7 @@ class Fetched(BaseModel):
 def update_taxonomy(lake: Lake) -> str:
     """Store the framework as the settings name it now, unless it is stored already. Returns its folder in the lake."""
     settings = lake.project.settings.taxonomy
-    framework = lake.project.framework
+    framework = framework_of(lake.project)
     times: dict[str, float] = {}
     if settings.standards != BUILTIN:
         framework = replace(framework, standards=_read(lake, "standards", times).standards)
@@ -48,7 +52,8 @@ def update_taxonomy(lake: Lake) -> str:
             progress.note(f"{public_name(settings.standards)} has {count} standards. {lacking}.")
     if settings.graph != BUILTIN:
         framework = replace(framework, links=_read(lake, "graph", times).links)
-    name = f"taxonomy/{digest(STORE_VERSION, *framework.standards, *framework.links)}"
+    content = (*framework.standards, *framework.links, *framework.parts, *framework.crosswalk)
+    name = f"taxonomy/{digest(STORE_VERSION, *content)}"
     if not lake.has([name]):
         _write(lake, name, framework)
     if times:
@@ -56,12 +61,9 @@ def update_taxonomy(lake: Lake) -> str:
     return name
 
 
-def stored_framework(lake: Lake, name: str) -> Framework:
-    """The project's framework with the wording and links in a folder of the lake."""
-    rows = lake.read(f"{name}/standards.parquet").select(["code", *_WORDING]).to_pylist()
-    wording = {row["code"]: row | {"examples": tuple(row["examples"]), "notes": tuple(row["notes"])} for row in rows}
-    links = tuple(Link(**row) for row in lake.read(f"{name}/prerequisites.parquet").to_pylist())
-    return replace(lake.project.framework.reworded(wording), links=links)
+def project_framework(lake: Lake, manifest: Manifest) -> Framework:
+    """The framework of the manifest's labels, or before there are any, the one that the settings name."""
+    return stored_framework(lake, manifest.taxonomy) if manifest.taxonomy else framework_of(lake.project)
 
 
 def _read(lake: Lake, setting: str, times: dict[str, float]) -> Framework:
@@ -106,15 +108,23 @@ def _count_reworded(framework: Framework) -> int:
 def _write(lake: Lake, name: str, framework: Framework) -> None:
     from mathtag.tasks.taxonomy.similarity import similarity_table  # noqa: PLC0415 - most runs need no gensim
 
-    columns = ("code", *_WORDING, "grade", "domain", "domain_name", "cluster")
+    columns = ("code", *WORDING, "grade", "domain", "domain_name", "cluster")
     standards = {column: [getattr(standard, column) for standard in framework.standards] for column in columns}
     standards["position"] = list(range(1, len(framework.standards) + 1))
     standards["family"] = [family_of(description) for description in standards["description"]]
     types = {"position": pa.int64(), "examples": pa.list_(pa.string()), "notes": pa.list_(pa.string())}
     schema = pa.schema({column: types.get(column, pa.string()) for column in standards})
-    links = pa.Table.from_pylist([link._asdict() for link in framework.links])
+    links = _texts(["from_code", "to_code", "origin"], framework.links)
     with lake.creating(name) as folder, progress.bar("Computing TEXSTR similarities", None):
         folder.mkdir()
         pq.write_table(pa.table(standards, schema), folder / "standards.parquet")
         pq.write_table(links, folder / "prerequisites.parquet")
         pq.write_table(similarity_table(framework), folder / "similarity.parquet", compression="zstd")
+        pq.write_table(_texts(records.STANDARD_PARTS.names, framework.parts), folder / "parts.parquet")
+        pq.write_table(_texts(records.CROSSWALK.names, framework.crosswalk), folder / "crosswalk.parquet")
+        if not framework.is_common_core:
+            (folder / FRAMEWORK).write_bytes(TypeAdapter(Framework).dump_json(framework))
+
+
+def _texts(names: list[str], rows: Sequence[tuple[str, ...]]) -> pa.Table:
+    return pa.table({name: pa.array([row[index] for row in rows], pa.string()) for index, name in enumerate(names)})

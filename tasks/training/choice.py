@@ -2,18 +2,20 @@
 
 from pathlib import Path
 
-from mathtag.core import progress, starter
+from mathtag.core import progress
 from mathtag.core.checksums import is_intact
-from mathtag.core.files import cache_folder, digest, locked, made_once
+from mathtag.core.files import locked
+from mathtag.core.framework import Framework
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
-from mathtag.core.settings import Settings
-from mathtag.core.version import VERSION
+from mathtag.core.settings import Settings, TrainSettings
 from mathtag.model.card import distilled_from
 from mathtag.model.model import Model
-from mathtag.model.starter import write_starter_model
+from mathtag.model.presets import recipe_for
+from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.training.consent import sources_to_learn_from, why_barred, with_training_settings
 from mathtag.tasks.training.rows import rows_to_distill_on
+from mathtag.tasks.training.starters import untaught_model
 from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.manifest_file import read_manifest
@@ -22,11 +24,10 @@ from mathtag.warehouse.manifest_file import read_manifest
 Content = tuple[Project, Manifest] | None
 
 
-def model_to_label_with(project: Project | None, profile: Profile) -> Path:
+def model_to_label_with(project: Project, profile: Profile) -> Path:
     """The folder of the project's model, or of the starter model if there is none that may be used."""
-    if not project:
-        return starter_model(profile, Settings())
-    manifest = read_manifest(project)
+    framework = framework_of(project)
+    manifest = read_manifest(project).but(framework_fingerprint=framework.fingerprint)
     cause = "This project has no model yet"
     if manifest.model_id:
         barred = why_barred(project, manifest, read_card(project.models / manifest.model_id))
@@ -34,7 +35,7 @@ def model_to_label_with(project: Project | None, profile: Profile) -> Path:
             return project.models / project_model(project, manifest, profile)
         cause = f"This project's model learned from {barred}"
     progress.note(f"{cause}, so the starter model is used. `mathtag run` trains one.")
-    return starter_model(profile, project.settings)
+    return starter_model(profile, project.settings, framework)
 
 
 def project_model(project: Project, manifest: Manifest, profile: Profile) -> str:
@@ -45,15 +46,11 @@ def project_model(project: Project, manifest: Manifest, profile: Profile) -> str
     return _distilled(project.models / manifest.model_id, project.settings, (project, manifest)).name
 
 
-def starter_model(profile: Profile, settings: Settings) -> Path:
-    """The folder of a model that has learned from the built-in data alone."""
-    folder = made_once(cache_folder() / f"starter-{digest(VERSION, starter.fingerprint())[:12]}", _prepare_starter)
+def starter_model(profile: Profile, settings: Settings, framework: Framework) -> Path:
+    """The folder of a model that has learned from the built-in data and the framework alone."""
+    recipe = recipe_for(TrainSettings(preset="quick", languages=settings.train.languages))
+    folder = untaught_model(recipe, framework, settings.train.device)
     return folder if profile == "accurate" else _distilled(folder, settings, None)
-
-
-def _prepare_starter(folder: Path) -> None:
-    progress.note(f"Preparing the starter model, once. It is kept in {folder.parent}.")
-    write_starter_model(folder)
 
 
 def usable_distilled(full_model: Path, settings: Settings, content: Content) -> Path | None:

@@ -1,10 +1,12 @@
-"""A model is not used once it has learned from a source that is dropped, or that has `train = false`."""
+"""A model is not used if it learned from another framework, or a source that is dropped or has `train = false`."""
 
 from datetime import datetime
 from typing import Any
 
 from mathtag.core.project import Project
 from mathtag.warehouse.manifest import Manifest
+
+OTHER_EDITION = "another edition of the framework"
 
 
 def with_training_settings(project: Project, manifest: Manifest) -> Manifest:
@@ -20,6 +22,8 @@ def sources_to_learn_from(manifest: Manifest) -> list[str]:
 
 def why_barred(project: Project, manifest: Manifest, card: dict[str, Any]) -> str | None:
     """The end of a sentence that begins "It learned from", or None for a model that may be used."""
+    if card.get("framework_fingerprint") != manifest.framework_fingerprint:
+        return OTHER_EDITION
     sources = with_training_settings(project, manifest).sources
     present = {name: source for source in sources for name in (source.name, *source.former_names)}
     # Every source that has ever been published has a gap in its history.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,15 @@ from mathtag.core.checksums import is_intact
 from mathtag.core.errors import MathtagError
 from mathtag.core.files import digest, remove, write_json
 from mathtag.core.version import VERSION
+from mathtag.model.model import Model
 from mathtag.model.presets import recipe_for
-from mathtag.tasks.taxonomy.store import stored_framework
+from mathtag.model.training.data import borrows
 from mathtag.tasks.training.consent import sources_to_learn_from
 from mathtag.tasks.training.policy import chosen_settings, labeled_rows, second_opinions
 from mathtag.tasks.training.rows import Corpora
+from mathtag.tasks.training.starters import common_core_model
 from mathtag.warehouse.cards import readable_card
+from mathtag.warehouse.frameworks import stored_framework
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.retention import CHECKPOINTS
@@ -52,10 +55,19 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
             progress.note(f"Taking up model {folder.name}, which a run trained but did not publish.")
             return folder.name
 
-    from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
-
     folder = project.models / new_id()
     framework = stored_framework(lake, draft.taxonomy)
+    if borrows(recipe, framework):
+        from mathtag.model.training.derive import borrow_model  # noqa: PLC0415 - it imports SciPy's solvers
+
+        lender = Model.load(common_core_model(recipe, settings.device), settings.device)
+        own = Corpora(lake, draft.corpora).own_rows(replace(recipe, tapt_steps=0))
+        facts = {"recipe": asdict(recipe), "cleaning": project.settings.cleaning.model_dump()}
+        borrow_model(folder, lender, framework, own, **facts, **provenance)
+        return folder.name
+
+    from mathtag.model.training.train import train_model  # noqa: PLC0415 - only training needs torch
+
     checkpoints = lake.path(f"{CHECKPOINTS}/{digest(*method, provenance['sources'])}")
     with _resuming(lake, checkpoints, provenance, may_give_up) as provenance:
         own = Corpora(lake, provenance["corpora_folder"]).own_rows(recipe)

@@ -8,7 +8,7 @@ from mathtag.core.families import family_of
 from mathtag.core.project import Project
 from mathtag.core.records import KINDS
 from mathtag.core.starter import common_core
-from mathtag.model.examples import Example, OwnRows, starter_examples
+from mathtag.model.examples import Example, OwnRows, spanish_examples, starter_examples
 from mathtag.model.presets import Recipe
 from mathtag.tasks.training.consent import with_training_settings
 from mathtag.warehouse.database import Connection, fetch
@@ -48,7 +48,10 @@ class Corpora:
     ) -> list[Example]:
         """At most `most` labeled rows of a split, with at most `cap` variants of one template."""
         rows = self._sample(corpus, "labeled_sample", split=split, most=most, seed=seed, cap=cap, weak=weak)
-        return [Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"], row["title"]) for row in rows]
+        return [
+            Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"], row["title"], tuple(row["parts"]))
+            for row in rows
+        ]
 
     def texts(self, corpus: str, recipe: Recipe) -> list[Example]:
         """The texts that TAPT reads, without their labels."""
@@ -83,6 +86,7 @@ def rows_to_distill_on(project: Project, manifest: Manifest) -> OwnRows:
 
 def _held_out_families(connection: Connection) -> frozenset[str]:
     """The families of built-in texts that are also among the validation or test rows of the view `corpus`."""
-    texts = [example.text for example in starter_examples()] + [text for _, text in common_core().wordings()]
+    texts = [example.text for example in (*starter_examples(), *spanish_examples())]
+    texts += [text for _, text in common_core().wordings()]
     rows = fetch(connection, sql.read("lake/held_out_families"), families=list(map(family_of, texts)))
     return frozenset(row["family"] for row in rows)

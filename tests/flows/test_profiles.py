@@ -98,7 +98,7 @@ def test_a_distilled_model_reads_no_test_row_and_no_source_that_is_barred(traine
     own = rows_to_distill_on(trained.project, manifest)
     items = trained.rows("select text, split, source from items")
     unseen = {text for text, split, _ in items if split != "train"}
-    assert not unseen & set(transfer.TransferTexts(trained.project.framework, own, 0).epoch())
+    assert not unseen & set(transfer.TransferTexts(starter.common_core(), own, 0).epoch())
     assert {one.text for one in own.texts if one.kind == "title"} <= {text for text, *_ in items}
     assert len(own.texts) > 100
     assert not {one.text for one in own.texts} & {text for text, _, source in items if source == barred}

@@ -103,7 +103,7 @@ def test_a_distilled_model_learns_what_the_full_model_s_encoder_says(distilled, 
     def centered_scores(folder):
         classifier = Model.load(folder).classifiers["title"]
         vectors = classifier.vectors(Texts([example.text for example in starter_examples()[1::240]]))
-        scores = classifier.blends["title"].total(classifier.dense_scores(vectors))
+        scores = classifier.blends["title"].total(classifier.dense_scores(Texts([]), vectors))
         return (scores - scores.mean(0) - scores.mean(1, keepdims=True)).ravel()
 
     assert np.corrcoef(centered_scores(distilled), centered_scores(full))[0, 1] > 0.8

@@ -10,8 +10,8 @@ from mathtag.core.settings import TrainSettings
 from mathtag.model.examples import Example, starter_examples, texts_of
 from mathtag.model.presets import recipe_for
 from mathtag.model.training.data import training_data
-from mathtag.tasks.taxonomy.store import stored_framework
 from mathtag.tasks.training.rows import Corpora
+from mathtag.warehouse.frameworks import stored_framework
 from mathtag.warehouse.lake import Lake
 
 WORDS = ["q" + "".join(letters) + "q" for letters in product(ascii_lowercase, repeat=3)][:3000]

@@ -37,7 +37,7 @@ def raw(rows):
 
 
 def check_against_the_cleaner(rows, rules):
-    found = table.clean_content(raw(rows), rules).to_pylist()
+    found = table.clean_content(raw(rows), rules, common_core()).to_pylist()
     for row, cleaned in zip(rows, found, strict=True):
         try:
             expected = usable_text(row["text"], row["kind"], rules, row.get("channel", "")), None
@@ -71,7 +71,7 @@ def test_plain_text_never_reaches_the_cleaner(monkeypatch):
     seen = []
     monkeypatch.setattr(table, "usable_text", lambda text, *rest: seen.append(text) or usable_text(text, *rest))
     texts = [" Area  | Part 2 ", "<p>Area</p>", "Sums & products | Khan Academy"]
-    cleaned = table.clean_content(raw([{"text": text} for text in texts]), DEFAULT_RULES)
+    cleaned = table.clean_content(raw([{"text": text} for text in texts]), DEFAULT_RULES, common_core())
     assert (cleaned["text"].to_pylist(), seen) == (["Area | Part 2", "Area", "Sums & products"], ["<p>Area</p>"])
 
 

@@ -4,7 +4,8 @@ import pytest
 from mathtag.core.project import Project
 from mathtag.core.settings import Settings, TaxonomySettings
 from mathtag.tasks.taxonomy import similarity
-from mathtag.tasks.taxonomy.store import stored_framework, update_taxonomy
+from mathtag.tasks.taxonomy.store import update_taxonomy
+from mathtag.warehouse.frameworks import stored_framework
 from mathtag.warehouse.lake import Lake
 
 

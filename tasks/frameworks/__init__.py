@@ -1,0 +1,1 @@
+"""A user's own framework and crosswalk, read from their files."""
