@@ -28,6 +28,7 @@ HIDDEN = _names(
 BLANKS = _names(
     "ast-r input textarea extendedtextinteraction formulaequationinput gap optioninput textentryinteraction textline"
 )
+VOID = _names("area br col hr img input source track wbr")
 _KNOWN = BLOCKS | HIDDEN | BLANKS | _names("col em font img math script span strong sub sup td th tr wbr")
 
 # A tag's attributes have values, but for a few flags. That tells `<b class=x>` from the `<b and c>` of `a<b and c>d`.

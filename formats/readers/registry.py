@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mathtag.core.errors import InputError
 from mathtag.formats.readers import delimited, excel, json_document, json_lines, parquet
+from mathtag.formats.readers.item_banks import reader as item_banks
 from mathtag.formats.readers.stream import DELIMITED_ENDINGS, InputFile
 from mathtag.formats.readers.table import Block, Finder, Layout, Row, Table
 
@@ -16,24 +17,40 @@ class Reader(NamedTuple):
     read: Callable[[InputFile, Finder], Iterable[Table]]
 
 
-# The first reader that recognizes a file reads it.
-READERS = (
-    Reader((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.recognizes, excel.read),
-    Reader((".parquet",), parquet.recognizes, parquet.read),
-    Reader(json_lines.ENDINGS, json_lines.recognizes, json_lines.read),
-    Reader((".json",), json_document.recognizes, json_document.read),
-    Reader(DELIMITED_ENDINGS, delimited.recognizes, delimited.read),
-)
-ENDINGS = tuple(ending for reader in READERS for ending in reader.endings)
-FORMATS = "CSV, TSV, Excel, JSON, JSON Lines or Parquet"
+def readers_for(files: Sequence[InputFile]) -> tuple[Reader, ...]:
+    """The readers for one pass over some files. The first that recognizes a file reads it."""
+    return (
+        Reader(item_banks.ENDINGS, item_banks.recognizes, item_banks.Reader(files).read),
+        Reader((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), excel.recognizes, excel.read),
+        Reader((".parquet",), parquet.recognizes, parquet.read),
+        Reader(json_lines.ENDINGS, json_lines.recognizes, json_lines.read),
+        Reader((".json",), json_document.recognizes, json_document.read),
+        Reader(DELIMITED_ENDINGS, delimited.recognizes, delimited.read),
+    )
+
+
+ENDINGS = tuple(ending for reader in readers_for([]) for ending in reader.endings)
+FORMATS = "CSV, TSV, Excel, JSON, JSON Lines, Parquet, QTI, Common Cartridge or Moodle XML"
 
 OnLayout = Callable[[Layout], None] | None
 """Called with the layout of each table that has rows."""
 
 
-def blocks_in(file: InputFile, finder: Finder) -> Iterator[tuple[Block, Layout]]:
+def read_in_folder(files: dict[str, InputFile], with_item_banks: bool) -> dict[str, InputFile]:
+    """Choose among a folder's files by their endings. A zip or an XML file must also be an item bank."""
+    if not with_item_banks:
+        return {name: file for name, file in files.items() if file.ending in set(ENDINGS) - set(item_banks.ENDINGS)}
+    chosen = {}
+    attachments = item_banks.attachments(list(files.values()))
+    for name, file in files.items():
+        if file not in attachments and (file.ending in ENDINGS or item_banks.is_bank_in_folder(file)):
+            chosen[name] = file
+    return chosen
+
+
+def blocks_in(file: InputFile, finder: Finder, readers: Sequence[Reader] = ()) -> Iterator[tuple[Block, Layout]]:
     try:
-        reader = next((reader for reader in READERS if reader.recognizes(file)), None)
+        reader = next((reader for reader in readers or readers_for([file]) if reader.recognizes(file)), None)
         if not reader:
             raise InputError(f"{file.place}: mathtag does not read this kind of file. Save it as {FORMATS}.")
         for layout, blocks in reader.read(file, finder):
@@ -49,8 +66,9 @@ def blocks_in(file: InputFile, finder: Finder) -> Iterator[tuple[Block, Layout]]
 def blocks_of(files: Sequence[InputFile], finder: Finder, on_layout: OnLayout = None) -> Iterator[tuple[Block, Layout]]:
     """Yield every row of the files, usable or not. It is an error if there is none."""
     last = None
+    readers = readers_for(files)
     for file in files:
-        for block, layout in blocks_in(file, finder):
+        for block, layout in blocks_in(file, finder, readers):
             if on_layout and layout is not last:
                 on_layout(layout)
             last = layout

@@ -1,0 +1,1 @@
+"""Item banks as tables of questions: QTI, Common Cartridge and Moodle XML."""
