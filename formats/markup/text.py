@@ -56,8 +56,7 @@ def clean_text(raw: str, rules: Rules = DEFAULT_RULES) -> str:
         _check_marks(text)
         text = symbol_font.replace_private_use(_INVISIBLE.sub("", _uncurled(text)))
         text = notation.close_gaps(notation.spell_unicode(text))
-    lines = "\n".join([" ".join(words) for words in map(str.split, text.splitlines()) if words])
-    return " ".join(rules.remove_boilerplate(lines).split())
+    return " ".join(rules.remove_boilerplate(_lines(text)).split())
 
 
 def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, channel: str = "") -> str:
@@ -70,6 +69,19 @@ def usable_text(raw: str, kind: str = "problem", rules: Rules = DEFAULT_RULES, c
             raise UnusableText("only a formula that cannot be read")
         raise UnusableText("only an image" if IMAGE in text.lower() else "no text left after cleaning")
     return rules.trim_title(text, channel) if kind == "title" else text
+
+
+def visible_text(markup: str) -> str:
+    """The first steps of cleaning, for a text that people will also read: no HTML, and no key of a cloze question."""
+    try:
+        text = platforms.replace_notation(quizzes.replace_cloze(strip_markup(_EMBEDDED.sub("", markup), _render)))
+    except RecursionError:
+        raise UnusableText(limits.TOO_DEEP) from None
+    return _lines(notation.close_gaps(text))
+
+
+def _lines(text: str) -> str:
+    return "\n".join([" ".join(words) for words in map(str.split, text.splitlines()) if words])
 
 
 def _rendered(raw: str, rules: Rules) -> str:

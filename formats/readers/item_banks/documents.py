@@ -26,6 +26,8 @@ WITH_QUESTIONS = (QTI_1, QTI_ITEM, MOODLE)
 _CHUNK_BYTES = 2**16
 # What a tag counts as when it is mended, which is far slower than parsing it.
 _MENDING_BYTES = 1000
+# A passage is stored once, and rendered again for each of its questions.
+_PASSAGE_WEIGHT = 5
 # The root is found without a parser, so that a broken bank is still known as one, and its error is reported.
 _ROOT = re.compile(rb"(?:[\s\xef\xbb\xbf\xfe\xff]|<\?.*?\?>|<!--.*?-->)*+<(?:!DOCTYPE\s++)?([\w.:-]+)", re.DOTALL)
 # Canvas's settings of a quiz, and every manifest of a web course, have the same roots as a bank's documents.
@@ -47,6 +49,9 @@ class Budget:
         self.spent += size
         self.file.check_unpacked(self.spent)
 
+    def spend_on_passage(self, passage: str) -> None:
+        self.spend(len(passage) * _PASSAGE_WEIGHT)
+
 
 @dataclass(frozen=True)
 class Document:
@@ -64,6 +69,12 @@ class Document:
         match = _ROOT.match(start)
         name = _plain_name(match[1].decode()) if match else ""
         return name if re.search(_ALSO_NEEDED.get(name, b""), start) else "other"
+
+    def tag_counts(self) -> Iterator[int]:
+        """Count its tags a stretch at a time, which is far faster than parsing them."""
+        with self._bytes() as stream:
+            for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
+                yield chunk.count(b"<") - chunk.count(b"</")
 
     def text(self) -> str:
         with self._bytes() as stream:

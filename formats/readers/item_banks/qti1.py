@@ -56,7 +56,7 @@ def items(document: Document, on_bank: Callable[[str], None] | None = None) -> I
         identifier = element.get("ident") or fields.get("bbmd_asi_object_id", "")
         question_type = next(filter(None, map(fields.get, _TYPE_FIELDS)), "")
         passage = group.passage + stimuli.get(fields.get("parent_stimulus_item_ident", ""), "")
-        document.budget.spend(len(passage))
+        document.budget.spend_on_passage(passage)
         question = Question(
             element.sourceline,
             identifier,
@@ -87,7 +87,7 @@ def _heading(group: Element) -> list[Element]:
 
 
 def _fields(element: Element) -> dict[str, str]:
-    fields = {}
+    fields: dict[str, str] = {}
     for metadata in children(_heading(element), "itemmetadata", "qtimetadata"):
         fields |= {name_of(child): (child.text or "").strip() for child in metadata}
         for field in descendants(metadata, "qtimetadatafield"):

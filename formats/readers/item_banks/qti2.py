@@ -49,6 +49,7 @@ class Items:
     def question(self, document: Document) -> Question:
         item = document.tree()
         place = self.places.get(document.name, Place())
+        document.budget.spend_on_passage(place.passage)
         names = [name_of(one) for body in children(item, "itembody") for one in body.iter()]
         types = dict.fromkeys(name for name in names if name.endswith("interaction") and name not in _NOT_SHOWN)
         question = Question(
@@ -102,7 +103,7 @@ class Items:
                 bodies = children(root, "stimulusbody") if document.root == STIMULUS else [root]
                 markup = "".join(self._spell(body, document) for body in bodies)
             self._passages[document.name] = block(markup)
-        source.budget.spend(len(self._passages[document.name]))
+        source.budget.spend_on_passage(self._passages[document.name])
         return self._passages[document.name]
 
     def _inside(self, element: Element, document: Document) -> str:

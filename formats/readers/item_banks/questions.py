@@ -1,11 +1,12 @@
 """A question, as every format of item bank gives it."""
 
-import html
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from mathtag.core import limits
+from mathtag.core.errors import UnusableText
+from mathtag.formats.markup.text import visible_text
 from mathtag.formats.readers.names import plain
 
 # A name that is made only of these words, numbers and single letters says nothing about the math.
@@ -18,7 +19,6 @@ _GENERIC_WORDS = re.compile(
 )
 _CUT_SHORT = re.compile(r"(?:\. ?\. ?\.|…)$")
 _LONGEST_NAME = 500
-_TAG = re.compile(r"<[^<>]*+>")
 
 
 class Question(NamedTuple):
@@ -27,7 +27,7 @@ class Question(NamedTuple):
     name: str
     """What its author called it."""
     text: str
-    """The stem and choices as HTML, which the cleaner reads."""
+    """The stem and choices as HTML, until the question is `rendered`."""
     question_type: str = ""
     unit: str = ""
     test_id: str = ""
@@ -40,6 +40,13 @@ class Question(NamedTuple):
         except RecursionError:
             return self._replace(problem=limits.TOO_DEEP)
 
+    def rendered(self) -> "Question":
+        """Its text goes into the output of `label` as it is read, so it must be legible and give no answer away."""
+        try:
+            return self._replace(text=visible_text(self.text))
+        except UnusableText as error:
+            return self._replace(text="", problem=str(error))
+
     @property
     def title(self) -> str:
         """Its name, unless that is generic ("Question 1"), a code ("alg_07") or only the start of its text."""
@@ -49,5 +56,5 @@ class Question(NamedTuple):
             return ""
         if _CUT_SHORT.search(name) or re.search(r"[^\W_]_[^\W_]" if " " in name else r"[\d_]", name):
             return ""
-        start = html.unescape(_TAG.sub("", self.text)[: 4 * _LONGEST_NAME])
+        start = self.text[: 4 * _LONGEST_NAME]
         return "" if plain(start).startswith(plain(name)) and len(name.split()) > 2 else name

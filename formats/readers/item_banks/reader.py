@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import accumulate
 
 from mathtag.core import limits
 from mathtag.core.errors import InputError
@@ -112,6 +113,8 @@ class Reader:
                 if count > 1:
                     raise InputError(f"{place} is in the archive {count} times.\nExport or zip the bank again.")
             package = Package(documents, is_zip=True)
+            for tags in accumulate(count for document in package.xml for count in document.tag_counts()):
+                file.check_unpacked(tags * limits.VALUE_BYTES)
             inner = [one.name for one in package.content if one.name.lower().endswith((".zip", ".imscc"))]
             if inner:
                 note_once(f"{file.place}: left out the archives inside it, {listed(inner)}. Unpack it to read them.")
@@ -129,15 +132,15 @@ class Reader:
         return _Bank(Package((document for document in documents if document.root in _ROOTS), is_zip=False))
 
     def _rows(self, questions: Iterable[Question], document: Document, file: InputFile) -> Iterator[GoodRow | Row]:
-        for one in questions:
+        for question in questions:
+            document.budget.spend(len(question.text) + len(question.unit) + limits.QUESTION_BYTES)
+            one = question.rendered()
             identifier = self.identifiers.of(one, file.place)
             values = [identifier, "problem", one.title, one.text, one.unit, one.name, one.question_type, one.tags]
-            size = sum(map(len, values))
-            document.budget.spend(size + limits.QUESTION_BYTES)
             if one.problem:
                 yield Row(f"{document.place}:{one.line}", dict(zip(COLUMNS, values, strict=True)), one.problem)
             else:
-                yield one.line, COLUMNS, values, size
+                yield one.line, COLUMNS, values, sum(map(len, values))
 
 
 class _Bank:

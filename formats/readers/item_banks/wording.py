@@ -1,4 +1,4 @@
-"""Writing what a student sees as HTML. Rendering it, with its formulas, is left to the cleaner."""
+"""Writing what a student sees as HTML. Rendering it, with its formulas, is left to `formats.markup`."""
 
 import html
 import re

@@ -378,6 +378,14 @@ def test_a_question_of_moodle_is_what_a_student_sees(tmp_path, kind, stem, more,
     assert column(read(tmp_path, tags("quiz", question(kind, stem, more))), "text") == [text]
 
 
+def test_the_text_is_legible_and_without_its_key_before_it_is_cleaned(tmp_path):
+    stem = r"<p>1<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> &lt; \(x^2\)</p><p>x = {1:NM:=3#Well done}</p>"
+    write(tmp_path, {"bank.xml": tags("quiz", question("cloze", stem))})
+    source = Source(name="s", path="bank.xml")
+    [table] = Inputs(source, find_files(tmp_path, "bank.xml", source)).tables()
+    assert table["text"].to_pylist() == ["1 1/2 < \\(x^2\\)\nx = ___"]
+
+
 def test_moodle_has_categories_identifiers_and_tags(tmp_path):
     category = '<!-- question: 0 --><question type="category">{}</question>'.format
     labels = tags("tags", texts("tag", "3.NF.A.1", "easy"))
