@@ -33,6 +33,8 @@ ROWS = 2000
 LONG_TEXT = "Add 2 and 3. " * 700_000
 PARENTHESES = "note" + "()" * 40_000
 MARKS = "Add a" + "\u0301\u0316" * 250_000
+ENTITIES = '<!ENTITY e0 "Add 2.">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+PASSAGE = f"<presentation_material><material><mattext>{LONG_TEXT}</mattext></material></presentation_material>"
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
@@ -80,6 +82,16 @@ def repeated_sheet(path: Path, rows: int, columns: int) -> None:
     archive({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}, path)
 
 
+def qti_1(piece: str, count: int, path: Path, opening: str = "", closing: str = "") -> None:
+    content = f"<questestinterop><section>{opening}{piece * count}{closing}</section></questestinterop>"
+    archive({"bank.xml": content}, path)
+
+
+def qti_2_items(path: Path, piece: str, count: int, items: int) -> None:
+    item = f"<assessmentItem><itemBody>{piece * count}</itemBody></assessmentItem>"
+    archive({f"{number}.xml": item for number in range(items)} | {"passage.html": LONG_TEXT}, path)
+
+
 def repeated(text: str, count: int) -> pa.Array:
     return pa.DictionaryArray.from_arrays(np.zeros(count, np.int8), [text])
 
@@ -111,6 +123,19 @@ FILES: dict[str, Callable[[Path], None]] = {
     "a shorter text in every row.xlsx": partial(workbook, text=MARKS),
     "repeated rows.ods": partial(repeated_sheet, rows=10**9, columns=1),
     "repeated cells.ods": partial(repeated_sheet, rows=10**6, columns=16_000),
+    "bank of spaces.zip": partial(qti_1, " " * 1000, 300_000),
+    "bank of empty items.zip": partial(qti_1, "<item/>", 30_000_000),
+    "bank with one huge item.zip": partial(qti_1, "<flow/>", 3_000_000, opening="<item>", closing="</item>"),
+    "bank of comments.zip": partial(qti_1, "<!---->", 30_000_000),
+    "bank with one passage for all.zip": partial(qti_1, "<item/>", ROWS, opening=PASSAGE),
+    "bank with one passage included often.zip": partial(
+        qti_2_items, piece='<include href="passage.html"/>', count=ROWS, items=1
+    ),
+    "bank of long items.zip": partial(qti_2_items, piece="<br/>", count=190_000, items=200),
+    "bank of long sloppy items.zip": partial(qti_2_items, piece="<br>", count=190_000, items=200),
+    "bank with nested entities.xml": partial(
+        text_file, [f"<!DOCTYPE quiz [{ENTITIES}]>", '<quiz><question type="&e10;">&e10;</question></quiz>']
+    ),
     "parentheses in a header.csv": partial(text_file, [f"id,text,{PARENTHESES}", "1,Add 2 and 3.,a"]),
     "combining marks.csv": partial(text_file, ["id,text", f"1,{MARKS}"]),
     "stray quotes.csv": partial(text_file, ["id,text,note", *(f'{row},A board is 12","long' for row in range(10_000))]),
