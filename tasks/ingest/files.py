@@ -12,8 +12,8 @@ from mathtag.core.project import Project
 from mathtag.core.settings import FILE_NAME, Source
 from mathtag.core.urls import is_url, public_name
 from mathtag.formats.readers.cells import encodable
-from mathtag.formats.readers.registry import ENDINGS, FORMATS
-from mathtag.formats.readers.stream import InputFile, ending_of
+from mathtag.formats.readers.registry import FORMATS, read_in_folder
+from mathtag.formats.readers.stream import InputFile
 from mathtag.tasks.ingest.latest import newest_dump
 from mathtag.tasks.ingest.youtube.listings import is_address
 
@@ -67,7 +67,7 @@ def _local_files(root: Path, written: str, source: Source, without: Sequence[Pat
     path = root / pattern
     if path.is_dir():
         base = path
-        paths = [file for file in _matches("**", path) if ending_of(file) in ENDINGS]
+        paths = _matches("**", path)
     else:
         base = root.joinpath(*takewhile(lambda part: not glob.has_magic(part), pattern.parent.parts))
         paths = [path] if path.exists() else _matches(str(pattern), root)
@@ -77,7 +77,7 @@ def _local_files(root: Path, written: str, source: Source, without: Sequence[Pat
             shown = file.relative_to(root) if file.is_relative_to(root) else file
             name = file.relative_to(base).as_posix()
             files[name] = InputFile(file, encodable(shown.as_posix()), source.encoding, source.sheet)
-    return files
+    return read_in_folder(files, source.type == "file") if path.is_dir() else files
 
 
 def _matches(pattern: str, root: Path) -> list[Path]:
@@ -91,11 +91,10 @@ def _remote_files(url: str, source: Source) -> dict[str, InputFile]:
         return {}
     from mathtag.formats.readers import remote  # noqa: PLC0415 - local files need not wait for aiohttp and fsspec
 
-    urls = remote.list_matches(url)
+    matches = remote.list_matches(url)
+    urls = remote.list_folder(url) if matches is None else matches
     if urls is None:
-        in_folder = remote.list_folder(url)
-        if in_folder is None:
-            return {"": remote.remote_file(url, source.encoding, source.sheet)}
-        urls = {name: url for name, url in in_folder.items() if ending_of(Path(name)) in ENDINGS}
+        return {"": remote.remote_file(url, source.encoding, source.sheet)}
     names = [name for name in urls if not _NOT_CONTENT.fullmatch(Path(name).name)]
-    return {name: remote.remote_file(urls[name], source.encoding, source.sheet) for name in names}
+    files = {name: remote.remote_file(urls[name], source.encoding, source.sheet) for name in names}
+    return read_in_folder(files, source.type == "file") if matches is None else files
