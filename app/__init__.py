@@ -13,11 +13,11 @@ from mathtag.core.version import VERSION as __version__
 
 set_defaults(NO_TELEMETRY | NO_UNASKED_DOWNLOADS)
 
-__all__ = ["MathtagError", "__version__", "label", "query", "score_answers", "suggest"]
+__all__ = ["MathtagError", "__version__", "label", "query", "run", "score_answers", "suggest"]
 
 if TYPE_CHECKING:
     from mathtag import flows as flows
-    from mathtag.api import label, query, score_answers, suggest
+    from mathtag.api import label, query, run, score_answers, suggest
 else:
 
     def __getattr__(name: str) -> object:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+import mathtag
 from mathtag.core.project import Project
 from mathtag.core.read_settings import keeping, source_from_flags
 from mathtag.tasks.answers.direct import Scoring, score_to_frame
@@ -72,6 +74,18 @@ def label(
     source = keeping(source, [keep_column] if isinstance(keep_column, str) else keep_column)
     labeler = Labeler.chosen(project, model, framework, top_k=top_k, target_precision=target_precision, profile=profile)
     return label_frame(frame, source, labeler, SecondOpinion.if_wanted(second_opinion, labeler.project))
+
+
+def run(project: Path | str | None = None, *, accept: Sequence[str] = (), dry_run: bool = False) -> dict[str, Any]:
+    """Do what `mathtag run` does, and return what it prints with `--json`.
+
+    A source or a destination that fails does not stop the run. The summary's `alerts` name it.
+    """
+    opened = Project.open(project)
+    if dry_run:
+        return mathtag.flows.nightly.fn(opened.root, accept=accept, dry_run=True)
+    mathtag.flows.server.reach_prefect(opened.lake)
+    return mathtag.flows.nightly(opened.root, accept=accept)
 
 
 def query(

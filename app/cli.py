@@ -34,7 +34,7 @@ COMMANDS = {
     "review": ("review", "Check and correct labels in a spreadsheet."),
     "second-opinion": ("second_opinions", "Ask a language model about the labels in doubt, through batch files."),
     "experiment": ("experiments", "Compare eight methods on your labeled rows. The same command resumes it."),
-    "models": ("upkeep", "List, promote and roll back models."),
+    "models": ("upkeep", "List, compare, export, promote and roll back models."),
     "sources": ("upkeep", "List, drop and rename sources and archives."),
 }
 

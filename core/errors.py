@@ -41,7 +41,7 @@ class UnusableText(ValueError):
     """A row cannot be labeled. The message is its reason in `rejects`."""
 
 
-# The exit code of a run that published, though a source failed and kept its last good rows.
+# The exit code of a run that published, though a source or a destination failed and kept its last good rows.
 SOURCE_FAILED = 4
 
 

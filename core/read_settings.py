@@ -40,9 +40,11 @@ def source_from_flags(columns: dict[str, Any], **flags: Any) -> Source:
     given_flags = {name: value for name, value in flags.items() if value}
     given_columns = {role: name for role, name in columns.items() if name}
     try:
-        return Source(name="flags", path=".", columns=Columns(**given_columns), **given_flags)
+        place: dict[str, Any] = {"type": "database"} if {"query", "url_env"} & given_flags.keys() else {"path": "."}
+        return Source(name="flags", columns=Columns(**given_columns), **given_flags | place)
     except ValidationError as error:
-        raise InputError(f"--{_explain(dict(error.errors()[0]))}") from None
+        fault = error.errors()[0]
+        raise InputError(f"{'--' if fault['loc'] else 'The flags do not fit: '}{_explain(dict(fault))}") from None
 
 
 def keeping(source: Source, names: Sequence[str]) -> Source:
@@ -63,8 +65,8 @@ def _explain(fault: dict[str, Any]) -> str:
         return f'{name} is missing. Add it: {location[-1]} = "..."'
     if fault["type"] == "value_error":
         return f"{name}: {fault['ctx']['error']}.".removeprefix(": ")
-    if location == ("sources",):
-        return "sources must be a list. Head each source with [[sources]], in double brackets."
+    if location in (("sources",), ("destinations",)):
+        return f"{name} must be a list. Head each {name[:-1]} with [[{name}]], in double brackets."
     if fault["type"] == "model_type":
         return f"{name} is a group of settings. Set one of: {', '.join(_section_at(location).model_fields)}."
     return f"{name} is {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from mathtag.core.environment import LLM_KEY
 from mathtag.core.grades import GRADE_EXAMPLES, parse_grade
 from mathtag.core.records import STORED_RANKS, Kind, Profile
-from mathtag.core.urls import public_name
+from mathtag.core.urls import is_url, public_name
 
 FILE_NAME = "mathtag.toml"
 BUILTIN = "builtin"
@@ -23,7 +23,7 @@ Language = Literal["en", "es"]
 CorpusName = Literal["d", "t", "p", "d+t", "d+p", "t+p", "all"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[float, Field(ge=0, le=36_500)]
-SourceType = Literal["file", "assistments", "youtube", "answers"]
+SourceType = Literal["file", "assistments", "youtube", "answers", "database"]
 Words = Annotated[str, Field(min_length=1)]
 OneOrSeveral = Annotated[list[Words], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -32,6 +32,7 @@ _ONLY_FOR = {
     "skills": "assistments",
     **dict.fromkeys([*YOUTUBE_LISTINGS, "search_results"], "youtube"),
     **dict.fromkeys(["references", "questions"], "answers"),
+    **dict.fromkeys(["url", "url_env", "query"], "database"),
 }
 _ANSWER_COLUMNS = ("answer", "reference", "question_id", "question", "mark")
 # A digest of a source's columns is stored, and names backfills. A new field must leave it alone while it is unset.
@@ -54,6 +55,12 @@ def _checked_encoding(written: str) -> str:
     except LookupError:
         raise ValueError(f'there is no encoding "{written}". Use a name such as "utf-8" or "cp1250"') from None
     return codecs.lookup(written).name
+
+
+def _checked_variable(written: str) -> str:
+    if not re.fullmatch(r"\w+", written):
+        raise ValueError('it is no name of a variable. Give one such as "CATALOG_URL", or set url')
+    return written
 
 
 def _checked_server(written: str) -> str:
@@ -107,7 +114,31 @@ class Columns(Section):
     mark: Words | None = _OMITTED_IF_UNSET
 
 
-class Source(Section):
+class DatabaseAddress(Section):
+    url: Words | None = Field(default=None, repr=False)
+    url_env: Annotated[str, AfterValidator(_checked_variable)] | None = None
+
+    def _check_address(self) -> None:
+        if bool(self.url) == bool(self.url_env):
+            raise ValueError("set either url, or url_env with the name of the variable that holds it")
+
+    @property
+    def shown_address(self) -> str:
+        """It has no password."""
+        return public_name(self.url) if self.url and is_url(self.url) else f"${self.url_env or 'url'}"
+
+
+class Destination(DatabaseAddress):
+    type: Literal["database"] = "database"
+    table: Annotated[str, Field(pattern=r"^([^.]+\.)?[^.]{1,63}$")]
+
+    @model_validator(mode="after")
+    def _has_address(self) -> Self:
+        self._check_address()
+        return self
+
+
+class Source(DatabaseAddress):
     name: Words
     type: SourceType = "file"
     path: Words | None = None
@@ -129,6 +160,7 @@ class Source(Section):
     search_results: int = Field(default=50, ge=1, le=500)
     references: Words | None = None
     questions: Words | None = None
+    query: Words | None = None
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
@@ -139,7 +171,11 @@ class Source(Section):
         self._check_answers()
         if self.type == "youtube" and not (self.path or any(getattr(self, name) for name in YOUTUBE_LISTINGS)):
             raise ValueError(f"it names nothing to read. Add a path, or one of: {', '.join(YOUTUBE_LISTINGS)}")
-        if self.type != "youtube" and not self.path:
+        if self.type == "database":
+            self._check_address()
+            if self.path or not self.query:
+                raise ValueError('a database is read by a query, and has no path. Set query = "select ..."')
+        elif self.type != "youtube" and not self.path:
             raise ValueError('path is missing. Add it: path = "..."')
         return self
 
@@ -263,6 +299,7 @@ class RetentionSettings(Section):
 class Settings(Section):
     taxonomy: TaxonomySettings = TaxonomySettings()
     sources: list[Source] = []
+    destinations: list[Destination] = []
     youtube: YouTubeSettings = YouTubeSettings()
     cleaning: CleaningSettings = CleaningSettings()
     train: TrainSettings = TrainSettings()
@@ -274,6 +311,10 @@ class Settings(Section):
     guards: GuardSettings = GuardSettings()
     retrain: RetrainSettings = RetrainSettings()
     retention: RetentionSettings = RetentionSettings()
+
+    @property
+    def kept_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for source in self.sources for name in source.columns.keep or []))
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

@@ -18,11 +18,12 @@ from mathtag.tasks.checks import archive_run
 from mathtag.tasks.frameworks.reading import framework_of
 from mathtag.tasks.ingest.cleaning import cleaner_key
 from mathtag.tasks.ingest.inputs import Inputs, named_inputs
-from mathtag.tasks.reporting.alerts import alerting, alerts_on_asking, send
+from mathtag.tasks.reporting.alerts import alerting, alerts_on_asking, alerts_on_delivery, send
 from mathtag.tasks.reporting.dry_run import plan_backfill, plan_relabeling
 from mathtag.tasks.reporting.markdown import backfill_markdown
 from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
+from mathtag.warehouse.destinations.delivery import last_deliveries
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive
 from mathtag.warehouse.runs import Run
@@ -44,7 +45,7 @@ def backfill(
     dry_run: bool = False,
     relabel: bool = False,
     second_opinion: bool | None = None,
-    type: Literal["file", "assistments", "youtube"] = "file",
+    type: Literal["file", "assistments", "youtube", "database"] = "file",
     id_column: str | None = None,
     text_column: str | list[str] | None = None,
     title_column: str | None = None,
@@ -56,20 +57,24 @@ def backfill(
     sheet: str | None = None,
     encoding: str | None = None,
     skills: str | None = None,
+    query: str | None = None,
+    url_env: str | None = None,
 ) -> dict[str, Any]:
-    """Label files into the archive `source`, and return what `mathtag backfill --json` prints.
+    """Label files, or a `query` on a database's URL, into the archive `source`.
 
-    The keywords are that command's flags. The same call after a kill goes on where that one stopped.
+    It returns what `mathtag backfill --json` prints, and the keywords are that command's flags.
+    The same call after a kill goes on where that one stopped.
     """
     places = [str(paths)] if isinstance(paths, str | Path) else list(map(str, paths))
-    if bool(places) == relabel or (relabel and limit):
+    if bool(places or url_env) == relabel or (relabel and limit):
         raise InputError("Give one of: the paths to backfill, with a limit if need be, or relabel=True.")
     columns = {"id": id_column, "text": text_column, "standards": standards_column}
     columns |= {"kind": kind_column, "grade": grade_column, "title": title_column, "unit": unit_column}
     hint = None if grade is None else str(grade)
-    reading = source_from_flags(
-        columns, type=type, kind=kind, grade=hint, sheet=sheet, encoding=encoding, skills=skills
-    )
+    flags = {"type": type, "kind": kind, "grade": hint, "sheet": sheet, "encoding": encoding, "skills": skills}
+    if query and places[1:]:
+        raise InputError("A query reads one database. Give one URL.")
+    reading = source_from_flags(columns, **flags, query=query, url_env=url_env, url=query and "".join(places))
     if dry_run and relabel:
         return plan_relabeling(Project.open(project), source, profile, second_opinion)
     if dry_run:
@@ -90,7 +95,11 @@ def backfill(
             counts |= {name: run.facts[name] for name in ("rows_read", "model_id", "texts_labeled")}
         summary = {"source": source, "run_id": run.run_id} | counts
         post_summary(backfill_markdown(summary))
-        send(run.lake.project.root, alerts_on_asking(asking), run_id=run.run_id)
+        send(
+            run.lake.project.root,
+            alerts_on_asking(asking) + alerts_on_delivery(last_deliveries(run.lake)),
+            run_id=run.run_id,
+        )
         return summary | {"second_opinion": asking and asking.summary()}
 
 

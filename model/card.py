@@ -19,6 +19,8 @@ from mathtag.model.card_text import readme
 
 CARD = "card.json"
 FRAMEWORK = "framework.json"
+# The folder in which an exported distilled model has the full model that it asks.
+FULL_MODEL = "full"
 # Lists the template families of the texts that the model was fine-tuned on.
 TRAINED_ON = "trained-on.parquet"
 

@@ -18,7 +18,7 @@ from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA, with_tit
 from mathtag.core.settings import CleaningSettings
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import UNRENDERED, usable_text
-from mathtag.model.card import damaged_model, read_card, read_framework
+from mathtag.model.card import FULL_MODEL, damaged_model, read_card, read_framework
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.onnx_encoder import GRAPH_FILES
@@ -159,7 +159,8 @@ class Model:
 
     @cached_property
     def _full(self) -> "Model":
-        folder = self.folder.absolute().with_name(self.card["teacher_id"])
+        folder = self.folder / FULL_MODEL
+        folder = folder if folder.is_dir() else self.folder.absolute().with_name(self.card["teacher_id"])
         if not folder.is_dir():
             raise MathtagError(
                 f"The distilled model in {self.folder} asks its full model when in doubt, but {folder} is missing.\n"

@@ -18,6 +18,7 @@ from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.decisions import with_current_decisions
+from mathtag.warehouse.destinations.delivery import deliver
 from mathtag.warehouse.dictionary import describe
 from mathtag.warehouse.gaps import with_gaps
 from mathtag.warehouse.lake import Lake
@@ -63,6 +64,7 @@ def publish(draft: Manifest, run: runs.Run) -> None:
             run.record(outcome="published")  # to the lake, from which the next publish takes it
             raise FileInUse(f"{error} Nothing is lost: `mathtag rebuild` publishes this run's labels.") from error
     run.record(outcome="published")
+    deliver(lake)
 
 
 def _is_unchanged_since_publish(lake: Lake) -> bool:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mathtag.commands.flags import FORMATS, Commands, Common, Out, Sources
+from mathtag.commands.flags import FORMATS, Commands, Common, KeptColumns, Out, Sources
 from mathtag.core.errors import InputError
-from mathtag.tasks.reporting.export import export_labels
+from mathtag.tasks.reporting.export import Extras, export_labels
 from mathtag.tasks.reporting.query import examples, query_result, write_result
 from mathtag.views import analysis as views
 from mathtag.views.query import print_json, print_table
@@ -48,5 +48,9 @@ def export(
     since: Annotated[str | None, Option(metavar="RUN", help="Only what has changed after this run.")] = None,
     out: Out = Path("export.csv"),
     sources: Sources = None,
+    keep_column: KeptColumns = None,
+    runners_up: Annotated[bool, Option("--runners-up", help="Add the model's other candidates.")] = False,
+    wording: Annotated[bool, Option("--wording", help="Add the wording of each item's standard.")] = False,
 ) -> None:
-    common.show(export_labels(common.project(), out, since, sources or []), views.exported)
+    extras = Extras(keep_column or [], runners_up, wording)
+    common.show(export_labels(common.project(), out, since, sources or [], extras), views.exported)

@@ -1,7 +1,7 @@
 """The command that labels an archive."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -24,6 +24,9 @@ app = Commands()
 class ArchiveReading(Reading):
     standards_column: Annotated[list[str] | None, Option(metavar="NAME", help="A column of labels.")] = None
     skills: Annotated[str | None, Option(metavar="PATH", help="ASSISTments' file of skills.")] = None
+    type: Annotated[Literal["file", "assistments", "youtube", "database"], Option(help="The source's type.")] = "file"  # type: ignore[assignment]
+    query: Annotated[str | None, Option(metavar="SQL", help="Read a database, whose URL stands for the paths.")] = None
+    url_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds that URL.")] = None
 
 
 @app.command()
@@ -42,9 +45,10 @@ def backfill(
     ] = None,
     undo: Annotated[str | None, Option(metavar="ID|last", help="Take a backfill's rows out again.")] = None,
 ) -> None:
-    if bool(paths) + relabel + (undo is not None) != 1:
+    has_input = bool(paths or reading.url_env)
+    if has_input + relabel + (undo is not None) != 1:
         raise InputError("Give one of: the paths to backfill, --relabel, or --undo.")
-    if (limit and not paths) or (undo is not None and (dry_run or dask or profile)):
+    if (limit and not has_input) or (undo is not None and (dry_run or dask or profile)):
         raise InputError(
             "--limit goes only with paths, and --undo takes no --dry-run, --dask or --profile. Leave it out."
         )
@@ -62,7 +66,7 @@ def backfill(
     with alerting(project.root, "backfill"):
         # The flow's checks come before the wait for a Prefect server.
         with archive_run(Lake(project), source, relabel):
-            if paths and not any(map(is_url, paths)):  # checking a URL would download it twice
+            if paths and not (reading.query or any(map(is_url, paths))):  # checking a URL would download it twice
                 named_inputs(paths, reading.source(), framework_of(project)).check()
             mathtag.flows.server.reach_prefect(project.lake)
         summary: Any = mathtag.flows.backfill(project.root, paths or (), dask=dask, **flags)

@@ -82,5 +82,6 @@ def prepare(project: Project, command: str, accept: Sequence[str] = ()) -> Path:
 
 def _show_run(common: Common, summary: dict[str, Any], view: Callable[[dict[str, Any]], None]) -> None:
     common.show(summary, view)
-    if any(source["status"] == "failed" for source in summary["sources"]):
+    is_undelivered = any(delivery["error"] for delivery in summary.get("destinations", []))
+    if is_undelivered or any(source["status"] == "failed" for source in summary["sources"]):
         raise typer.Exit(SOURCE_FAILED)

@@ -1,13 +1,15 @@
 """The commands that look after a project: its warehouse file, models and sources."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import mathtag
-from mathtag.commands.flags import Commands, Common
+from mathtag.commands.flags import Commands, Common, Profile
 from mathtag.tasks.reporting.listings import model_listing, source_listing
 from mathtag.tasks.reporting.summary import project_summary
+from mathtag.tasks.training.handover import export_model
 from mathtag.tasks.training.promotion import with_chosen_model
 from mathtag.tasks.upkeep import edits
 from mathtag.views import operations as views
@@ -64,6 +66,17 @@ def _switch(common: Common, command: Literal["promote", "rollback"], model_id: s
         with_chosen_model(lake, manifest, command, model_id)  # refuses a wrong id before the wait for a Prefect server
         mathtag.flows.server.reach_prefect(lake.root)
     common.show(mathtag.flows.pipeline.switch_model(lake.project.root, command, model_id), run_views.status)
+
+
+@models.command("export")
+def export(
+    common: Common,
+    out: Annotated[Path, Option(metavar="FOLDER", help="A new folder for the model.")],
+    model_id: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the current one.")] = None,
+    profile: Profile = None,
+) -> None:
+    """Copy a model into a folder that labels anywhere, with `label --model`."""
+    common.show(export_model(common.project(), out, model_id, profile), views.exported_model)
 
 
 @models.command()

@@ -1,5 +1,6 @@
 """The output of dry runs, `backfill`, `models` and `sources`."""
 
+import shlex
 from typing import Any
 
 from mathtag.views import second_opinions
@@ -62,6 +63,13 @@ def undone(result: Result) -> None:
         say('Removed the {rows_read} rows of backfill {backfill_id} from "{source}".', result)
     else:
         say('Discarded the unfinished backfill {backfill_id} into "{source}".', result)
+
+
+def exported_model(result: Result) -> None:
+    say(f"Wrote model {result['model_id']} to {result['out']} ({result['bytes'] / 1e6:,.0f} MB).")
+    say(
+        f"It needs no project or connection: mathtag label FILE --model {shlex.quote(result['out'])} --out labels.csv"
+    )
 
 
 def hold(summary: Result) -> None:

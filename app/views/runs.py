@@ -43,8 +43,11 @@ def status(summary: Result) -> None:
         say("`mathtag {command}` has been running since {started_at} UTC.", run)
     elif run.get("labels_changed") is not None:
         say("The last run added {items_added} items, removed {items_removed}, changed {labels_changed} labels.", run)
+    for delivery in summary["destinations"]:
+        if not delivery["error"]:
+            say('Table "{table}" in {database}: {inserted} rows added, {updated} changed, {deleted} removed.', delivery)
     for alert in summary["alerts"]:
-        if alert["event"] in ("source_stale", "second_opinion_failed", "second_opinion_distrusted"):
+        if alert["event"].startswith(("source_stale", "second_opinion", "destination")):
             say(alert["message"])
     for backfill in summary["backfills"]:
         if backfill["status"] == "unfinished":

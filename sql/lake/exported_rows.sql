@@ -13,5 +13,7 @@ select
     text,
     item_metadata as metadata,
     code_part as part,
-    crosswalk_codes
+    crosswalk_codes,
+    review_reason,
+    run_id
 from labeled_items

@@ -70,7 +70,7 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
         return job
     profile = profile or lake.project.settings.label.profile
     offsets = [part.offset for part in (*manifest.parts, *(job.part for job in unfinished_jobs(lake)))]
-    places = [file.place for file in inputs.files]
+    places = inputs.places
     more = f" and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
     part = Part(
         backfill_id=backfill_id,

@@ -12,6 +12,7 @@ from mathtag.core.framework import Framework
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.core.starter import common_core
+from mathtag.formats.readers.database import Query
 from mathtag.formats.readers.registry import blocks_of
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import Layout
@@ -37,6 +38,8 @@ class Inputs:
     as_flags: bool = False
     framework: Framework = field(default_factory=common_core)
     """Whose grades the rows have."""
+    query: Query | None = None
+    """Of a database, which has this in place of files."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The columns found for each role. It is complete once `tables` is exhausted."""
 
@@ -47,12 +50,17 @@ class Inputs:
                 update={"grade": self.framework.checked_grade(self.source.grade, place)}
             )
 
+    @property
+    def places(self) -> list[str]:
+        return [self.query.place] if self.query else [file.place for file in self.files]
+
     def fingerprint(self) -> str:
         """Return a digest of the files, and of the settings that they are read with."""
         skills = self.skills
         if skills is None and self.source.type == "assistments":
             skills = named_as_skills_beside(self.files)
         contents = [[(file.place, file.content_digest()) for file in group] for group in (self.files, skills or [])]
+        contents += [[(self.query.place, self.query.content_digest())]] if self.query else []
         settings = self.source.model_dump_json(include=_READING_SETTINGS)
         # This names stored backfills, so it must stay the same in every release.
         return digest(1, settings, self.skills is None, contents)
@@ -68,6 +76,8 @@ class Inputs:
 
     def _batches(self) -> Iterator[Batch]:
         finder = ColumnFinder(self.source.columns, self.source.usual_kind, self.as_flags)
+        if self.query:
+            return to_batches(self.query.blocks(finder, self._add_columns), finder.kind, self.source.columns.keep)
         if not self.files:
             return iter([])
         if self.source.type == "assistments":
@@ -89,6 +99,8 @@ def _first_rows(batches: Iterator[Batch], count: int) -> Iterator[Batch]:
 
 def source_inputs(project: Project, source: Source) -> Inputs:
     """Find the files of a source in the settings. A source that only names things on YouTube has none."""
+    if source.type == "database":
+        return Inputs(source, [], framework=framework_of(project), query=Query(source, project.root))
     if not source.path or (source.type == "youtube" and is_address(source.path)):
         return Inputs(source, [], framework=framework_of(project))
     skills = source_files(project, _for_skills(source), source.skills) if source.skills else None
@@ -97,6 +109,8 @@ def source_inputs(project: Project, source: Source) -> Inputs:
 
 def named_inputs(paths: Sequence[str], source: Source, framework: Framework | None = None) -> Inputs:
     """Find the files that a command line names, from the working folder."""
+    if source.type == "database":
+        return Inputs(source, [], as_flags=True, framework=framework or common_core(), query=Query(source, Path.cwd()))
     skills = _named_files(source.skills, _for_skills(source)) if source.skills else None
     files = [file for written in paths for file in _named_files(written, source)]
     return Inputs(source, files, skills, as_flags=True, framework=framework or common_core())

@@ -97,7 +97,9 @@ def check_not_renamed(lake: Lake, last: Manifest, draft: Manifest, accepted: Col
     for new, old in product(new_sources, retired):
         counts = overlap(lake, old, new)
         has_its_items = 2 * (counts["same_ids"] - counts["edited"]) > counts["old_items"]
-        if has_its_items or (old.path and (old.path, old.column_settings) == (new.path, new.column_settings)):
+        if has_its_items or (
+            old.path and old.type != "database" and (old.path, old.column_settings) == (new.path, new.column_settings)
+        ):
             names = shlex.join([old.name, new.name])
             raise InputError(
                 f'The new source "{new.name}" reads what "{old.name}" did, which has left {FILE_NAME}. Its items '

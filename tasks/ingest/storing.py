@@ -42,6 +42,7 @@ def check_source(project: Project, source: Source) -> None:
 def settings_of(project: Project, source: Source) -> dict[str, Any]:
     """Return the fields of a source's state that follow from its settings alone."""
     path = public_name(source.path) if source.path and not is_address(source.path) else source.path
+    path = source.shown_address if source.type == "database" else path
     profile = source.profile or project.settings.label.profile
     allowed = {"train": source.train, "second_opinion": source.second_opinion}
     return {"name": source.name, "type": source.type, "path": path, "profile": profile} | allowed
@@ -65,6 +66,8 @@ def store_raw(lake: Lake, source: Source, last: SourceState | None = None) -> So
                 inputs.tables(SHARD_ROWS), in_tables(videos, inputs.source.grade, SHARD_ROWS, inputs.framework)
             )
             shards = list(store_tables(lake, tables, source.name, prefix=EXPIRING))
+    elif inputs.query:  # only reading it shows whether it has changed
+        shards = list(store_tables(lake, inputs.tables(SHARD_ROWS), source.name))
     else:
         state = state.but(fingerprint=inputs.fingerprint())
         if (

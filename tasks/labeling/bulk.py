@@ -20,9 +20,9 @@ from mathtag.core.parallel import in_order, processes, worker_count
 from mathtag.core.records import FLAGS, STORED_RANKS
 from mathtag.core.settings import Source
 from mathtag.formats.writers.files import writer_for
+from mathtag.formats.writers.kept_columns import with_kept_columns
 from mathtag.model.calibration import review_rule
 from mathtag.tasks.ingest.inputs import named_inputs
-from mathtag.tasks.kept_columns import with_kept_columns
 from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.results import Labeled, label_records
 from mathtag.tasks.labeling.second_opinions import SecondOpinion

@@ -7,9 +7,9 @@ from mathtag.core.errors import InputError
 from mathtag.core.settings import Source
 from mathtag.formats.readers.dataframe import frame_blocks
 from mathtag.formats.readers.table import ColumnError
+from mathtag.formats.writers.kept_columns import unused_name
 from mathtag.tasks.ingest.columns import ColumnFinder
 from mathtag.tasks.ingest.records import in_tables, to_batches
-from mathtag.tasks.kept_columns import unused_name
 from mathtag.tasks.labeling.bulk import SHARD_ROWS, finished, label_tables
 from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.second_opinions import SecondOpinion

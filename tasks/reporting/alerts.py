@@ -15,6 +15,7 @@ from mathtag.core.environment import WEBHOOK
 from mathtag.core.errors import MathtagError, Transient, cause_of
 from mathtag.core.retries import is_temporary, with_retries
 from mathtag.core.settings import GuardSettings
+from mathtag.warehouse.destinations.delivery import Delivery, failure
 from mathtag.warehouse.manifest import Asking, Manifest
 
 TIMEOUT_SECONDS = 10
@@ -44,6 +45,11 @@ def alerts_of(manifest: Manifest, guards: GuardSettings) -> list[Alert]:
             message = f"A training ended as {training.outcome}, so the model stays. {training.message}"
             alerts.append({"event": f"training_{training.outcome}", "source": None, "message": message})
     return alerts
+
+
+def alerts_on_delivery(deliveries: list[Delivery]) -> list[Alert]:
+    failed = [delivery for delivery in deliveries if delivery.error]
+    return [{"event": "destination_failed", "source": None, "message": failure(delivery)} for delivery in failed]
 
 
 def alerts_on_asking(asking: Asking | None) -> list[Alert]:

@@ -1,17 +1,19 @@
 """`export`: writes the labels for a downstream catalog, either all of them or the changes since a run."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from mathtag import sql
-from mathtag.core.errors import InputError
+from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.formats.writers.files import writer_for
+from mathtag.formats.writers.kept_columns import with_kept_columns
 from mathtag.formats.writers.values import tables_of
 from mathtag.tasks.outputs import check_output
 from mathtag.warehouse.database import Connection, fetch
@@ -22,17 +24,26 @@ _GAPS = """select source, items_left, command, run_id from history_gaps inner jo
     where finished_at > $since order by finished_at"""
 
 
-def export_labels(project: Project, out: Path, since: str | None, sources: list[str]) -> dict[str, Any]:
+class Extras(NamedTuple):
+    """Columns to add to an export, besides those that the sources keep."""
+
+    kept: Sequence[str] = ()
+    runners_up: bool = False
+    wording: bool = False
+
+
+def export_labels(project: Project, out: Path, since: str | None, sources: list[str], extras: Extras) -> dict[str, Any]:
     write = writer_for(out)
     check_output(out, project)
     counts = Counter(added=0, changed=0, removed=0)
 
     def counted(table: pa.Table) -> pa.Table:
         counts.update(table["change"].to_pylist())
-        return table
+        return with_kept_columns(table, [*project.settings.kept_columns, *extras.kept])
 
     with open_current(project) as connection:
-        [info] = fetch(connection, "select run_id from warehouse_info")
+        [info] = fetch(connection, "select run_id, top_k from warehouse_info")
+        _check_stored(connection, extras.kept)
         expose_exported_rows(connection)
         moment = _end_of_run(connection, since) if since else None
         gaps = fetch(connection, _GAPS, since=moment)
@@ -41,10 +52,31 @@ def export_labels(project: Project, out: Path, since: str | None, sources: list[
         if since:
             _check_history(connection, since, moment, names, gaps)
             whole = sorted({gap["source"] for gap in gaps if gap["source"] in names})
-        result = connection.execute(sql.read("lake/export"), {"since": moment, "sources": names, "whole": whole})
+        query = _with_extras(sql.read("lake/export"), extras, info["top_k"])
+        result = connection.execute(query, {"since": moment, "sources": names, "whole": whole})
         with atomic(out) as temporary:
             write(temporary, map(counted, tables_of(result)))
     return {"out": str(out), "since": since, "run_id": info["run_id"], **counts, "whole_sources": whole}
+
+
+def _with_extras(query: str, extras: Extras, top_k: int) -> str:
+    for rank in range(2, top_k + 1) if extras.runners_up else []:
+        columns = f"source, item_id, code as code_{rank}, probability as probability_{rank}"
+        query = (
+            f"from ({query}) left join (select {columns} from predictions where rank = {rank}) using (source, item_id)"
+        )
+    if extras.wording:
+        query = f"from ({query}) left join (select code, description as wording from standards) using (code)"
+    return query
+
+
+def _check_stored(connection: Connection, kept: Sequence[str]) -> None:
+    rows = fetch(connection, "select distinct unnest(json_keys(metadata)) as name from items") if kept else []
+    stored = sorted(row["name"] for row in rows)
+    for name in kept:
+        if name not in stored:
+            remedy = did_you_mean(name, stored) if stored else "Add it to a source's columns.keep, and `mathtag run`."
+            raise InputError(f'No item has a column "{name}". {remedy}')
 
 
 def _end_of_run(connection: Connection, run_id: str) -> datetime:

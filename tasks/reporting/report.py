@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -13,6 +14,7 @@ from mathtag.core.files import atomic
 from mathtag.core.project import Project
 from mathtag.tasks.experiment.tables import experiment_ids, summary_of
 from mathtag.tasks.outputs import check_output
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -33,6 +35,7 @@ _PAGES.filters |= {
     "percent": lambda share: "" if share is None else f"{share:.0%}",
     "moment": lambda moment: f"{moment:%Y-%m-%d %H:%M}" if moment else "",
     "cut": lambda text, length: text if len(text) <= length else f"{text[:length]}…",
+    "anchor": lambda names: quote("-".join(map(str, names)).replace(".", "-"), safe="").replace("%", "_"),
     "took": lambda span: timedelta(seconds=round(span.total_seconds())),
 }
 
@@ -42,8 +45,10 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: the report is a web page. Name a file that ends in .html.")
     check_output(out, project)
+    manifest = Lake(project).manifest()
     with open_current(project) as connection:
-        context = _context(connection) | _second_opinions(connection, Lake(project).manifest())
+        context = _context(connection) | _second_opinions(connection, manifest)
+    context["framework"] = project_framework(Lake(project), manifest).name
     runs = recent_runs(Lake(project), MAX_RUNS)
     page = _PAGES.get_template("report.html").render(context, name=project.root.name, runs=runs, few=FEW)
     with atomic(out) as temporary:

@@ -4,11 +4,12 @@ from typing import Any
 
 from mathtag import sql
 from mathtag.core.project import Project
-from mathtag.tasks.reporting.alerts import alerts_of
+from mathtag.tasks.reporting.alerts import alerts_of, alerts_on_delivery
 from mathtag.tasks.reporting.listings import backfill_listing, training_listing
 from mathtag.tasks.training.policy import labeled_rows
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, fetch
+from mathtag.warehouse.destinations.delivery import last_deliveries
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.published import open_warehouse
@@ -30,7 +31,7 @@ def ingest_summary(project: Project, draft: Manifest) -> dict[str, Any]:
 def project_summary(project: Project) -> dict[str, Any]:
     """What the warehouse holds, and how the last run ended."""
     lake = Lake(project)
-    manifest = lake.manifest()
+    manifest, deliveries = lake.manifest(), last_deliveries(lake)
     summary: dict[str, Any] = {
         "project": str(project.root),
         "warehouse": None,
@@ -40,7 +41,8 @@ def project_summary(project: Project) -> dict[str, Any]:
         "training": next((row for row in training_listing(manifest) if row["run_id"] == manifest.run_id), None),
         "backfills": backfill_listing(lake, manifest),
         "second_opinion": manifest.asking and manifest.asking.summary(),
-        "alerts": alerts_of(manifest, project.settings.guards),
+        "alerts": alerts_of(manifest, project.settings.guards) + alerts_on_delivery(deliveries),
+        "destinations": [delivery.model_dump() for delivery in deliveries],
     }
     if not project.warehouse.exists():
         return summary

@@ -127,16 +127,16 @@ def verdict(lake: Lake, comparison: list[Comparison]) -> tuple[str, str]:
 def with_chosen_model(lake: Lake, draft: Manifest, command: str, model_id: str | None) -> Manifest:
     """Switch to the user's choice. A promotion lifts a hold. A rollback, by default to the model before, sets one."""
     if command == "promote":
-        return draft.with_model(_usable(lake, draft, model_id or "")).but(held=False)
+        return draft.with_model(usable_model(lake, draft, model_id or "")).but(held=False)
     earlier = [name for name in draft.replaced if (lake.project.models / name).exists()]
     if not (model_id or earlier):
         raise InputError("There is no earlier model to roll back to. `mathtag models list` shows them all.")
-    model_id = _usable(lake, draft, model_id or earlier[-1])
+    model_id = usable_model(lake, draft, model_id or earlier[-1])
     before = earlier[: earlier.index(model_id)] if model_id in earlier else earlier
     return draft.with_model(model_id).but(replaced=before, held=True)
 
 
-def _usable(lake: Lake, draft: Manifest, model_id: str) -> str:
+def usable_model(lake: Lake, draft: Manifest, model_id: str) -> str:
     kept = [name for name in draft.models if (lake.project.models / name).exists() and not teacher_of(name)]
     if teacher_of(model_id):
         raise InputError(

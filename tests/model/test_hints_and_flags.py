@@ -93,3 +93,11 @@ def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
     trained.append("review_below = 0.5")
     refused = cli("status", "--project", trained.root)
     assert (refused.code, "Remove one" in refused.err) == (2, True)
+
+
+def test_the_language_flag_follows_the_models_languages():
+    texts = Texts(
+        ["¿Cuántas fichas quedan en la bolsa después del juego?", "Combien de billes reste-t-il dans le sac ?"]
+    )
+    assert list(are_foreign(texts)) == [True, True]
+    assert list(are_foreign(texts, ("en", "es"))) == [False, True]

@@ -9,13 +9,21 @@ from transformers import AutoConfig, AutoModel
 
 from mathtag.core.framework import Framework
 from mathtag.core.records import KINDS
-from mathtag.core.settings import TrainSettings
+from mathtag.core.settings import MULTILINGUAL, TrainSettings
 from mathtag.core.starter import common_core
 from mathtag.model.encoders.reading import Reading
 from mathtag.model.encoders.torch_encoder import Encoder
-from mathtag.model.examples import best_ranks, label_matrix, starter_examples, texts_of, wording_examples
+from mathtag.model.examples import (
+    OwnRows,
+    best_ranks,
+    label_matrix,
+    spanish_examples,
+    starter_examples,
+    texts_of,
+    wording_examples,
+)
 from mathtag.model.presets import MINILM, PRESETS, recipe_for
-from mathtag.model.training.data import TrainingData
+from mathtag.model.training.data import TrainingData, training_data
 from mathtag.model.training.finetune import TrainableHead, TunedEncoder, finetune, planned_steps
 from mathtag.model.training.loop import shuffled_batches
 from mathtag.model.training.tapt import adapt, mask_tokens
@@ -161,3 +169,12 @@ def test_the_encoder_reads_no_more_tokens_than_its_cap(tiny_encoder):
     recipe = replace(PRESETS["standard"], max_steps=1, max_encoded_tokens=most)
     tuned = finetune(encoder, data_of(common_core(), EXAMPLES[:20]), recipe)
     assert tuned.report.examples == len(WORDING) + 10
+
+
+def test_spanish_takes_a_multilingual_encoder_that_reads_every_spanish_example():
+    recipe = recipe_for(TrainSettings(languages=["en", "es"]))
+    data = training_data("all", common_core(), OwnRows(), recipe)
+    assert (recipe.encoder, data.from_starter) == (MULTILINGUAL, False)
+    assert {example.codes[0] for example in spanish_examples()} == set(common_core().codes)
+    assert set(spanish_examples()) < set(data.starter)
+    assert recipe_for(TrainSettings(languages=["es"], encoder="mine")).encoder == "mine"
