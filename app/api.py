@@ -15,6 +15,7 @@ from mathtag.tasks.labeling.frames import label_frame
 from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.reporting.query import query_result
+from mathtag.tasks.scope import Scope
 
 
 def suggest(
@@ -89,13 +90,24 @@ def run(project: Path | str | None = None, *, accept: Sequence[str] = (), dry_ru
 
 
 def query(
-    sql: str, parameters: Sequence[object] | Mapping[str, object] = (), *, project: Path | str | None = None
+    sql: str,
+    parameters: Sequence[object] | Mapping[str, object] = (),
+    *,
+    project: Path | str | None = None,
+    grade: str | int | Sequence[str | int] = (),
+    source: str | Sequence[str] = (),
+    unit: str | Sequence[str] = (),
+    since: str | None = None,
 ) -> pd.DataFrame:
     """Run SQL, or the example query of that name, on a project's warehouse, read-only.
 
     Each `?` in it takes one of a list of parameters, and each `$name` one of a dictionary.
+    `grade`, `source` and `unit` narrow the tables to those items, and `since` sets where recent changes start.
     """
-    with query_result(Project.open(project), sql, parameters) as result:
+    grades, sources, units = (
+        [str(one)] if isinstance(one, str | int) else [*map(str, one)] for one in (grade, source, unit)
+    )
+    with query_result(Project.open(project), sql, parameters, Scope(grades, sources, units, since)) as result:
         return result.df()
 
 

@@ -134,9 +134,10 @@ SOURCES = pa.schema(
     | {"expires_at": pa.float64()}
 )
 
-# An item that a run added, removed or gave another label. `had_reference`: the old label was not the model's.
+# An item that a run added, removed, edited or gave another label. `had_reference`: the old label was not the model's.
 LABEL_CHANGES = pa.schema(
-    dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code"], _TEXT) | {"had_reference": pa.bool_()}
+    dict.fromkeys(["source", "item_id", "run_id", "cause", "old_code", "code", "old_text"], _TEXT)
+    | {"had_reference": pa.bool_()}
 )
 
 # A reviewer's decision. `id_hash` is the id's MD5, and `text_hash` the start of the raw text's. `candidates` and

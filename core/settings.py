@@ -284,6 +284,7 @@ class GuardSettings(Section):
 
 class RetrainSettings(Section):
     new_labels: int = Field(default=200, ge=0)
+    items_per_decision: int = Field(default=10_000, ge=0)
     max_age_days: Days | None = None
     backoff_days: Days = 2
     min_rows: int = Field(default=30, ge=1)

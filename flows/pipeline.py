@@ -10,6 +10,7 @@ from typing import Any, Literal
 from mathtag.core import progress
 from mathtag.core.errors import MathtagError, Transient
 from mathtag.core.project import Project
+from mathtag.core.words import counted
 from mathtag.flows import steps
 from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
@@ -26,7 +27,7 @@ from mathtag.tasks.reporting.summary import ingest_summary, project_summary
 from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.tasks.taxonomy.editions import with_taxonomy
 from mathtag.tasks.training.policy import has_usable_model, reason_to_train
-from mathtag.tasks.training.promotion import with_chosen_model, with_failure
+from mathtag.tasks.training.promotion import Promotion, with_chosen_model, with_failure
 from mathtag.warehouse import publish as publishing
 from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.lake import Lake
@@ -45,10 +46,11 @@ def nightly(
     dry_run: bool = False,
     retrain: bool = False,
     promote: bool = False,
+    keep_current: bool = False,
 ) -> dict[str, Any]:
     """Bring the warehouse up to date with the sources, and return what `mathtag run --json` prints.
 
-    The keywords are that command's flags. With `retrain` it is `mathtag train`, which also takes `promote`.
+    The keywords are that command's flags. With `retrain` it is `mathtag train`, with `promote` or `keep_current`.
     """
     if dry_run:
         return plan_run(Project.open(project), accept)
@@ -58,7 +60,8 @@ def nightly(
         with expiring_after(lake.project), checked_run(lake, command, accept) as (run, draft):
             with workers_for(lake, dask) as workers:
                 draft = ingest(run, draft, workers, accept)
-                draft = train_if_due(lake, draft, retrain, promote)
+                draft = train_if_due(lake, draft, retrain, "always" if promote else "never" if keep_current else None)
+                draft = learn_decisions(lake, draft)
                 draft = label(run, draft, workers)
             draft = second_opinions(lake, draft)
             publish(run, draft, accept)
@@ -119,7 +122,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
     rejects = lake.count(draft.rejects)
     failed = [source.name for source in draft.sources if source.status == "failed"]
     run.record(rows_read=rows, items=items, repeats=rows - items - rejects, rejects=rejects, failed_sources=failed)
-    progress.note(f"The {len(draft.sources)} source(s) have {rows:,} rows.")
+    progress.note(f"Read {counted(rows, 'row')} from {counted(len(draft.sources), 'source')}.")
     return draft if draft.items == last.items else steps.assign_splits(lake, draft)
 
 
@@ -140,7 +143,7 @@ def _score_answers(lake: Lake, last: Manifest, draft: Manifest) -> Manifest:
     return draft
 
 
-def train_if_due(lake: Lake, draft: Manifest, retrain: bool, promote: bool) -> Manifest:
+def train_if_due(lake: Lake, draft: Manifest, retrain: bool, promote: Promotion) -> Manifest:
     """Train a model, and promote it if it deserves that. A failure ends the run only if the model was needed."""
     reason = "as asked" if retrain else reason_to_train(lake, draft)
     if not reason:
@@ -158,6 +161,11 @@ def train_if_due(lake: Lake, draft: Manifest, retrain: bool, promote: bool) -> M
         return with_failure(lake, draft, reason, error)
 
 
+def learn_decisions(lake: Lake, draft: Manifest) -> Manifest:
+    """Have the model remember what reviewers have decided."""
+    return steps.learn_decisions(lake, draft) if draft.model_id and draft.reviews else draft
+
+
 def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
     """Label the texts that each source's model has not seen, and score it against the reference labels."""
     if not draft.model_id:  # a project of answers alone
@@ -172,7 +180,7 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
             labeled = workers.label(run, lake, draft.items_of(profile), model_id, draft.predictions_of(profile))
             draft = steps.add_predictions(lake, draft, profile, labeled)
         draft = steps.evaluate(lake, draft, profile)
-    progress.note(f"Labeled {run.facts['texts_labeled']:,} new texts.")
+    progress.note(f"Labeled {counted(run.facts['texts_labeled'], 'new text')}.")
     return draft
 
 

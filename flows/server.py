@@ -38,7 +38,6 @@ def reach_prefect(log_folder: Path) -> None:
     if url:
         _check_server(url)
         return
-    progress.note("Starting Prefect's temporary server.")
     log = log_folder / "prefect-server.log"
     password = os.environ.get("PREFECT_SERVER_API_AUTH_STRING") or new_password()
     settings: dict[Any, Any] = _server_settings(password)

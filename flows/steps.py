@@ -21,7 +21,7 @@ from mathtag.tasks.ingest.repair import repaired
 from mathtag.tasks.labeling import history, shards
 from mathtag.tasks.second_opinion import asking
 from mathtag.tasks.taxonomy.store import update_taxonomy
-from mathtag.tasks.training import choice, models, promotion
+from mathtag.tasks.training import choice, corrections, models, promotion
 from mathtag.warehouse import retention
 
 
@@ -66,6 +66,7 @@ assign_splits = as_step(splits.assign_splits, "assign splits")
 build_corpora = as_step(build.build_corpora, "build corpora")
 train_model = as_step(models.train_for_project, "train model")
 judge_model = as_step(promotion.judge, "compare models")
+learn_decisions = as_step(corrections.with_corrections, "learn from decisions")
 find_model = as_step(choice.project_model, "find or make the distilled model")
 plan_labeling = as_step(shards.plan_labeling, "find unlabeled texts")
 label_shard = as_step(shards.label_shard, "label shard")

@@ -42,6 +42,11 @@ def teacher_of(model_id: str) -> str | None:
     return model_id.rpartition("-fast-")[0] or None
 
 
+def base_id(card: dict[str, Any]) -> str:
+    """The id of the trained model that this one is, or has been corrected or distilled from."""
+    return card.get("base_id") or card.get("teacher_id") or card["model_id"]
+
+
 def distilled_from(full: Path, asks_full_model: bool) -> list[Path]:
     """The folders of the models that were distilled from the one in the folder `full`."""
     return sorted(full.parent.glob(distilled_id(glob.escape(full.name), asks_full_model, "??????") + "/"))

@@ -27,6 +27,11 @@ def readme(card: dict[str, Any], framework: Framework) -> str:
     ]
     if recipe["tapt_sees_held_out"] and recipe["tapt_steps"]:
         paragraphs.append("As in the paper, TAPT read the validation and test texts too, though not their labels.")
+    if card.get("corrections"):
+        paragraphs.append(
+            f"It is model {card['base_id']} with a memory of {card['corrections']:,} reviewers' decisions, "
+            "as vectors and not as text."
+        )
     if "teacher_id" in card:
         paragraphs.append(f"Distilled from the full model {card['teacher_id']}, whose card says what it learned from.")
     else:

@@ -46,7 +46,8 @@ class Classifier:
     together: Together = field(default_factory=list)
     # The next three read the linear model's features.
     letters: Letters | None = None
-    memory: Memory | None = None
+    # By their names in a blend: "memory" of the rows that a user's framework was trained on, "corrections" of reviews.
+    memories: dict[str, Memory] = field(default_factory=dict)
     bridge: Bridge | None = None
     # For a user's framework, the linear model is still Common Core's. A standard scores by its statement's terms.
     is_borrowed: bool = False
@@ -60,8 +61,9 @@ class Classifier:
             scores["linear"] = (self.linear.features(texts) @ self._statement_terms).toarray()
         elif self.linear:
             scores["linear"] = self.linear.scores(texts)
-        if self.linear and self.memory:
-            scores["memory"] += self.memory.wording_scores(self.linear.features(texts))
+        for name, memory in self.memories.items():
+            assert self.linear
+            scores[name] += memory.wording_scores(self.linear.features(texts))
         if self.prior:
             scores["prior"] = np.array([self.prior], np.float32)
         return scores
@@ -73,9 +75,7 @@ class Classifier:
             scores["neighbors"] = self.neighbors.scores(vectors)
         if self.linear and self.bridge:
             scores["bridge"] = self.bridge.scores(texts, vectors, self.linear)
-        if self.memory:
-            scores["memory"] = self.memory.meaning_scores(vectors)
-        return scores
+        return scores | {name: memory.meaning_scores(vectors) for name, memory in self.memories.items()}
 
     @cached_property
     def _statement_terms(self) -> sparse.csr_array:
@@ -101,14 +101,20 @@ class Classifier:
         self.save_without_encoder(folder)
 
     def save_without_encoder(self, folder: Path) -> None:
-        optional = {name: getattr(self, name) for name in ("linear", "letters", "memory", "bridge")}
-        for part in filter(None, [self.head, *optional.values()]):
+        for part in filter(None, [self.head, self.linear, self.letters, self.bridge]):
             part.save(folder)
+        for name, memory in self.memories.items():
+            memory.save(folder, name)
+        self.save_layout(folder)
+
+    def save_layout(self, folder: Path) -> None:
         layout = {
             "static": isinstance(self.encoder, StaticEncoder),
             **self.encoder.reading._asdict(),
             "cosine": self.head.cosine,
-            **{name: part is not None for name, part in optional.items()},
+            **{name: getattr(self, name) is not None for name in ("linear", "letters", "bridge")},
+            "neighbors": self.neighbors is not None,
+            "memories": list(self.memories),
             "is_borrowed": self.is_borrowed,
             "blends": {kind: blend._asdict() for kind, blend in self.blends.items()},
             "confidences": {kind: confidence._asdict() for kind, confidence in self.confidences.items()},
@@ -138,7 +144,7 @@ class Classifier:
             {kind: Confidence(**weights) for kind, weights in confidences.items()},
             layout.get("together", []),
             Letters.load(folder, framework) if layout.get("letters") else None,
-            Memory.load(folder) if layout.get("memory") else None,
+            {name: Memory.load(folder, name) for name in layout.get("memories", [])},
             Bridge.load(folder) if layout.get("bridge") else None,
             layout.get("is_borrowed", False),
         )

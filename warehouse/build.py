@@ -38,10 +38,10 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
         models = [(manifest.model_of(source.profile), manifest.labeler_version)]
         if isinstance(source, Archive):
             models = [(part.model_id, part.labeler_version) for part in source.parts]
-        labels = [source.items, *models]
+        labels = [source.items, *models, manifest.decisions.get(source.name)]
         judged = (labels, label.target_precision, label.review_below)
         opinions = manifest.opinions_of([source]), manifest.distrusted_kinds
-        counted = (judged, manifest.decisions.get(source.name), opinions, manifest.taxonomy)
+        counted = (judged, opinions, manifest.taxonomy)
         by_table = {
             "items": source.items,
             "rejects": source.rejects,

@@ -159,6 +159,9 @@ class Comparison(Stored):
     rows: int
     current: float | None
     new: float | None
+    gained: int = 0
+    lost: int = 0
+    """The templates on which only the new model is right, and only the current one."""
 
 
 class Training(Stored):

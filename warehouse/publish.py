@@ -14,6 +14,7 @@ from mathtag.core import progress
 from mathtag.core.errors import AuditError, FileInUse
 from mathtag.core.files import digest, remove, scratch, sync_and_rename
 from mathtag.core.version import VERSION
+from mathtag.core.words import counted
 from mathtag.warehouse import runs
 from mathtag.warehouse.build import build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch, literal
@@ -159,7 +160,7 @@ def audit(connection: Connection, passed: Collection[str] = ()) -> None:
         if bad:
             count = bad[0].pop("bad_rows")
             example = ", ".join(f"{column} = {value!r}" for column, value in bad[0].items())
-            failures.append(f"The audit {name} found {count:,} bad row(s), such as {example}.")
+            failures.append(f"The audit {name} found {counted(count, 'bad row')}, such as {example}.")
     if failures:
         remedy = (
             "Nothing was published. If files in the lake were changed by hand, restore them; "

@@ -69,13 +69,17 @@ def open_current(project: Project, manifest: Manifest | None = None) -> Iterator
     It spills to the temporary folder, since its user may not be allowed to write to the project.
     """
     with open_warehouse(project) as connection, TemporaryDirectory(prefix="mathtag-") as spill:
-        [info] = fetch(connection, "select format_version, run_id from warehouse_info")
-        if manifest and manifest.run_id != info["run_id"]:
-            raise InputError(f"{project.warehouse} is from before the last run. `mathtag rebuild` renews it.")
-        upgrade_connection(connection, info["format_version"])
+        if manifest:
+            check_is_current(connection, project, manifest)
+        upgrade_connection(connection, fetch(connection, "from warehouse_info")[0]["format_version"])
         connection.execute("set temp_directory = ?", [spill])
         connection.execute("set memory_limit = ?", [READING_MEMORY])
         yield connection
+
+
+def check_is_current(connection: Connection, project: Project, manifest: Manifest) -> None:
+    if manifest.run_id != fetch(connection, "select run_id from warehouse_info")[0]["run_id"]:
+        raise InputError(f"{project.warehouse} is from before the last run. `mathtag rebuild` renews it.")
 
 
 def inventory(connection: Connection, with_hashes: bool = True, with_macros: bool = True) -> dict[str, str]:

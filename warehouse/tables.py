@@ -61,9 +61,12 @@ VIEWS = (
     "item_standards",
     "standard_coverage",
     "label_changes",
+    "recent_changes",
+    "unit_summary",
     "review_queue",
     "held_out_items",
     "source_quality",
+    "grade_quality",
     "standard_quality",
     "second_opinion_quality",
 )
@@ -101,13 +104,21 @@ def narrow_to_part(connection: Connection, lake: Lake, archive: Archive, part: P
 
 
 def expose_candidates(connection: Connection, prefix: str) -> None:
-    """Create the view `<prefix>_candidates`: the rows of `_items` with their `_predictions`, in their units."""
-    connection.execute(sql.read("lake/predicted").format(prefix=prefix))
+    """Create the view `<prefix>_candidates`: the `_items` with their `_predictions`, by their units and `_decisions`.
+
+    A rule that would change nothing is left out, since every query on the view would have to plan it.
+    """
+    has_decisions = fetch(connection, f"select item_id from {prefix}_decisions limit 1")
+    connection.execute(sql.read("lake/decided" if has_decisions else "lake/predicted").format(prefix=prefix))
     if fetch(connection, f"select unit from {prefix}_items where unit is not null limit 1"):
         connection.execute(sql.read("lake/units"))
         connection.execute(sql.read("lake/candidates").format(prefix=prefix))
-    else:  # the rule for units would change nothing, and every query on the view would have to plan it
-        connection.execute(f"create or replace temp view {prefix}_candidates as from {prefix}_predicted")
+    else:
+        connection.execute(f"create or replace temp view {prefix}_in_units as from {prefix}_predicted")
+    if has_decisions:
+        connection.execute(sql.read("lake/variants").format(prefix=prefix))
+    else:
+        connection.execute(f"create or replace temp view {prefix}_candidates as from {prefix}_in_units")
 
 
 def expose_labels(connection: Connection) -> None:

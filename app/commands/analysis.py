@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mathtag.commands.flags import FORMATS, Commands, Common, KeptColumns, Out, Sources
+from mathtag.commands.flags import FORMATS, Commands, Common, KeptColumns, Narrowing, Out, Since, Sources
 from mathtag.core.errors import InputError
 from mathtag.tasks.reporting.export import Extras, export_labels
 from mathtag.tasks.reporting.query import examples, query_result, write_result
@@ -18,11 +18,13 @@ app = Commands()
 @app.command()
 def query(
     common: Common,
+    narrowing: Narrowing,
     sql: Annotated[
         str | None, Argument(metavar="SQL|NAME", help='Such as "from labeled_items limit 5", or gaps.')
     ] = None,
     param: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="The value of a $NAME; may repeat.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help=f"Write all rows to a {FORMATS} file.")] = None,
+    since: Since = None,
     listing: Annotated[bool, Option("--list", help="Show the example queries.")] = False,
 ) -> None:
     if listing:
@@ -35,10 +37,10 @@ def query(
             raise InputError(f'--param is "{assignment}". Write it as NAME=VALUE, such as code=5.NF.A.1.')
     values = dict(assignment.split("=", 1) for assignment in param or [])
     if out:
-        common.show(write_result(common.project(), sql, values, out), views.written)
+        common.show(write_result(common.project(), sql, values, narrowing.scope(since), out), views.written)
         return
     print_rows = print_json if common.as_json else print_table
-    with query_result(common.project(), sql, values) as result:
+    with query_result(common.project(), sql, values, narrowing.scope(since)) as result:
         print_rows(result)
 
 

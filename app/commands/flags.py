@@ -16,6 +16,7 @@ from mathtag.core.project import Project
 from mathtag.core.read_settings import source_from_flags
 from mathtag.core.settings import Source
 from mathtag.shell import Debug, as_json
+from mathtag.tasks.scope import Scope
 
 FORMATS = ".csv, .tsv, .xlsx, .json, .jsonl or .parquet"
 
@@ -24,6 +25,7 @@ SheetOut = Annotated[Path, Option(metavar="FILE", help="An .xlsx or a .csv file.
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 Sources = Annotated[list[str] | None, Option("--source", metavar="NAME", help="Only this source; may repeat.")]
 KeptColumns = Annotated[list[str] | None, Option(metavar="NAME", help="A column of yours to carry over; may repeat.")]
+Since = Annotated[str | None, Option(metavar="DATE|RUN", help="Show the changes after this date or run.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Count the work, and change nothing.")]
 Dask = Annotated[str | None, Option(metavar="ADDRESS|local", help="Clean and label on a Dask cluster.")]
 Grade = Annotated[str | None, Option(metavar="K|1-12|HS", help="A hint: the grade or course that the content is for.")]
@@ -59,6 +61,18 @@ class Common:
         self.show(result, view)
         if result["unusable"] and not (result["imported"] or result["unchanged"]):
             raise typer.Exit(InputError.exit_code)
+
+
+@dataclass
+class Narrowing:
+    """The flags that narrow a command to some of the items."""
+
+    grades: Annotated[list[str] | None, Option("--grade", metavar="G", help="Only this grade; may repeat.")] = None
+    sources: Sources = None
+    units: Annotated[list[str] | None, Option("--unit", metavar="NAME", help="Only this unit; may repeat.")] = None
+
+    def scope(self, since: str | None = None) -> Scope:
+        return Scope(self.grades or (), self.sources or (), self.units or (), since)
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import mathtag
 from mathtag.commands.flags import Commands, Common, Dask, DryRun
-from mathtag.core.errors import SOURCE_FAILED
+from mathtag.core.errors import SOURCE_FAILED, InputError
 from mathtag.core.project import Project
 from mathtag.tasks.checks import checked_run
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
@@ -64,10 +64,16 @@ def ingest(common: Common, accept: Accept = None) -> None:
 def train(
     common: Common,
     promote: Annotated[bool, Option("--promote", help="Use the new model without comparing it.")] = False,
+    keep_current: Annotated[
+        bool, Option("--keep-current", help="Do not use the new model yet, so that `models diff` can come first.")
+    ] = False,
     accept: Accept = None,
 ) -> None:
+    if promote and keep_current:
+        raise InputError("--promote uses the new model, and --keep-current does not. Leave one out.")
     root = prepare(common.project(), "train", accept or ())
-    _show_run(common, mathtag.flows.nightly(root, accept=accept or (), retrain=True, promote=promote), views.status)
+    summary = mathtag.flows.nightly(root, accept=accept or (), retrain=True, promote=promote, keep_current=keep_current)
+    _show_run(common, summary, views.status)
 
 
 def prepare(project: Project, command: str, accept: Sequence[str] = ()) -> Path:

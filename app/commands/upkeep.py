@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import mathtag
-from mathtag.commands.flags import Commands, Common, Profile
+from mathtag.commands.flags import Commands, Common, Narrowing, Profile
+from mathtag.tasks.evaluation.trial import model_differences
 from mathtag.tasks.reporting.listings import model_listing, source_listing
 from mathtag.tasks.reporting.summary import project_summary
 from mathtag.tasks.training.handover import export_model
@@ -66,6 +67,17 @@ def _switch(common: Common, command: Literal["promote", "rollback"], model_id: s
         with_chosen_model(lake, manifest, command, model_id)  # refuses a wrong id before the wait for a Prefect server
         mathtag.flows.server.reach_prefect(lake.root)
     common.show(mathtag.flows.pipeline.switch_model(lake.project.root, command, model_id), run_views.status)
+
+
+@models.command()
+def diff(
+    common: Common,
+    narrowing: Narrowing,
+    model_id: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the latest other one.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write every label that would move.")] = None,
+) -> None:
+    """Show which labels would move under another model. Nothing is published."""
+    common.show(model_differences(common.project(), model_id, narrowing.scope(), out), views.differences)
 
 
 @models.command("export")

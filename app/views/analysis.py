@@ -13,16 +13,16 @@ def examples(listing: Result) -> None:
 
 
 def written(result: Result) -> None:
-    say("Wrote {rows} rows to {out}.", result)
+    say("Wrote {rows:row} to {out}.", result)
 
 
 def exported(result: Result) -> None:
     if result["since"]:
-        say("Wrote {out}: {added} items added, {changed} changed and {removed} removed.", result)
+        say("Wrote {out}: {added:item} added, {changed} changed and {removed} removed.", result)
         for name in result["whole_sources"]:
             say(f'"{name}" is new, or an archive that has grown or been relabeled, so all its items count as added.')
     else:
-        say("Wrote {added} items to {out}.", result)
+        say("Wrote {added:item} to {out}.", result)
     say("For the changes after this: mathtag export --since {run_id}", result)
 
 
@@ -35,8 +35,8 @@ def sheet(result: Result) -> None:
         say("There is nothing to review, so no file was written.")
         return
     order = f"drawn at random (seed {result['seed']})" if result["sample"] else "the most useful first"
-    say(f"Wrote {result['rows']:,} items to {result['out']}, {order}.")
-    say("In the decision column, write 1, 2 or 3 for a candidate, a code, several with semicolons, or none.")
+    say("Wrote {rows:item} to {out}, " + f"{order}.", result)
+    say("In the decision column, pick a suggested standard, or type a code, several with semicolons, or none.")
     if result["sample"]:
         say("Go through them in order. Skip an item only if you agree with its earlier_review.")
     say(f"Then: mathtag review import {shlex.quote(result['out'])}")
@@ -47,16 +47,22 @@ def unusable_rows(rows: list[Result]) -> None:
         say("  {location}: {reason}", row)
     if rows:
         more = " --json lists them all." if len(rows) > MAX_UNUSABLE_SHOWN else ""
-        say(f"Correct those rows, and import the same file again.{more}")
+        say(f"Those rows were left out. Correct them, and import the same file again.{more}")
 
 
 def imported(result: Result) -> None:
-    counts = "{imported} new decisions, {unchanged} already there, {blank} left empty"
-    say(f"Read {result['rows']:,} rows: {counts}, {len(result['unusable']):,} unusable.", result)
-    unusable_rows(result["unusable"])
+    counts = "{imported:new decision}, {unchanged} already there, {blank} left empty"
+    say(f"Read {{rows:row}}: {counts}, {len(result['unusable']):,} unusable.", result)
+    if result["imported"]:
+        say("The tables now have the {imported:new decision}, which changed {corrected:label}.", result)
+        if result["related"]:
+            say("In the same units and templates, {related:more label} changed.", result)
+        say("The next `mathtag run` learns from the decisions, except for a random sample's.")
+    else:
+        say("Nothing was changed.")
     if result["not_counting"]:
-        say("{not_counting} are about a text that has since changed or gone. They are kept, but do not count.", result)
+        say("Kept, but not counted, since the text has changed or gone: {not_counting:decision}.", result)
         say("`mathtag review export` offers the new texts first.")
-    say("They are in the tables now." if result["imported"] else "Nothing was changed.")
+    unusable_rows(result["unusable"])
     accuracy = ("Acc@1 (95% interval)", "{acc_at_1:.0%} ({low:.0%}-{high:.0%})"), ("Acc@3", "{acc_at_3:.0%}")
     table(result["sample_accuracy"], "source", ("rows", "{held_out}"), *accuracy, title="Accuracy on random samples")

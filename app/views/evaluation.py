@@ -1,19 +1,22 @@
 """The output of `evaluate`: accuracy, calibration and the model's mistakes."""
 
+from mathtag.model.card_text import tapt_sentence
 from mathtag.views import second_opinions
 from mathtag.views.terminal import Result, say, table
 
 
 def full(result: Result, top: int) -> None:
     if result["model_id"]:
-        say("Model {model_id}", result)
-        accuracy(result)
+        say("Model {model_id}" + (", on {scope}" if result["scope"] else ""), result)
+        _accuracy(result)
         if result["evaluations"]:
+            _by_grade(result)
             _near_misses(result)
             _sets(result)
             _calibration(result)
             _mistakes(result, top)
         second_opinions.quality(result["second_opinions"])
+        _training(result)
     elif not result["answers"]:
         say("No answer has a mark to compare its scores with. Add a column mark to the source.")
     if result["answers"]:
@@ -22,22 +25,30 @@ def full(result: Result, top: int) -> None:
         say("Each marked answer's learned_score comes from a model that did not see its mark.")
 
 
-def accuracy(result: Result) -> None:
+def _accuracy(result: Result) -> None:
     kinds = _metrics_by_kind(result)
     if not kinds:
         say("Accuracy is not measured: no item in the {split} split has a reference label.", result)
         say("To measure it, review a random sample: mathtag review export --sample 100")
         return
     _accuracy_table(f"{result['split']} split", kinds, "acc_at_1", "acc_at_3")
+    say("Acc@1 is how often the first label is right, and Acc@3 how often one of the first three is.")
     overall = kinds[-1]
     if overall["overlap"]["value"]:
         say("{overlap[value]:.1%} of these rows repeat a text that the model trained on, or a variant of one.", overall)
         _accuracy_table("without them", kinds, "acc_at_1_without_overlap", "acc_at_3_without_overlap")
     if "misses_recovered" in overall:
         texstr = f"TEXSTR (alpha {result['alpha']}, over {result['threshold']})"
-        say(texstr + " finds {value:.0%} of the {n} misses near their reference.", overall["misses_recovered"])
+        near = " scores how close two standards are. It finds {value:.0%} of {n:miss/misses} near the reference."
+        say(texstr + near, overall["misses_recovered"])
         chance = overall["misses_recovered_by_chance"]
         say("A random wrong label is that near {value:.0%} of the time. This is not accuracy.", chance)
+
+
+def _by_grade(result: Result) -> None:
+    rows = [row | {"first": _with_interval(row | {"value": row["acc_at_1"]})} for row in result["grades"]]
+    shares = ("Acc@1 (95% interval)", "{first}"), ("Acc@3", "{acc_at_3:.1%}"), ("accepted", "{accepted:.1%}")
+    table(rows, "grade", "rows", *shares, title="By grade")
 
 
 def _metrics_by_kind(result: Result) -> list[Result]:
@@ -68,24 +79,49 @@ def review_rule(result: Result) -> str:
     return f"probability below {result['review_below']}"
 
 
-def calibration_notes(result: Result) -> None:
-    borrowed = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["calibrated_on"] == "starter")
-    if borrowed:
-        say(f"Too few labeled {borrowed} to calibrate on: the starter model's calibration stands in.")
-    never_sure = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["review_below"] == 1)
-    if result.get("own_framework") and result["target_precision"]:
-        _own_framework_notes(result)
-    elif never_sure and result["target_precision"]:
-        say(f"The model cannot show this precision on {never_sure} without a grade, so all of those need review.")
+def acceptance(result: Result) -> str:
+    if result["target_precision"]:
+        return f"Labels are accepted so that at least {100 * result['target_precision']:g}% of those should be right."
+    return f"A label is accepted if its probability is at least {result['review_below']}."
+
+
+def why_none_is_accepted(result: Result) -> None:
+    if not result["target_precision"]:
+        return
+    without_grade = [f"{row['kind']}s" for row in result["calibration"] if row["review_below"] == 1]
+    at_all = [
+        f"{row['kind']}s"
+        for row in result["calibration"]
+        if min(row["review_below"], row["review_below_with_grade"]) == 1
+    ]
+    if at_all and result["own_framework"]:
+        say(
+            f"No {' or '.join(at_all)} are accepted: too few labeled ones show how often this framework's labels are right."
+        )
+        say("A project learns that when it trains on reference labels or reviews. Or set label.review_below.")
+    elif without_grade:
+        say(
+            f"The model cannot show this precision on {' or '.join(without_grade)} without a grade, so those need review."
+        )
         say("Give their grades, lower the target, or train on more labeled rows.")
 
 
-def _own_framework_notes(result: Result) -> None:
-    thresholds = ((row["kind"], row["review_below"], row["review_below_with_grade"]) for row in result["calibration"])
-    never_sure = " and ".join(f"{kind}s" for kind, *below in thresholds if min(below) == 1)
-    if never_sure:
-        say(f"All {never_sure} need review: too few labeled ones show how often this framework's labels are right.")
-        say("A project learns that from reference labels and reviews. Or set label.review_below.")
+def _calibration_notes(result: Result) -> None:
+    borrowed = " or ".join(f"{row['kind']}s" for row in result["calibration"] if row["calibrated_on"] == "starter")
+    if borrowed:
+        say(f"Too few labeled {borrowed} to calibrate on: the starter model's calibration stands in.")
+    why_none_is_accepted(result)
+
+
+def _training(result: Result) -> None:
+    table(result["corpora"], "corpus", "labels", "texts", "tokens", "train", "validation", "test", title="Corpora")
+    if result["corpora"]:
+        say(
+            "These are the texts that training could read: descriptions (d), titles (t), problems (p) and their unions."
+        )
+    for tapt in result["tapt"]:
+        say(tapt_sentence(tapt))
+        say("That is how often the encoder guesses a hidden word of your texts. It is no accuracy of labels.")
 
 
 def _sets(result: Result) -> None:
@@ -133,7 +169,7 @@ def _calibration(result: Result) -> None:
         ("calibration error", "{ece[value]:.3f}"),
         title=f"Accepted without review ({review_rule(result)})",
     )
-    calibration_notes(result)
+    _calibration_notes(result)
     shares = ("expected right", "{probability:.1%}"), ("right", "{accuracy:.1%}")
     table(result["reliability"], ("probability", "{low:.1f}-{high:.1f}"), "rows", *shares, title="Calibration")
     shares = ("accepted", "{coverage:.1%}"), ("right of those", "{precision:.1%}")

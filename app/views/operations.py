@@ -16,12 +16,14 @@ def run_plan(plan: Result) -> None:
         say(f'Source "{name}" is counted as last fetched, since asking YouTube would spend quota.')
     if plan["reason_to_train"]:
         say("The run would train a model ({reason_to_train}).", plan)
+    if plan["decisions_to_learn"]:
+        say("It would learn from {decisions_to_learn:new decision}, and so label every text again.", plan)
     if plan["makes_student"]:
         say("It would make the fast profile's distilled model.")
     if_promoted = ", or {texts_if_promoted} with a new model" if plan["texts_if_promoted"] else ""
-    say("It would label {texts_to_label} texts" + if_promoted + ".", plan)
+    say("It would label {texts_to_label:text}" + if_promoted + ".", plan)
     if plan["answers_to_score"]:
-        say("It would score {answers_to_score} answers.", plan)
+        say("It would score {answers_to_score:answer}.", plan)
     second_opinions.plan(plan["second_opinion"])
     say("Nothing was changed.")
 
@@ -29,10 +31,10 @@ def run_plan(plan: Result) -> None:
 def backfill_plan(plan: Result) -> None:
     unusable = f", {plan['unusable']:,} of them unusable" if plan.get("unusable") else ""
     resumes = " It would go on where it stopped." if plan.get("resumes") else ""
-    say(f'{plan["rows_read"]:,} rows for "{plan["source"]}"{unusable}.{resumes}')
+    say('{rows_read:row} for "{source}"' + f"{unusable}.{resumes}", plan)
     new_model = "the fast profile's distilled model" if plan["profile"] == "fast" else "the starter model"
     model = f"model {plan['model_id']}" if plan["model_id"] else new_model
-    say(f"It would label {plan['texts_to_label']:,} texts with {model}.")
+    say("It would label {texts_to_label:text} with " + f"{model}.", plan)
     second_opinions.plan(plan["second_opinion"])
     say("Nothing was changed.")
 
@@ -47,12 +49,12 @@ def backfilled(result: Result) -> None:
         second_opinions.asked(result["second_opinion"])
         return
     if "backfill_id" in result:
-        counts = "{rows_read} rows: {items} new items, {repeats} repeats and {rejects} rejects."
+        counts = "{rows_read:row}: {items:new item}, {repeats:repeat} and {rejects:reject}."
         say('Backfill {backfill_id} into "{source}" read ' + counts, result)
-    say("Labeled {texts_labeled} texts with model {model_id}, and published.", result)
+    say("Labeled {texts_labeled:text} with model {model_id}, and published.", result)
     second_opinions.asked(result["second_opinion"])
     if result.get("clashing_ids"):
-        say("{clashing_ids} row(s) have an id that another text has, and are in the rejects table.", result)
+        say("The rejects table has {clashing_ids:row} with an id that another text has.", result)
         say('For example, "{id:.220}" at {location} ({reason}).', result["first_clash"])
     if "backfill_id" in result:
         say("To take it out again: mathtag backfill --undo {backfill_id}", result)
@@ -60,16 +62,23 @@ def backfilled(result: Result) -> None:
 
 def undone(result: Result) -> None:
     if result["was_published"]:
-        say('Removed the {rows_read} rows of backfill {backfill_id} from "{source}".', result)
+        say('Removed the {rows_read:row} of backfill {backfill_id} from "{source}".', result)
     else:
         say('Discarded the unfinished backfill {backfill_id} into "{source}".', result)
 
 
+def differences(result: Result) -> None:
+    say("Model {model_id} would change {moved} of the {items:predicted label} of model {current_id}.", result)
+    codes = ("now", "{old_code} {old_probability:.0%}"), ("would be", "{code} {probability:.0%}")
+    table(result["farthest"], ("item", "{source} {item_id:.40}"), *codes, ("text", "{text:.70}"), title="The farthest")
+    if result["moved"]:
+        say("\nAll of them are in {out}." if result["out"] else "\n--out FILE writes them all.", result)
+    say("Nothing was changed. To use it: mathtag models promote {model_id}", result)
+
+
 def exported_model(result: Result) -> None:
     say(f"Wrote model {result['model_id']} to {result['out']} ({result['bytes'] / 1e6:,.0f} MB).")
-    say(
-        f"It needs no project or connection: mathtag label FILE --model {shlex.quote(result['out'])} --out labels.csv"
-    )
+    say(f"It needs no project or connection: mathtag label FILE --model {shlex.quote(result['out'])} --out labels.csv")
 
 
 def hold(summary: Result) -> None:
@@ -82,6 +91,7 @@ def training(attempt: Result) -> None:
     outcome = "not promoted" if attempt["outcome"] == "undecided" else attempt["outcome"]
     say("Training of {at} UTC ({reason}): " + f"{subject} {outcome}." + " {message}", attempt)
     if attempt["outcome"] in ("undecided", "rejected"):
+        say("  To see what it would change: mathtag models diff {model_id}", attempt)
         say("  To use it anyway: mathtag models promote {model_id}", attempt)
 
 
@@ -90,7 +100,8 @@ def models(listing: Result) -> None:
         say("No model yet. `mathtag run` trains one.")
         return
     trained = ("trained (UTC)", "{created_at}"), "preset", ("labeled items", "{labeled_rows}")
-    table(listing["models"], ("model", "{model_id}"), "standing", *trained)
+    measured = ("decisions", "{corrections}"), ("first label right", "{acc_at_1:.1%}"), ("of rows", "{measured_rows}")
+    table(listing["models"], ("model", "{model_id}"), "standing", *trained, *measured)
     for attempt in listing["trainings"][-3:]:
         training(attempt)
     hold(listing)
@@ -108,13 +119,13 @@ def sources(listing: Result) -> None:
 
 
 def dropped(result: Result) -> None:
-    say('Removed the {items} items of "{source}" from the tables.', result)
+    say('Removed the {items:item} of "{source}" from the tables.', result)
     if result["must_train"]:
         say("The model has learned from them, so it labels nothing more. `mathtag run` trains a new one.")
 
 
 def renamed(result: Result) -> None:
-    say('"{former_name}" is now "{source}", with {items} items.', result)
+    say('"{former_name}" is now "{source}", with {items:item}.', result)
 
 
 def serving(facts: dict[str, Any]) -> None:

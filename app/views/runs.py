@@ -4,9 +4,9 @@ import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mathtag.model.card_text import tapt_sentence
+from mathtag.core.words import counted
 from mathtag.views import second_opinions
-from mathtag.views.evaluation import accuracy, calibration_notes, review_rule
+from mathtag.views.evaluation import acceptance, why_none_is_accepted
 from mathtag.views.operations import hold, training
 from mathtag.views.terminal import Result, fill, say, table
 
@@ -29,23 +29,41 @@ def init(folder: Path) -> None:
     say(f"  mathtag run --project {shlex.quote(str(folder))}")
 
 
-def status(summary: Result) -> None:
-    if summary["warehouse"]:
-        _content(summary)
-        _labels(summary)
-        say("Warehouse: {warehouse} (run {run_id})", summary)
-    else:
+def status(summary: Result, with_accuracy: bool = True) -> None:
+    """What came in, what changed, how much is accepted, and what to do next."""
+    if not summary["warehouse"]:
         say("{project} has no warehouse yet. `mathtag run` builds one, and `rebuild` restores a deleted one.", summary)
+        _last_run(summary)
+        _troubles(summary)
+        return
+    _content(summary)
+    say()
+    _last_run(summary)
+    if summary["model"]:
+        _model(summary)
+        _accepted(summary, with_accuracy)
+    elif any(source["type"] != "answers" for source in summary["sources"]) or not summary["sources"]:
+        say("No model yet. `mathtag run` trains one and labels the items.")
+    say("Warehouse: {warehouse} (run {run_id})", summary)
+    for delivery in summary["destinations"]:
+        if not delivery["error"]:
+            say('Table "{table}" in {database}: {inserted:row} added, {updated} changed, {deleted} removed.', delivery)
+    _troubles(summary)
+    if summary["model"] and with_accuracy:
+        _next_steps(summary)
+
+
+def _last_run(summary: Result) -> None:
     run = summary["last_run"] or {}
     if run.get("error"):
         say("The last run, at {started_at} UTC, ended as {outcome}: {error}", run)
     elif run.get("outcome") == "running":
         say("`mathtag {command}` has been running since {started_at} UTC.", run)
     elif run.get("labels_changed") is not None:
-        say("The last run added {items_added} items, removed {items_removed}, changed {labels_changed} labels.", run)
-    for delivery in summary["destinations"]:
-        if not delivery["error"]:
-            say('Table "{table}" in {database}: {inserted} rows added, {updated} changed, {deleted} removed.', delivery)
+        say("The last run added {items_added:item}, removed {items_removed} and changed {labels_changed:label}.", run)
+
+
+def _troubles(summary: Result) -> None:
     for alert in summary["alerts"]:
         if alert["event"].startswith(("source_stale", "second_opinion", "destination")):
             say(alert["message"])
@@ -54,51 +72,62 @@ def status(summary: Result) -> None:
             say('Backfill {backfill_id} into "{source}" is unfinished. Repeat its command to resume it.', backfill)
 
 
-def _labels(summary: Result) -> None:
-    say()
-    sources = [source for source in summary["sources"] if source["type"] != "answers"]
-    if not summary["model"]:
-        if sources or not summary["sources"]:
-            say("No model yet. `mathtag run` trains one and labels the items.")
-        return
-    _model(summary)
-    say()
-    nightly = [source for source in sources if not source.get("is_archive")]
-    fast = [f'"{source["source"]}"' for source in nightly if source.get("profile") == "fast"]
-    if not fast or len(fast) < len(nightly):
-        accuracy(summary | {"split": "test"})
-    if fast:
-        say(f"The distilled model {summary['student_id']} labels {', '.join(fast)} (the fast profile).")
-        accuracy(summary | {"split": "test", "evaluations": summary["student_evaluations"]})
-    items = sum(source["items"] for source in sources)
-    say(f"\n{summary['needs_review']:,} of {items:,} items need review ({review_rule(summary)}).")
-    second_opinions.asked(summary["second_opinion"])
-    calibration_notes(summary)
-
-
 def _model(summary: Result) -> None:
-    recipe = summary["model"]["recipe"]
-    classifiers = summary["model"]["classifiers"].values()
-    labeled = sum(classifier["examples"]["user"] for classifier in classifiers)
-    weak = sum(classifier["examples"]["weak"] for classifier in classifiers)
-    data = f"{labeled:,} of your labeled items" if labeled else "the built-in data"
-    others = f" and {weak:,} items labeled by a search or a second opinion" if weak else ""
-    say(f"Model {summary['model_id']}: {recipe['preset']} preset, trained on {data}{others}.")
-    for classifier in classifiers:
-        if classifier["tapt"]:
-            say(tapt_sentence(classifier["tapt"]))
-    if recipe["tapt_sees_held_out"] and recipe["tapt_steps"]:
-        say("As in the paper, TAPT read the test texts too.")
+    card = summary["model"]
+    counts = {
+        "labeled item": sum(classifier["examples"]["user"] for classifier in card["classifiers"].values()),
+        "search result or second opinion/search results and second opinions": sum(
+            classifier["examples"]["weak"] for classifier in card["classifiers"].values()
+        ),
+        "reviewer's decision/reviewers' decisions": card.get("corrections", 0),
+    }
+    own = [counted(count, noun) for noun, count in counts.items() if count]
+    say(f"Model {summary['model_id']} has learned from {' and '.join(own) or 'the built-in data alone'}.")
+    if summary["changed_by_decisions"] is not None:
+        say("Learning from the decisions changed the labels of {changed_by_decisions:other item}.", summary)
+    fast = [source for source in summary["sources"] if source.get("profile") == "fast" and not source.get("is_archive")]
+    if fast:
+        names = ", ".join(f'"{source["source"]}"' for source in fast)
+        say(f"Its small, fast copy {summary['student_id']} labels {names}.")
     attempt = summary["training"]
     if attempt and (attempt["comparison"] or attempt["outcome"] != "promoted"):
         training(attempt)
     hold(summary)
+
+
+def _accepted(summary: Result, with_accuracy: bool) -> None:
+    items = sum(source["items"] for source in summary["sources"] if source["type"] != "answers")
+    counts = {"items": items, "accepted": items - summary["needs_review"], "open": summary["needs_review"]}
+    counts["share"] = counts["accepted"] / max(1, items)
+    say("Accepted or reviewed: {accepted} of {items:item} ({share:.0%}). Still to review: {open}.", counts)
+    say(acceptance(summary))
+    second_opinions.asked(summary["second_opinion"])
+    if summary["needs_review"]:
+        why_none_is_accepted(summary)
+    for model, evaluations in (("model", summary["evaluations"]), ("fast copy", summary["student_evaluations"])):
+        for row in evaluations:
+            if with_accuracy and (row["kind"], row["metric"]) == ("all", "acc_at_1"):
+                measured = "On {n:labeled item} that it has not learned, the " + model + "'s first label is right"
+                say(measured + " {value:.0%} of the time (likely {low:.0%} to {high:.0%}).", row)
+
+
+def _next_steps(summary: Result) -> None:
+    steps = [("report", "see the coverage and the changes")]
+    if summary["needs_review"]:
+        steps.append(("review export", "get a workbook of the labels most worth checking"))
+    if summary["evaluations"] or summary["student_evaluations"]:
+        steps.append(("evaluate", "see where the model goes wrong"))
+    else:
+        steps.append(("review export --sample 100", "measure the accuracy, which is not known yet"))
     if summary["unlearned_labels"]:
-        say("{unlearned_labels} more labeled items have come since. `mathtag train` learns from them.", summary)
+        steps.append(("train", f"train on the {counted(summary['unlearned_labels'], 'new labeled item')}"))
+    say("\nNext:", bold=True)
+    for command, purpose in steps:
+        say(f"  mathtag {command:27} {purpose}")
 
 
 def demo(summary: Result, folder: str) -> None:
-    status(summary)
+    status(summary, with_accuracy=False)
     say("The samples, their labels and the standards pages are model-written, and easier than real content.")
     say("\nTry next:", bold=True)
     say(f'  mathtag suggest "Find the slope through (1, 2) and (3, 8)" --project {folder}')
@@ -109,12 +138,12 @@ def demo(summary: Result, folder: str) -> None:
 
 def ingest(summary: Result) -> None:
     _content(summary)
-    say("The items fall into {families} template families.", summary)
+    say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
+    say("The items fall into {families:template family/template families}.", summary)
     if summary["leftover_phrases"]:
         columns = "source", "families", ("share", "{share:.1%}"), ("phrase", "{phrase:.220}")
         table(summary["leftover_phrases"], *columns, title="Frequent phrases")
         say("If one is boilerplate and says nothing about the math, add it to cleaning.phrases in mathtag.toml.")
-    table(summary["corpora"], "corpus", "labels", "texts", "tokens", "train", "validation", "test", title="Corpora")
     if summary["published"]:
         say("\nThe items and rejects are in the warehouse. `mathtag run` trains a model and labels them.")
     else:
@@ -122,20 +151,17 @@ def ingest(summary: Result) -> None:
 
 
 def labeled_file(result: Result) -> None:
-    counts = fill("Wrote {rows} rows to {out}: {labeled} labeled, of which {needs_review} need review", result)
-    say(f"{counts} ({review_rule(result)}).")
+    say("Wrote {rows:row} to {out}. Labeled: {labeled}. Of those, to review: {needs_review}.", result)
+    say(acceptance(result))
     if result["flagged"]:
-        say(
-            "{flagged} of those are not math, not English or have an unread formula; see the review_reason column.",
-            result,
-        )
+        say("Not math, in another language or with an unread formula: {flagged}. See the column review_reason.", result)
     second_opinions.asked(result["second_opinion"])
-    calibration_notes(result)
+    why_none_is_accepted(result)
     if result["rejected"]:
         say("{rejected} could not be labeled; the reject_reason column says why.", result)
     if result["first_clash"]:
         example = fill('"{id:.220}" at {locations[0]} and {locations[1]}', result["first_clash"])
-        say(f"{result['clashing_ids']:,} id(s) have more than one text, such as {example}. Each has its own labels.")
+        say(f"Ids with more than one text: {result['clashing_ids']:,}, such as {example}. Each has its own labels.")
 
 
 def suggestions(result: Result) -> None:
@@ -151,11 +177,12 @@ def suggestions(result: Result) -> None:
         say("{second_opinion[llm]} " + chose + ". {reason}", result)
     if result["needs_review"]:
         say(_REVIEW_REASONS[result["review_reason"]])
-    calibration_notes(result)
+        if result["own_framework"]:
+            why_none_is_accepted(result)
 
 
 def proposed_crosswalk(result: Result) -> None:
-    say("Wrote {out}: {links} proposed links from {standards} standards to {other}.", result)
+    say("Wrote {out}: {links:proposed link} from {standards:standard} to {other}.", result)
     say("A standard gets links even if nothing matches it. Delete the wrong rows, then set taxonomy.crosswalk.")
 
 
@@ -167,10 +194,9 @@ def _content(summary: Result) -> None:
     for reject in summary["rejects"][:MAX_SHOWN]:
         say("Rejected {rows}: {reason} (see {example})", reject)
     if summary["unusable_label_count"]:
-        say("Left out {unusable_label_count} label(s) that name no standard; see the table unusable_labels:", summary)
+        say("Left out {unusable_label_count:label} naming no standard; see the table unusable_labels:", summary)
     for label in summary["unusable_labels"][:MAX_SHOWN]:
-        say('  "{label:.220}" on {rows} item(s): {reason} (see {example})', label)
-    say(f"Standards: {_origins(summary['standards'])}. Prerequisite links: {_origins(summary['prerequisites'])}.")
+        say('  "{label:.220}" on {rows:item}: {reason} (see {example})', label)
 
 
 def _source_notes(source: Result) -> None:
@@ -182,7 +208,7 @@ def _source_notes(source: Result) -> None:
     if source["type"] == "answers":
         say('"{source}" has answers, whose scores are in the table answer_scores.', source)
     if source["with_images"]:
-        say('{with_images} item(s) of "{source}" depend on an image, which the model cannot see.', source)
+        say('"{source}" has {with_images:item} with an image, which the model cannot see.', source)
 
 
 def _origins(counts: dict[str, int]) -> str:

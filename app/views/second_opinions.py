@@ -12,9 +12,9 @@ def asked(asking: Result | None) -> None:
 
 def plan(estimate: Result | None) -> None:
     if estimate:
-        requests = "at most {requests}" if estimate["is_upper_bound"] else "{requests}"
+        requests = "at most {requests:request}" if estimate["is_upper_bound"] else "{requests:request}"
         tokens = "about {input_tokens} tokens in and {output_tokens} out"
-        say(f"It would send {{llm}} {requests} requests: {tokens}.", estimate)
+        say(f"It would send {{llm}} {requests}: {tokens}.", estimate)
 
 
 def label_plan(result: Result) -> None:
@@ -23,7 +23,7 @@ def label_plan(result: Result) -> None:
 
 
 def exported(result: Result) -> None:
-    say("Wrote {requests} requests for {llm} to {out}: about {input_tokens} tokens.", result)
+    say("Wrote {requests:request} for {llm} to {out}: about {input_tokens} tokens.", result)
     if result["left"]:
         say("{left} more are open. Raise --limit, or export again after the import.", result)
     if result["requests"]:

@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mathtag.core.words import counted
+
 Result = dict[str, Any]
 
 # A pipe has no width, and cells should not be cut for one.
@@ -22,11 +24,16 @@ _FIGURE = re.compile(r"[-+±<\d.,%() e]*")
 
 
 class _Formatter(Formatter):
-    """Like `str.format`, but None is blank, counts have commas, and `{text:.60}` cuts between words."""
+    """Like `str.format`, but None is blank, and counts have commas.
+
+    `{text:.60}` cuts between words, and `{count:item}` gives "1 item" or "2 items".
+    """
 
     def format_field(self, value: Any, spec: str) -> str:
         if isinstance(value, int) and not spec:
             return f"{value:,}"
+        if isinstance(value, int) and spec[0].isalpha():
+            return counted(value, spec)
         if isinstance(value, datetime):
             return f"{value:%Y-%m-%d %H:%M}"
         if isinstance(value, list | dict):

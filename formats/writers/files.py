@@ -19,6 +19,7 @@ from openpyxl.utils import get_column_letter
 from mathtag.core import progress
 from mathtag.core.columns import matching, whole, with_rows
 from mathtag.core.errors import InputError
+from mathtag.core.words import counted
 from mathtag.formats.readers.cells import unescaped
 from mathtag.formats.readers.stream import ending_of
 from mathtag.formats.writers.values import Tables, as_cell, as_text, json_array, json_rows
@@ -97,14 +98,15 @@ def excel_cell(sheet: Any, value: Any) -> Any:
     return cell
 
 
-def add_sheet(book: Workbook, title: str, widths: Mapping[str, int], freeze_at: str = "A2") -> Any:
-    """Start a sheet in a write-only workbook. `widths` has each column's name, and its width in characters."""
+def add_sheet(book: Workbook, title: str, widths: Mapping[str, int]) -> Any:
+    """Start a sheet in a write-only workbook. `widths` has each column's width in characters, or 0 to hide it."""
     sheet = book.create_sheet(title)
-    sheet.freeze_panes = freeze_at
+    sheet.freeze_panes = "A2"
     header = [excel_cell(sheet, name) for name in widths]
     for number, width in enumerate(widths.values()):
         header[number].font = Font(bold=True)
-        sheet.column_dimensions[get_column_letter(number + 1)].width = width
+        column = sheet.column_dimensions[get_column_letter(number + 1)]
+        column.width, column.hidden = width or 15, not width
     sheet.append(header)
     return sheet
 
@@ -125,7 +127,9 @@ def _write_excel(stream: BinaryIO, tables: Tables) -> None:
         sheet.append([excel_cell(sheet, value) if isinstance(value, str) else value for value in values])
     book.save(stream)
     if cut:
-        progress.note(f"{cut:,} text(s) are cut at Excel's {CELL_CHARACTERS:,} characters. Other formats cut nothing.")
+        progress.note(
+            f"Cut {counted(cut, 'text')} at Excel's {CELL_CHARACTERS:,} characters. Other formats cut nothing."
+        )
 
 
 _WRITERS: dict[str, Callable[[BinaryIO, Tables], None]] = {

@@ -25,6 +25,7 @@ class Blend(NamedTuple):
     noise: float = 0.0
     bridge: float = 0.0
     memory: float = 0.0
+    corrections: float = 0.0
 
     def total(self, scores: Scores, dtype: type = np.float32) -> np.ndarray:
         total: np.ndarray = np.zeros(scores["neural"].shape, dtype)

@@ -4,7 +4,7 @@ It is a kernel ridge regression on top of the other parts, so it learns in secon
 keeps the rows' vectors and weights for terms that the model already has, and no text.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +14,6 @@ from scipy import linalg, sparse
 
 from mathtag.model.arithmetic import by_blocks, multiply, normalize, save_arrays
 
-FILE = "memory.safetensors"
 # Fitting takes a number for each pair of rows.
 MOST_ROWS = 10_000
 SHARPNESS, RIDGE = 3.0, 0.3
@@ -30,7 +29,7 @@ class Memory:
     standards: int
     columns: np.ndarray  # the standards that it can move
     term_weights: np.ndarray  # the linear model's terms by `columns`
-    vectors: np.ndarray  # of the rows. A distilled model has none, since its head has learned their part
+    vectors: np.ndarray  # of the rows
     row_weights: np.ndarray  # rows by `columns`
 
     def wording_scores(self, features: sparse.csr_array) -> np.ndarray:
@@ -43,6 +42,10 @@ class Memory:
 
     def _from_near_rows(self, block: np.ndarray) -> np.ndarray:
         return multiply(_nearness(multiply(self.vectors, block.T)).T, self.row_weights)
+
+    def of_wording_alone(self) -> Self:
+        """For a distilled model, whose vectors are of another kind."""
+        return replace(self, vectors=self.vectors[:0], row_weights=self.row_weights[:0])
 
     def _spread(self, scores: np.ndarray) -> np.ndarray:
         spread = np.zeros((len(scores), self.standards), np.float32)
@@ -63,10 +66,10 @@ class Memory:
         term_weights = (features.T @ weights).astype(np.float16).astype(np.float32)  # as they will be stored
         return cls(labels.shape[1], columns, term_weights, vectors, np.ascontiguousarray(weights))
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, name: str) -> None:
         terms = np.flatnonzero(self.term_weights.any(1))
         save_arrays(
-            folder / FILE,
+            folder / f"{name}.safetensors",
             shape=np.array([len(self.term_weights), self.standards]),
             columns=self.columns,
             terms=terms,
@@ -76,8 +79,8 @@ class Memory:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        stored = load_file(folder / FILE)
+    def load(cls, folder: Path, name: str) -> Self:
+        stored = load_file(folder / f"{name}.safetensors")
         terms, standards = stored["shape"].tolist()
         term_weights = np.zeros((terms, len(stored["columns"])), np.float32)
         term_weights[stored["terms"]] = stored["term_weights"]

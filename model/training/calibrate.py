@@ -120,7 +120,7 @@ def _fit_weights(scores: Scores, labels: np.ndarray, weights: np.ndarray, start:
         likelihood = (blend_at(point).probabilities(scores) * labels).sum(1) + 1e-12
         return float(penalties @ (point - origin) ** 2 - weights @ np.log(likelihood))
 
-    limits = [(0.01 if part == "neural" else 0, _WEIGHTS[part][0]) for part in parts]
+    limits = [(0.01 if part == "neural" else 0, max(_WEIGHTS[part][0], getattr(start, part))) for part in parts]
     return blend_at(optimize.minimize(cost, origin, bounds=limits).x)
 
 

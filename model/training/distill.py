@@ -20,7 +20,7 @@ from torch.nn.functional import cross_entropy, embedding_bag, normalize, relu, s
 from mathtag.core import progress
 from mathtag.core.files import digest, file_digest, remove, sync_and_rename
 from mathtag.core.version import VERSION
-from mathtag.model.card import TRAINED_ON, distilled_id, finish_folder
+from mathtag.model.card import TRAINED_ON, base_id, distilled_id, finish_folder
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.static_encoder import FILE, StaticEncoder
 from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, texts_of
@@ -74,6 +74,7 @@ def distill_model(full: Model, asks_full_model: bool, own: OwnRows = NO_OWN_ROWS
     card = {
         "model_id": folder.name,
         "teacher_id": full.folder.name,
+        "base_id": base_id(full.card),
         "training_seconds": round(time.monotonic() - started),
         "versions": {"mathtag": VERSION},
         "recipe": full.card["recipe"],
@@ -125,8 +126,8 @@ def _distill(full: Classifier, folder: Path, transfer: TransferTexts, seed: int)
         kind: blend._replace(neural=(blend.neural + blend.neighbors) / (mix.neural + mix.neighbors), neighbors=0.0)
         for kind, blend in full.blends.items()
     }
-    memory = full.memory and replace(full.memory, vectors=vectors[:0], row_weights=full.memory.row_weights[:0])
-    distilled = replace(full, encoder=encoder, head=head, gate=gate, blends=blends, memory=memory)
+    memories = {name: memory.of_wording_alone() for name, memory in full.memories.items()}  # the head has the rest
+    distilled = replace(full, encoder=encoder, head=head, gate=gate, blends=blends, memories=memories)
     return replace(distilled, neighbors=None, bridge=None), len(texts)
 
 

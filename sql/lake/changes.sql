@@ -1,5 +1,5 @@
--- One row per item of a source that is new, gone, or has another label or decision than at the last publish. A label is
--- a reviewer's first, else an item's first reference label, else the second opinion, else the model's best candidate.
+-- One row per item of a source that is new, gone or edited, or has another label or decision than at the last publish. A
+-- label is a reviewer's first, else an item's first reference label, else the second opinion, else the first candidate.
 with old_decided as (
     select item_id, codes as old_decision from old_decisions where status = 'current'
 ),
@@ -23,6 +23,12 @@ moved as materialized (
         new_items.content_key as new_key,
         old_items.reference_codes[1] as old_reference,
         new_items.reference_codes[1] as new_reference,
+        case
+            when $with_removed and old_key is distinct from new_key
+                then nullif(
+                    concat_ws(' ', old_items.title, old_items.text), concat_ws(' ', new_items.title, new_items.text)
+                )
+        end as old_text,
         old_decision,
         new_decision,
         old_opinion,
@@ -36,7 +42,7 @@ moved as materialized (
     left join old_answered using (item_id)
     left join new_answered using (item_id)
     where
-        $relabeled or redecided or in_unit or old_opinion is distinct from new_opinion
+        $relabeled or $reviewed or redecided or in_unit or old_opinion is distinct from new_opinion
         or old_key is distinct from new_key or old_reference is distinct from new_reference
 ),
 
@@ -60,12 +66,15 @@ select
         when redecided then 'review'
         when old_opinion is distinct from new_opinion then 'second_opinion'
         when $relabeled then 'model'
+        when $reviewed then 'related_review'
         else 'unit'
     end as cause,
     if(old_decision is null, coalesce(old_reference, old_opinion, old_prediction), old_decision[1]) as old_code,
     if(new_decision is null, coalesce(new_reference, new_opinion, new_prediction), new_decision[1]) as code,
-    old_reference is not null as had_reference
+    old_reference is not null as had_reference,
+    nullif(old_text, '') as old_text
 from moved
 left join old_labels using (item_id)
 left join new_labels using (item_id)
-where (old_code is distinct from code or redecided) and ($with_removed or new_key is not null)
+where
+    (old_code is distinct from code or redecided or moved.old_text != '') and ($with_removed or new_key is not null)

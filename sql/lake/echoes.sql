@@ -3,7 +3,7 @@
 with predictions as (
     select content_key, codes from published_predictions
     union all
-    select content_key, codes from published_candidates where unit is not null
+    select content_key, codes from published_candidates where unit is not null or is_variant
     union all
     select content_key, codes from published_opinions inner join published_items using (source, item_id)
 ),

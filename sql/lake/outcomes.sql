@@ -7,6 +7,7 @@ with scored as (
         items.kind,
         left(items.text, 300) as text,
         items.family,
+        coalesce(items.grade, its_standard.grade) as grade,
         items.reference_codes,
         codes,
         probabilities,
@@ -18,6 +19,7 @@ with scored as (
         items.family in (select family from trained_on) as overlap
     from items
     inner join lake_labels using (source, item_id)
+    left join lake_standards as its_standard on items.reference_codes[1] = its_standard.code
     where len(items.reference_codes) > 0 and codes is not null and $split in (split, 'all')
     order by md5(concat_ws(' ', source, item_id))
     limit $most
@@ -47,6 +49,7 @@ select
     scored.kind,
     text,
     family,
+    grade,
     overlap,
     scored.reference_codes,
     codes[1] as code,

@@ -1,5 +1,6 @@
 -- The one rule for how a unit's items inform each other's labels, as a step over their stored predictions.
--- `labels` names a table with each item's source, position, grade, unit, family, codes, probabilities and flag.
+-- `labels` names a table with each item's source, position, grade, unit, family, codes, probabilities and flag, and the
+-- standards that a reviewer has `decided` for it or a variant, if any.
 
 -- "Unit 1" is another unit in each grade, and in each backfill of an archive, whose positions are 2^40 apart.
 create or replace temp macro unit_key(source, position, grade, unit) as
@@ -9,13 +10,26 @@ if(unit is null, null, md5_number(to_json([source, cast(position >> 40 as text),
 -- unrelated items none does, and nothing changes.
 create or replace temp macro least_support() as 0.025;
 
+-- A reviewer's decision counts in its unit for as much as this many sure predictions.
+create or replace temp macro decision_weight() as 3;
+
+-- What an item says of its unit.
+create or replace temp macro voted_codes(codes, decided) as coalesce(decided, codes);
+
+create or replace temp macro voted_shares(probabilities, decided) as
+coalesce(list_transform(decided, lambda code: decision_weight() / len(decided)), probabilities);
+
 -- One row per unit, with the summed probabilities of the standards that stand out in it. The variants of a template
 -- count as one item, since they are right or wrong together.
 create or replace temp macro unit_totals(labels) as table
 with members as not materialized (
-    select unit_key(source, position, grade, unit) as unit_key, md5_number(family) as family, codes, probabilities
-    from query_table(labels)
-    where unit is not null and codes is not null and flag is null
+    select
+        unit_key(source, position, grade, unit) as unit_key,
+        md5_number(family) as family,
+        voted_codes(codes, decided) as codes,
+        voted_shares(probabilities, decided) as probabilities
+    from query_table(labels) as item
+    where unit is not null and item.codes is not null and (flag is null or decided is not null)
 ),
 
 families as materialized (
@@ -44,11 +58,13 @@ from totals
 group by unit_key, other_families;
 
 -- For each of an item's candidates, the factor by which the other items of its unit raise its odds.
-create or replace temp macro unit_factors(codes, probabilities, unit_codes, unit_totals, other_families) as
+create or replace temp macro unit_factors(codes, own_codes, own_shares, unit_codes, unit_totals, other_families) as
 list_transform(
     codes,
-    lambda code, place: greatest(
-        1, (unit_totals[list_position(unit_codes, code)] - probabilities[place]) / other_families / least_support()
+    lambda code: greatest(
+        1,
+        (unit_totals[list_position(unit_codes, code)] - coalesce(own_shares[list_position(own_codes, code)], 0))
+        / other_families / least_support()
     )
 );
 
@@ -63,7 +79,14 @@ with raised as (
         item.*,
         case
             when unit_codes is not null and flag is null
-                then unit_factors(codes, probabilities, unit_codes, unit_totals, other_families)
+                then unit_factors(
+                    codes,
+                    voted_codes(codes, decided),
+                    voted_shares(probabilities, decided),
+                    unit_codes,
+                    unit_totals,
+                    other_families
+                )
         end as factors
     from query_table(labels) as item
     left join query_table(totals) as its_unit on unit_key(source, position, grade, unit) = its_unit.unit_key

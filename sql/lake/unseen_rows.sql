@@ -3,6 +3,7 @@ select
     first(title order by source, item_id) as title,
     first(text order by source, item_id) as text,
     kind,
+    min(family) as family,
     any_value(grade) as grade,
     list_distinct(flatten(list(reference_codes))) as codes
 from items

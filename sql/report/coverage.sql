@@ -17,6 +17,8 @@ drawn as (
                 'source': source,
                 'item_id': left(item_id, 60),
                 'text': left(text, $characters + 1),
+                'metadata': metadata,
+                'location': location,
                 'origin': label_origin,
                 'is_confident': is_confident
             },
@@ -39,7 +41,17 @@ select
     confident,
     doubtful,
     sources,
-    samples,
+    [
+        {
+            'source': item.source,
+            'item_id': item.item_id,
+            'text': item.text,
+            'link': link_of(item.metadata, item.location),
+            'origin': item.origin,
+            'is_confident': item.is_confident
+        }
+        for item in samples
+    ] as samples,
     case
         when confident >= $few then 'confident'
         when confident > 0 then 'confident few'

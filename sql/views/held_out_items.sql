@@ -16,7 +16,7 @@ with known as (
         kind,
         case when decided.is_sample then 'sample' else 'reference' end as basis,
         coalesce(decided.codes, reference_codes) as right_codes,
-        case when train and split != 'test' then first_reviewed_at end as teaches_from,
+        case when train and (split != 'test' or len(reference_codes) = 0) then first_reviewed_at end as teaches_from,
         sampled_at as teaches_until,
         coalesce(first_candidates, []) as first_candidates,
         first_probability

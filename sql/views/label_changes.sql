@@ -1,7 +1,7 @@
 -- One row per item and run that changed its label. `label_history` also lists added and removed items.
 --
 -- cause: What changed: the `text` (or title, or grade), the item's `unit` or other items in it, the `model` (or
---   release), a `second_opinion`, a `review` or a `reference` label.
+--   release), a `second_opinion`, a `review`, a `related_review` in its unit or template, or a `reference` label.
 -- changed_at: When the run published.
 select
     history.source,

@@ -19,7 +19,10 @@ from mathtag.model.calibration import review_rule
 from mathtag.model.card import TRAINED_ON, damaged_model
 from mathtag.tasks.evaluation.diagnosis import diagnosis
 from mathtag.tasks.evaluation.metrics import metrics
+from mathtag.tasks.evaluation.trial import labeled_by
+from mathtag.tasks.scope import WHOLE, Scope
 from mathtag.tasks.taxonomy.store import project_framework
+from mathtag.tasks.upkeep.edits import open_scope
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import Connection, expose, fetch
 from mathtag.warehouse.lake import Lake
@@ -29,6 +32,7 @@ from mathtag.warehouse.tables import draft_tables, lake_views
 
 # A run evaluates at most this many rows of each split, which bounds its memory.
 MOST_ROWS_STORED = 50_000
+_SCORED_OR_IN_A_UNIT = "len(reference_codes) > 0 or unit is not null or item_id in (select item_id from decisions)"
 
 
 def store_evaluation(lake: Lake, draft: Manifest, profile: Profile) -> Manifest:
@@ -52,13 +56,23 @@ def store_evaluation(lake: Lake, draft: Manifest, profile: Profile) -> Manifest:
     return draft.but(evaluations=draft.evaluations | {model_id: name})
 
 
-def evaluation_summary(project: Project, split: str, profile: Profile | None = None) -> dict[str, Any]:
-    """Measure a profile's model on the published items of one split, or of "all", with today's settings.
+def evaluation_summary(
+    project: Project, split: str, profile: Profile | None = None, scope: Scope = WHOLE, model_id: str | None = None
+) -> dict[str, Any]:
+    """Measure a model on the published items of one split, or of "all", with today's settings.
 
-    The default profile is the first whose sources have labeled items in that split.
+    By default, it is that of the first profile whose sources have labeled items in that split.
     """
-    lake = Lake(project)
-    manifest, answers = lake.manifest(), answer_evaluation(lake)
+    if model_id and profile:
+        raise InputError("--model measures a full model on every source, so leave out --profile.")
+    if not model_id:
+        return _summary(Lake(project), Lake(project).manifest(), split, profile, scope)
+    with labeled_by(project, model_id, _SCORED_OR_IN_A_UNIT) as (lake, trial):
+        return _summary(lake, trial, split, None, scope)
+
+
+def _summary(lake: Lake, manifest: Manifest, split: str, profile: Profile | None, scope: Scope) -> dict[str, Any]:
+    project, answers = lake.project, answer_evaluation(lake)
     if not manifest.model_id:
         if any(source.answers for source in manifest.sources):
             return {"model_id": None, "split": split, "evaluations": [], "answers": answers}
@@ -70,10 +84,12 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
         )
     for used in [profile] if profile else manifest.profiles or ["accurate"]:
         with _labeled_tables(lake, manifest, used) as connection:
-            outcomes = _outcomes(connection, lake, split)
+            outcomes = _in_scope(_outcomes(connection, lake, split), project, scope)
+            corpora = fetch(connection, "from corpora")
         if len(outcomes):
             break
     model_id = str(manifest.model_of(used))
+    card = read_card(project.models / str(manifest.model_id))
     return {
         "model_id": model_id,
         "profile": used,
@@ -82,9 +98,20 @@ def evaluation_summary(project: Project, split: str, profile: Profile | None = N
         **review_rule(read_card(project.models / model_id), project.settings.label, set(outcomes["kind"])),
         "evaluations": _evaluations(lake, manifest, model_id, split, outcomes),
         **diagnosis(outcomes),
+        "scope": scope.described(),
+        "corpora": corpora,
+        "tapt": [report["tapt"] for report in card["classifiers"].values() if report["tapt"]],
         "second_opinions": _second_opinion_quality(project, manifest),
         "answers": answers,
     }
+
+
+def _in_scope(outcomes: pd.DataFrame, project: Project, scope: Scope) -> pd.DataFrame:
+    if not scope.is_narrow:
+        return outcomes
+    with open_scope(project, scope) as connection:
+        connection.register("scored", outcomes[["source", "item_id"]].astype("string"))
+        return outcomes.merge(connection.sql("from scope_items semi join scored using (source, item_id)").df())
 
 
 def _second_opinion_quality(project: Project, manifest: Manifest) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mathtag.core.project import Project
+from mathtag.core.words import counted
 from mathtag.model.examples import starter_examples, wording_examples
 from mathtag.tasks.experiment.plan import Plan
 from mathtag.tasks.experiment.request import METHODS, Request
@@ -63,11 +64,11 @@ def in_words(seconds: float) -> str:
 
 def forecast(plan: Plan, estimates: Estimates) -> str:
     """A sentence or two on what a study has left to do."""
-    text = f"The study {plan.study.experiment_id} has {len(plan.cells):,} cell(s)"
+    text = f"The study {plan.study.experiment_id} has {counted(len(plan.cells), 'cell')}"
     text += f", {plan.cells_done():,} of them done." if plan.cells_done() else "."
     seconds = [estimates.seconds(job) for job in plan.jobs()]
     if seconds:
-        text += f" Its {len(seconds):,} job(s) should take {in_words(sum(seconds))} on this machine."
+        text += f" Its {counted(len(seconds), 'job')} should take {in_words(sum(seconds))} on this machine."
     return text
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.project import Project
 from mathtag.core.records import CORPORA, KINDS
+from mathtag.core.words import counted
 from mathtag.tasks.experiment.request import METHODS
 from mathtag.tasks.experiment.statistics import THRESHOLDS, fleiss_kappa
 from mathtag.tasks.experiment.study import OWN_CORPUS
@@ -145,7 +146,10 @@ def ratings_table(connection: Connection, experiment_id: str, method: str) -> Ta
     agreement = "Fleiss' kappa needs pairs with two ratings or more, and ratings that differ."
     if kappa is not None:
         agreement = f"Fleiss' kappa is {kappa:.3f}, on the {(counts.sum(1) > 1).sum():,} with two ratings or more."
-    notes = [f"{ratings.rater.nunique()} rater(s) scored {len(counts):,} pairs of a text and a label.", agreement]
+    notes = [
+        f"{counted(ratings.rater.nunique(), 'rater')} scored {len(counts):,} pairs of a text and a label.",
+        agreement,
+    ]
     notes.append("The sheet has only labels with a TEXSTR of at least 0.5, at α = 0.5.")
     title = f"Table 6: missed labels of {METHODS[method]} by relevance, in percent"
     header = ["candidate", "ratings", "relevance over", "TEXSTR", "raters", "difference"]

@@ -13,6 +13,7 @@ from mathtag.core import progress, records
 from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.files import digest
 from mathtag.core.settings import CleaningSettings, Columns
+from mathtag.core.words import counted
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.html import IMAGE
 from mathtag.formats.markup.text import clean_text
@@ -149,7 +150,7 @@ def read_answers(rows: Iterable[tuple[Row, Layout]], references: References) -> 
         yield pa.Table.from_pylist(shard, records.ANSWERS)
     if unread_marks:
         remedy = "Use a number, 4/5, 80%, correct or wrong."
-        progress.note(f"{unread_marks:,} mark(s) are left out, such as {example}. {remedy}")
+        progress.note(f"{counted(unread_marks, 'mark')} are left out, such as {example}. {remedy}")
 
 
 def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:

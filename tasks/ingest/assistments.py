@@ -10,6 +10,7 @@ from string import ascii_uppercase
 
 from mathtag.core.errors import InputError, UnusableText
 from mathtag.core.settings import Columns
+from mathtag.core.words import counted
 from mathtag.formats.readers.cells import as_wording, cell
 from mathtag.formats.readers.names import plain, present
 from mathtag.formats.readers.registry import ENDINGS, OnLayout, blocks_in, blocks_of
@@ -83,7 +84,7 @@ def read_assistments(
             yield _with_skills(record, index)
         [(unused, example)] = index.execute("select count(*), min(location) from skills where not used")
         if unused:
-            note_once(f"{unused:,} row(s) of skills name a problem that is not in the export (see {example}).")
+            note_once(f"The export lacks the problem of {counted(unused, 'row')} of skills (see {example}).")
 
 
 def _records(

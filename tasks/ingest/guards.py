@@ -6,6 +6,7 @@ from mathtag import sql
 from mathtag.core import records
 from mathtag.core.errors import InputError
 from mathtag.core.settings import FILE_NAME
+from mathtag.core.words import counted
 from mathtag.formats.readers.table import CUT_OFF
 from mathtag.tasks.ingest.latest import have_different_dates
 from mathtag.warehouse.database import fetch
@@ -66,7 +67,7 @@ def check_not_dumps(lake: Lake, source: SourceState) -> None:
             are_dumps = are_mostly_same and pair["edited"] and pair["shared"] > HANDFUL
         if are_dumps:
             raise InputError(
-                f'Source "{source.name}": {pair["first_file"]} and {pair["file"]} share {pair["shared"]:,} id(s), so '
+                f'Source "{source.name}": {pair["first_file"]} and {pair["file"]} share {counted(pair["shared"], "id")}, so '
                 "they look like dumps of one catalog.\n"
                 f'In {FILE_NAME}, set mode = "latest" to read only the newest. If they are its parts, set mode = "all".'
             )
@@ -83,6 +84,8 @@ def why_labels_look_copied(lake: Lake, source: SourceState) -> str | None:
         lake.expose(connection, "published_predictions", predictions, records.PREDICTIONS)
         opinions = [name for name in published.opinions_of(published.sources) if lake.has([name])]
         lake.expose(connection, "published_opinions", opinions, records.SECOND_OPINIONS)
+        decisions = [name for name in published.source_decisions if lake.has([name])]
+        lake.expose(connection, "published_decisions", decisions, records.DECISIONS)
         expose_candidates(connection, "published")
         [counts] = fetch(connection, sql.read("lake/echoes"))
     if counts["gained"] < MIN_ECHOES or counts["echoed"] < ECHOED_SHARE * counts["gained"]:

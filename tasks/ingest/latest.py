@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mathtag.core.errors import InputError
+from mathtag.core.words import counted
 from mathtag.formats.readers.stream import InputFile
 from mathtag.formats.readers.table import listed, note_once
 from mathtag.tasks.ingest.dates import ORDERS, date_in, numbers_in
@@ -30,7 +31,7 @@ def newest_dump(files: Mapping[str, InputFile]) -> list[InputFile]:
     names = {file: _PART.sub("*", name.lower()) for name, file in files.items()}
     newest, reason = _choose(names)
     shown = ", ".join(file.place for file in newest[:3]) + (f" and {len(newest) - 3:,} more" if newest[3:] else "")
-    note_once(f"Taking the newest dump, {reason}: {shown}. {len(names) - len(newest):,} other file(s) are left out.")
+    note_once(f"Taking the newest dump, {reason}: {shown}. Left out {counted(len(names) - len(newest), 'other file')}.")
     return newest
 
 

@@ -13,6 +13,7 @@ from mathtag.core.errors import UnusableText
 from mathtag.core.files import digest
 from mathtag.core.framework import Framework
 from mathtag.core.records import RAW
+from mathtag.core.words import counted
 from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_json, as_text, as_wording, bare_id, cell, encodable
 from mathtag.formats.readers.table import Block, Layout, Row
 
@@ -90,7 +91,7 @@ def _with_grade(batches: Iterable[Batch], default: str | None, framework: Framew
             batch["grade"] = [grade if grade.strip() else default for grade in grades]
         yield batch
     if count:
-        unknown_grade = f"{count:,} row(s) get no hint from their grade, such as {example}"
+        unknown_grade = f"The grade gives no hint in {counted(count, 'row')}, such as {example}"
         progress.note(f"{unknown_grade}. Use {framework.grade_examples}.")
 
 

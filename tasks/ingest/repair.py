@@ -1,6 +1,7 @@
 """Rebuilding the lake's damaged or missing files, where they can be derived from others."""
 
 from mathtag.core import progress
+from mathtag.core.words import counted
 from mathtag.tasks.ingest.cleaning import CleanAll, clean_source, into_items_and_rejects
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, SourceState
@@ -12,7 +13,9 @@ def repaired(lake: Lake, draft: Manifest, clean_all: CleanAll) -> Manifest:
     damaged = {name for name in names if not lake.has([name])}
     if not damaged:
         return draft
-    progress.note(f"{len(damaged):,} file(s) of the lake are damaged or missing, such as {lake.path(min(damaged))}.")
+    progress.note(
+        f"The lake has {counted(len(damaged), 'damaged or missing file')}, such as {lake.path(min(damaged))}."
+    )
 
     predictions = {}
     for model_id, files in draft.predictions.items():

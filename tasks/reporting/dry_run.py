@@ -39,6 +39,7 @@ from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
 from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.tasks.second_opinion.questions import questions_of
 from mathtag.tasks.taxonomy.places import check_taxonomy_files
+from mathtag.tasks.training.corrections import decisions_due
 from mathtag.tasks.training.policy import reason_to_train
 from mathtag.warehouse.backfill_jobs import unfinished_jobs
 from mathtag.warehouse.database import fetch
@@ -74,6 +75,8 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
         check_not_renamed(lake, last, draft, accepted)
         draft = with_stored_answers(lake, draft)
         reason = reason_to_train(lake, draft)
+        to_learn = 0 if reason or not draft.model_id else decisions_due(lake, draft)
+        draft = draft.but(predictions={}) if to_learn else draft
         keeps_labels = draft.labeler_version == LABELER_VERSION and not reason
         answers = [unmeasured(lake, source.answers) for source in draft.sources if source.answers]
         all_texts = (_new_texts(lake, draft.items_of(profile), []) for profile in draft.profiles)
@@ -84,6 +87,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "not_fetched": not_fetched,
             "answers_to_score": lake.count(filter(None, answers)),
             "reason_to_train": reason,
+            "decisions_to_learn": to_learn,
             "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
             "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
             "second_opinion": _asking(lake, draft if keeps_labels else draft.but(predictions={}), draft.sources),

@@ -18,7 +18,9 @@ def model_listing(project: Project) -> dict[str, Any]:
     manifest = Lake(project).manifest()
     models = models_table(project, manifest).drop_columns("card").to_pylist()
     for model in models:
-        model["labeled_rows"] = read_card(project.models / model["model_id"]).get("labeled_rows", 0)
+        card = read_card(project.models / model["model_id"])
+        model |= {"labeled_rows": card.get("labeled_rows", 0), "corrections": card.get("corrections", 0)}
+        model |= _accuracy(Lake(project), manifest, model["model_id"])
     return {
         "model_id": manifest.model_id,
         "held": manifest.held,
@@ -26,6 +28,18 @@ def model_listing(project: Project) -> dict[str, Any]:
         "models": models,
         "trainings": training_listing(manifest),
     }
+
+
+def _accuracy(lake: Lake, manifest: Manifest, model_id: str) -> dict[str, Any]:
+    """On the test split when the model last labeled, or for one that never has, on the rows that it was compared on."""
+    stored = manifest.evaluations.get(model_id)
+    for row in lake.read(stored).to_pylist() if stored and lake.has([stored]) else []:
+        if (row["split"], row["kind"], row["metric"]) == ("test", "all", "acc_at_1"):
+            return {"acc_at_1": row["value"], "measured_rows": row["n"]}
+    kinds = next((training.comparison for training in manifest.trainings if training.model_id == model_id), [])
+    rows = sum(kind.rows for kind in kinds)
+    hits = sum((kind.new or 0) * kind.rows for kind in kinds)
+    return {"acc_at_1": hits / rows if rows else None, "measured_rows": rows or None}
 
 
 def backfill_listing(lake: Lake, manifest: Manifest) -> list[dict[str, Any]]:

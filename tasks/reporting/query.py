@@ -17,10 +17,12 @@ from mathtag.core.project import Project
 from mathtag.formats.writers.files import writer_for
 from mathtag.formats.writers.values import tables_of
 from mathtag.tasks.outputs import check_output
+from mathtag.tasks.scope import WHOLE, Scope
 from mathtag.tasks.taxonomy.store import project_framework
+from mathtag.tasks.upkeep.edits import open_scope
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.published import chosen_sources, open_current, open_warehouse
+from mathtag.warehouse.published import chosen_sources, open_warehouse
 
 Parameters = Sequence[object] | Mapping[str, object]
 
@@ -36,11 +38,13 @@ def examples() -> list[dict[str, Any]]:
 
 
 @contextmanager
-def query_result(project: Project, statement: str, parameters: Parameters = ()) -> Iterator[Connection]:
+def query_result(
+    project: Project, statement: str, parameters: Parameters = (), scope: Scope = WHOLE
+) -> Iterator[Connection]:
     """A connection with the statement's rows ready to fetch."""
     name = statement.strip().replace("-", "_")
     is_example = re.fullmatch(r"[a-z]\w*", name) and name not in _KEYWORDS
-    with open_current(project) if is_example else open_warehouse(project) as connection:
+    with open_scope(project, scope) if is_example or scope != WHOLE else open_warehouse(project) as connection:
         try:
             if is_example:
                 parameters = _example_parameters(connection, project, name, parameters)
@@ -57,7 +61,7 @@ def query_result(project: Project, statement: str, parameters: Parameters = ()) 
             raise InputError(f"{cause}\n{remedy}") from error
 
 
-def write_result(project: Project, statement: str, parameters: Parameters, out: Path) -> dict[str, Any]:
+def write_result(project: Project, statement: str, parameters: Parameters, scope: Scope, out: Path) -> dict[str, Any]:
     write = writer_for(out)
     check_output(out, project)
     sizes = []
@@ -66,7 +70,7 @@ def write_result(project: Project, statement: str, parameters: Parameters, out: 
         sizes.append(len(table))
         return table
 
-    with query_result(project, statement, parameters) as result, atomic(out) as temporary:
+    with query_result(project, statement, parameters, scope) as result, atomic(out) as temporary:
         write(temporary, map(counted, tables_of(result)))
     return {"out": str(out), "rows": sum(sizes)}
 
@@ -81,7 +85,10 @@ def _example_parameters(connection: Connection, project: Project, name: str, par
     values = {key: str(value) for key, value in pairs}
     if set(values) != set(expected) or len(parameters) != len(expected):
         usage = " ".join(f"--param {key}=..." for key in expected)
-        raise InputError(f"The query {name} takes {usage or 'no --param'}. `mathtag query --list` explains them.")
+        raise InputError(
+            f"The query {name} takes {usage or 'no --param'}. `mathtag query --list` explains them.\n"
+            "--grade, --source, --unit and --since narrow any query."
+        )
     if "code" in values:
         framework = project_framework(Lake(project), Lake(project).manifest())
         try:

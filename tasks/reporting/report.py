@@ -11,14 +11,17 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from mathtag import sql
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
+from mathtag.core.framework import Framework
 from mathtag.core.project import Project
+from mathtag.core.words import counted
 from mathtag.tasks.experiment.tables import experiment_ids, summary_of
 from mathtag.tasks.outputs import check_output
+from mathtag.tasks.scope import WHOLE, Scope, with_courses
 from mathtag.tasks.taxonomy.store import project_framework
+from mathtag.tasks.upkeep.edits import open_scope
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.published import open_current
 from mathtag.warehouse.runs import recent_runs
 
 SAMPLES = 3
@@ -27,11 +30,15 @@ SAMPLE_CHARACTERS = 200
 FEW = 5
 MAX_LISTED = 12
 MAX_RUNS = 10
+MAX_UNITS = 300
+# Of the items without a grade. Fewer labels than this do not make a grade one of the catalog's.
+LEAST_GRADE_SHARE = 0.02
 
 _LOADER = FileSystemLoader(Path(__file__).with_name("templates"))
 _PAGES = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _PAGES.filters |= {
     "number": lambda count: "" if count is None else f"{count:,}",
+    "counted": counted,
     "percent": lambda share: "" if share is None else f"{share:.0%}",
     "moment": lambda moment: f"{moment:%Y-%m-%d %H:%M}" if moment else "",
     "cut": lambda text, length: text if len(text) <= length else f"{text[:length]}…",
@@ -40,15 +47,18 @@ _PAGES.filters |= {
 }
 
 
-def write_report(project: Project, out: Path | None) -> dict[str, Any]:
+def write_report(project: Project, out: Path | None, scope: Scope = WHOLE, all_grades: bool = False) -> dict[str, Any]:
     out = out or project.root / "report.html"
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: the report is a web page. Name a file that ends in .html.")
     check_output(out, project)
-    manifest = Lake(project).manifest()
-    with open_current(project) as connection:
+    with open_scope(project, scope) as connection:
+        manifest = Lake(project).manifest()
+        framework = project_framework(Lake(project), manifest)
+        connection.execute(sql.read("report/link"))
         context = _context(connection) | _second_opinions(connection, manifest)
-    context["framework"] = project_framework(Lake(project), manifest).name
+        context |= _coverage(connection, framework, all_grades or bool(scope.grades))
+    context |= {"framework": framework.name, "scope": scope.described(), "since": scope.since}
     runs = recent_runs(Lake(project), MAX_RUNS)
     page = _PAGES.get_template("report.html").render(context, name=project.root.name, runs=runs, few=FEW)
     with atomic(out) as temporary:
@@ -59,19 +69,18 @@ def write_report(project: Project, out: Path | None) -> dict[str, Any]:
 def _context(connection: Connection) -> dict[str, Any]:
     """The data that the templates show."""
     [info] = fetch(connection, "from warehouse_info left join (select run_id, finished_at from runs) using (run_id)")
-    standards = fetch(connection, sql.read("report/coverage"), count=SAMPLES, characters=SAMPLE_CHARACTERS, few=FEW)
-    grades: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
-    for standard in standards:
-        grades[standard["grade"]][standard["domain"]].append(standard)
     return {
         "info": info,
         "needs_review": fetch(connection, sql.read("report/overview"))[0]["needs_review"],
-        "standards": standards,
-        "grades": grades,
-        "wording": {standard["code"]: standard["description"] for standard in standards},
-        "built_in_wording": any(standard["origin"] == "builtin" for standard in standards),
-        "night": next(iter(fetch(connection, sql.read("report/night"))), None),
-        "changes": _example(connection, "last_night"),
+        "wording": dict(connection.execute("select code, description from standards").fetchall()),
+        "units": fetch(
+            connection, f"select *, count(*) over () as all_units from (from unit_summary) limit {MAX_UNITS}"
+        ),
+        "causes": {row["cause"]: row for row in fetch(connection, sql.read("report/night"))},
+        "changes": fetch(
+            connection, sql.read("report/changes").format(sql.read("examples/last_night")), most=MAX_LISTED
+        ),
+        "by_grade": fetch(connection, "from grade_quality"),
         "reviews": dict(connection.execute("select status, count(*) from reviews group by status").fetchall()),
         "trust": fetch(connection, sql.read("examples/trust")),
         "calibration": fetch(connection, sql.read("report/calibration")),
@@ -79,6 +88,24 @@ def _context(connection: Connection) -> dict[str, Any]:
         "experiment": next((summary_of(connection, name) for name in experiment_ids(connection)), None),
         "sources": fetch(connection, "from sources order by source"),
         "rejects": _example(connection, "rejects_by_reason"),
+    }
+
+
+def _coverage(connection: Connection, framework: Framework, all_grades: bool) -> dict[str, Any]:
+    """By default, of the grades that the catalog has."""
+    every = fetch(connection, sql.read("report/coverage"), count=SAMPLES, characters=SAMPLE_CHARACTERS, few=FEW)
+    own = [row["grade"] for row in fetch(connection, sql.read("report/grades"), least_share=LEAST_GRADE_SHARE)]
+    shown = {None, *with_courses(list(filter(None, own)), framework)}
+    standards = [standard for standard in every if standard["grade"] in shown]
+    standards = every if all_grades or not standards else standards
+    grades: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    for standard in standards:
+        grades[standard["grade"]][standard["domain"]].append(standard)
+    return {
+        "standards": standards,
+        "grades": grades,
+        "hidden_standards": len(every) - len(standards),
+        "built_in_wording": any(standard["origin"] == "builtin" for standard in standards),
     }
 
 

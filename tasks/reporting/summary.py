@@ -58,6 +58,8 @@ def project_summary(project: Project) -> dict[str, Any]:
             "warehouse": str(project.warehouse),
             "unlearned_labels": _unlearned_labels(connection, lake, manifest, card) if card else 0,
             "model": card,
+            "own_framework": card and card.get("framework_fingerprint") and card["framework"],
+            "changed_by_decisions": _changed_by_decisions(connection, manifest, card),
             "calibration": fetch(connection, calibration),
             "evaluations": fetch(connection, evaluations, model_id=overview["model_id"]),
             "student_id": manifest.distilled_id,
@@ -81,10 +83,19 @@ def _content(connection: Connection) -> dict[str, Any]:
     }
 
 
+def _changed_by_decisions(connection: Connection, manifest: Manifest, card: dict[str, Any] | None) -> int | None:
+    """How many labels moved in the last run, if that corrected the model and did not train it."""
+    was_trained = any(training.run_id == manifest.run_id for training in manifest.trainings)
+    if not card or "corrections" not in card or card["run_id"] != manifest.run_id or was_trained:
+        return None
+    query = "select count(*) as moved from label_changes where run_id = $run_id and cause = 'model'"
+    return fetch(connection, query, run_id=manifest.run_id)[0]["moved"]
+
+
 def _unlearned_labels(connection: Connection, lake: Lake, manifest: Manifest, card: dict[str, Any]) -> int:
     """How many more labeled training items there are than when the model was trained."""
     if manifest.source_decisions:
         count = labeled_rows(lake, manifest)
     else:  # without reviews the warehouse has the same count, and answers sooner
         count = fetch(connection, sql.read("lake/labeled_rows"))[0]["labeled_rows"]
-    return max(0, count - card.get("labeled_rows", 0))
+    return max(0, count - card.get("labeled_rows", 0) - card.get("corrections", 0))

@@ -1,5 +1,6 @@
 """`review export`: writes the items that a reviewer is to check, with their candidates."""
 
+import json
 import secrets
 from pathlib import Path
 from typing import Any
@@ -8,26 +9,34 @@ from mathtag import sql
 from mathtag.core import records
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
+from mathtag.core.framework import Framework
 from mathtag.core.project import Project
+from mathtag.formats.readers.cells import as_text
+from mathtag.formats.readers.names import plain, present
 from mathtag.tasks.outputs import check_output
-from mathtag.tasks.review.keys import Key, current_items, hashed
+from mathtag.tasks.review.keys import CHECK, Key, check_of, current_items, hashed
+from mathtag.tasks.review.reading import has_numbered_codes
 from mathtag.tasks.review.sheets import Form, sheet_writer
-from mathtag.tasks.upkeep.edits import bring_up_to_date
+from mathtag.tasks.scope import Scope
+from mathtag.tasks.taxonomy.store import project_framework
+from mathtag.tasks.upkeep.edits import open_scope
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
-from mathtag.warehouse.published import chosen_sources, open_current
+from mathtag.warehouse.published import check_is_current
+from mathtag.warehouse.tables import expose_candidates
 
 QUEUE_ROWS = 100
+MOST_OWN_COLUMNS = 8
 INSTRUCTIONS = (
-    'In the sheet "review", fill in the yellow column for each item that you check:',
-    "    1, 2 or 3 for one of the candidates",
-    '    a code, such as 5.NF.A.1; the sheet "standards" has them all',
-    "    several, the main one first, such as: 5.NF.A.1; 2",
-    "    none, if no standard fits",
-    "Leave it empty to skip an item. The columns reviewer and note are yours to use.",
-    "You may sort, filter and delete rows. Leave the column key as it is.",
-    "Save the file as a workbook or a CSV, and then: mathtag review import FILE",
+    'In the sheet "review", fill in the yellow column, decision, for each item that you check. You can:',
+    "    pick one of the suggested standards from the list in the cell{numbers}",
+    '    type any other code, such as {code}; the sheet "standards" has them all',
+    "    type several, the main one first, with semicolons between them",
+    "    pick or type none, if no standard fits",
+    "Leave it empty to skip an item. A note counts only beside a decision.",
+    "You may sort, filter and delete rows. Apart from decision, note and reviewer, leave the cells as they are.",
+    "When you are done, or want to pause, save the file and send it back. You can go on in the same file later.",
 )
 REASONS = {
     "sample": "drawn at random",
@@ -37,23 +46,20 @@ REASONS = {
     "unsure": "the model is unsure",
     "not_math": "it does not look like math",
     "unread_formula": "a formula in it could not be read",
-    "not_english": "it does not look like English",
+    "not_english": "it is not in a language that the model reads",
 }
-# This runs the view's SQL on the chosen sources, so that each family is shown by an item of one of them.
-_QUEUE = """with items as not materialized (from warehouse.items where list_contains($sources, source))
-    select source, item_id, reason, -priority as place from ({}) order by place, source, item_id limit $count"""
+_QUEUE = """select source, item_id, reason, -priority as place from review_queue
+    order by place, source, item_id limit $count"""
 _SAMPLE = """select source, item_id, 'sample' as reason, md5(concat_ws(' ', $seed, source, item_id)) as place
-    from items where list_contains($sources, source) order by place limit $count"""
+    from items order by place limit $count"""
+# These are left out if no row has them.
+_OPTIONAL = ("grade", "unit", "title", "link", "second_opinion", "reference", "earlier_review")
+
+Row = dict[str, Any]
 
 
 def export_sheet(
-    project: Project,
-    out: Path,
-    sources: list[str],
-    limit: int | None,
-    sample: int | None,
-    seed: int | None,
-    force: bool,
+    project: Project, out: Path, scope: Scope, limit: int | None, sample: int | None, seed: int | None, force: bool
 ) -> dict[str, Any]:
     write = sheet_writer(out)
     if sample and limit:
@@ -61,32 +67,33 @@ def export_sheet(
     if out.exists() and not force:
         raise InputError(f"{out} exists, and may hold a reviewer's work. Name another file with --out, or add --force.")
     check_output(out, project, force=force)
-    bring_up_to_date(project)
     lake = Lake(project)
-    manifest = lake.manifest()
-    with open_current(project, manifest) as connection:
+    with open_scope(project, scope) as connection:
+        manifest = lake.manifest()
+        check_is_current(connection, project, manifest)
         if not manifest.labeling_models:
             raise InputError("Nothing is labeled yet, so there is nothing to review. Use `mathtag run`.")
-        query = _SAMPLE if sample else _QUEUE.format(sql.read("views/review_queue"))
-        scope = {"sources": chosen_sources(connection, sources), "count": sample or limit or QUEUE_ROWS}
+        draw = {"count": sample or limit or QUEUE_ROWS}
         if sample:
-            scope["seed"] = secrets.randbelow(10**6) if seed is None else seed
-        connection.execute(f"create temp table chosen as {query}", scope)
-        rows = _sheet_rows(connection, lake, manifest)
-        wording = dict(connection.execute("select code, description from standards order by position").fetchall())
+            draw["seed"] = secrets.randbelow(10**6) if seed is None else seed
+        connection.execute(f"create temp table chosen as {_SAMPLE if sample else _QUEUE}", draw)
+        rows = _chosen_rows(connection, lake, manifest)
     if rows:
+        form = _form(project_framework(lake, manifest), rows)
         with atomic(out) as temporary:
-            write(temporary, rows, Form("review", "decision", INSTRUCTIONS, wording))
-    return {"out": str(out) if rows else None, "rows": len(rows), "sample": bool(sample), "seed": scope.get("seed")}
+            write(temporary, _for_editors(rows), form)
+    return {"out": str(out) if rows else None, "rows": len(rows), "sample": bool(sample), "seed": draw.get("seed")}
 
 
-def _sheet_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[dict[str, Any]]:
+def _chosen_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[Row]:
     of_archives = [name for part in manifest.parts for name in part.predictions]
     lake.expose(connection, "lake_predictions", manifest.current_predictions + of_archives, records.PREDICTIONS)
     items = [name for source in manifest.all_sources for name in source.items]
     lake.expose(connection, "lake_items", items, records.ITEMS)
-    connection.execute(sql.read("lake/units"))
+    lake.expose(connection, "sheet_decisions", manifest.decisions.values(), records.DECISIONS)
     connection.execute(sql.read("review/sheet_candidates"))
+    expose_candidates(connection, "sheet")
+    connection.execute(sql.read("report/link"))
     rows = fetch(connection, sql.read("review/sheet"))
     for source in {row["source"] for row in rows}:
         by_hash = {hashed(row["item_id"]): row for row in rows if row["source"] == source}
@@ -94,7 +101,40 @@ def _sheet_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[
         for id_hash, row in by_hash.items():
             row["key"] = str(Key.of(source, row["item_id"], current[id_hash]["text_hash"], row["why"] == "sample"))
             row["why"] = REASONS[row["why"]]
-    if not any(row["second_opinion"] for row in rows):
-        for row in rows:
-            del row["second_opinion"]
     return rows
+
+
+def _form(framework: Framework, rows: list[Row]) -> Form:
+    numbers = "" if has_numbered_codes(framework) else ", or type its number: 1, 2 or 3"
+    instructions = [line.format(numbers=numbers, code=rows[0]["code_1"] or framework.codes[0]) for line in INSTRUCTIONS]
+    wording = {}
+    for standard in framework.standards:
+        wording[standard.code] = standard.description
+        wording |= {part.code: part.summary for part in framework.parts if part.parent == standard.code}
+    suggested = ("second_code", "code_1", "code_2", "code_3")
+    choices = [[*dict.fromkeys(filter(None, map(row.get, suggested))), "none"] for row in rows]
+    hidden = ["key", CHECK, *(["source"] if len({row["source"] for row in rows}) == 1 else [])]
+    return Form("review", "decision", instructions, wording, choices, hidden)
+
+
+def _for_editors(rows: list[Row]) -> list[Row]:
+    """Leave out the empty columns, and add the items' own."""
+    left_out = {"metadata", "second_code", "source", "key"} | {
+        name for name in _OPTIONAL if not any(row[name] for row in rows)
+    }
+    names = [name for name in rows[0] if name not in left_out]
+    own = [{name: as_text(value, "; ") for name, value in json.loads(row["metadata"] or "{}").items()} for row in rows]
+    headers: dict[str, str] = {}
+    for name in dict.fromkeys(name for columns in own for name in columns):
+        pairs = [(columns[name], row) for columns, row in zip(own, rows, strict=True) if columns.get(name)]
+        is_shown = plain(name) in _OPTIONAL[:3] or all(
+            value in (row["unit"], row["title"], row["link"]) for value, row in pairs
+        )
+        if not is_shown and len(headers) < MOST_OWN_COLUMNS:
+            headers[name] = f"source_{name}" if present([name], [*rows[0], CHECK]) else name
+    return [
+        {name: row[name] for name in names}
+        | {header: columns.get(name) for name, header in headers.items()}
+        | {"source": row["source"], "key": row["key"], CHECK: check_of(row)}
+        for row, columns in zip(rows, own, strict=True)
+    ]

@@ -12,7 +12,7 @@ from mathtag.core.files import digest
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
-from mathtag.tasks.labeling.history import with_changes
+from mathtag.tasks.labeling.history import record_changes, with_changes
 from mathtag.tasks.review.keys import SOURCE_DIGITS, Key, current_items, hashed
 from mathtag.tasks.review.reading import SheetRow, read_sheets
 from mathtag.tasks.taxonomy.store import project_framework
@@ -28,6 +28,8 @@ from mathtag.warehouse.runs import Run, open_run
 Record = dict[str, Any]
 
 _LATEST = "select distinct on (id_hash, text_hash) * from ledger order by id_hash, text_hash, reviewed_at desc"
+_CHANGED = """select count(*) filter (cause = 'review') as corrected, count(*) filter (cause != 'review') as related
+    from label_changes where run_id = $run_id"""
 
 
 def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Record:
@@ -47,6 +49,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Re
         if imported:
             publish(_with_history(run, with_current_decisions(lake, draft)), run)
         with open_current(project, lake.manifest()) as connection:
+            [changed] = fetch(connection, _CHANGED, run_id=run.run_id)
             accuracy = fetch(connection, "from source_quality where basis = 'sample' order by source")
     blank = sum(row.is_blank for row in rows)
     unusable = [{"location": row.location, "reason": row.problem} for row in rows if row.problem]
@@ -59,6 +62,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Re
         "unusable": unusable,
         "run_id": run.run_id if imported else None,
         "sample_accuracy": accuracy,
+        **changed,
     }
 
 
@@ -163,13 +167,14 @@ def _for_the_ledger(connection: Connection, draft: Manifest, name: str, entries:
 
 
 def _with_history(run: Run, draft: Manifest) -> Manifest:
-    """Record which labels this run's decisions change."""
+    """Record which labels this run's decisions change. Of an archive, those are the decided items' alone."""
     lake = run.lake
     last = lake.manifest()
-    changed = 0
+    draft = record_changes(draft, run, [source.name for source in draft.sources])
+    changed = run.facts["labels_changed"]
     with open_current(lake.project, last) as connection:
         for name, decisions in draft.decisions.items():
-            source = draft.any_source(name)
+            source = draft.archive(name)
             if source and decisions != last.decisions.get(name):
                 file = f"history/{expiry_prefix(decisions)}{digest(run.run_id, name)}.parquet"
                 lake.expose(connection, "decisions", [decisions])

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Self
 
 from mathtag import sql
@@ -12,6 +12,12 @@ from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import SourceState
 
 SOURCE_DIGITS = 6
+# The column that shows whether those others were edited. Sheets that are under way depend on their order.
+CHECK = "check"
+CHECKED = (
+    *("code_1", "wording_1", "code_2", "wording_2", "code_3", "wording_3"),
+    *("second_opinion", "reference", "earlier_review", "why", "text"),
+)
 _KEY = re.compile(rf"([qs])-([0-9a-f]{{{SOURCE_DIGITS}}})-([0-9a-f]{{{DIGITS}}})-([0-9a-f]{{{DIGITS}}})")
 
 
@@ -40,6 +46,24 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         return f"{'s' if self.is_sample else 'q'}-{self.source}-{self.item}-{self.text}"
+
+
+def check_of(row: Mapping[str, str | None]) -> str:
+    """Three digits of a hash for each column that an editor might type a decision into by mistake."""
+    return "c" + "".join(_cell_hash(row.get(name) or "") for name in CHECKED)
+
+
+def edited_columns(cells: Mapping[str, str], check: str) -> list[str]:
+    """The checked columns that differ from the export. Emptying or deleting one is no edit."""
+    if not re.fullmatch(f"c[0-9a-f]{{{3 * len(CHECKED)}}}", check):
+        return []
+    expected = dict(zip(CHECKED, re.findall("...", check[1:]), strict=True))
+    return [name for name in CHECKED if cells[name] and _cell_hash(cells[name]) != expected[name]]
+
+
+def _cell_hash(text: str) -> str:
+    """Of what survives any spreadsheet program and encoding: the first letters, and digits other than 0."""
+    return hashed(re.sub(r"[^A-Za-z1-9]", "", text)[:2000], 3)
 
 
 def current_items(lake: Lake, source: SourceState | None, id_hashes: Collection[str]) -> dict[str, dict[str, Any]]:

@@ -12,10 +12,10 @@ from mathtag.formats.readers.names import present
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.table import ColumnError, HelpSheet, Layout, listed
 from mathtag.tasks.ingest.inputs import named_inputs
-from mathtag.tasks.review.keys import Key
+from mathtag.tasks.review.keys import CHECK, CHECKED, Key, edited_columns
 from mathtag.tasks.review.sheets import HELP_SHEET_HEADERS
 
-_COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", "code_1", "code_2", "code_3")
+_COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", CHECK, *CHECKED)
 _REMEDY = "write codes, 1, 2 or 3 for a candidate, or none"
 _CANDIDATE = re.compile(r"(?:^|[;,\n&]| and )\s*([123])(?:\.0)?(?=\s*(?:$|[;,\n&]|and ))")
 
@@ -64,6 +64,7 @@ def read_sheets(paths: Sequence[str], source: Source, framework: Framework) -> I
 def _parse_row(location: str, cells: dict[str, str], framework: Framework) -> SheetRow:
     key = Key.parse(cells["key"])
     if not cells["decision"]:
+        _check_untouched(cells, framework)
         return SheetRow(location, key)
     item_id = bare_id(cells["item_id"])
     if not cells["key"]:
@@ -74,6 +75,19 @@ def _parse_row(location: str, cells: dict[str, str], framework: Framework) -> Sh
         raise UnusableText("its key has been changed; copy it back from the exported sheet")
     codes, parts = _decided(cells, framework)
     return SheetRow(location, key, item_id, codes, parts, cells["reviewer"] or None, cells["note"] or None)
+
+
+def _check_untouched(cells: dict[str, str], framework: Framework) -> None:
+    """A row without a decision must not hold an editor's work elsewhere."""
+    edited = edited_columns(cells, cells[CHECK])
+    if cells["reviewer"] in ("1", "2", "3", "none") or framework.parse_labels(cells["reviewer"]).codes:
+        edited.append("reviewer")
+    for name in edited:
+        raise UnusableText(
+            f'"{cells[name][:40]}" is in the column {name}, and decision is empty; put the decision there'
+        )
+    if cells["note"]:
+        raise UnusableText(f'the note "{cells["note"][:40]}" has no decision beside it; add one, or delete the note')
 
 
 def _decided(cells: dict[str, str], framework: Framework) -> tuple[list[str], list[str]]:

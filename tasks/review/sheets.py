@@ -1,14 +1,15 @@
 """Writing a sheet for a reviewer or a rater to fill in, as a workbook or a CSV."""
 
 import codecs
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from openpyxl import Workbook
-from openpyxl.styles import Alignment, PatternFill
+from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from mathtag.core.errors import InputError
 from mathtag.formats.writers.files import add_sheet, excel_cell, write_delimited
@@ -17,10 +18,12 @@ from mathtag.formats.writers.files import add_sheet, excel_cell, write_delimited
 HELP_SHEET_HEADERS = ("How to review",), ("code", "wording")
 # In characters, by the first word of a column's name.
 _WIDTHS = {
-    "row": 5,
+    "grade": 8,
+    "unit": 20,
+    "title": 26,
+    "code": 13,
     "text": 60,
     "decision": 16,
-    "probability": 13,
     "wording": 42,
     "second": 42,
     "why": 20,
@@ -37,6 +40,9 @@ class Form(NamedTuple):
     instructions: Sequence[str]
     wording: Mapping[str, str] = {}
     """The standards' wording by code, if the workbook is to list them."""
+    choices: Sequence[Sequence[str]] = ()
+    """For each row, what a drop-down in the column to fill offers. The cell still takes any text."""
+    hidden: Collection[str] = ()
 
 
 def sheet_writer(path: Path) -> Callable[[Path, list[dict[str, Any]], Form], None]:
@@ -54,10 +60,15 @@ def _write_csv(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
 def _write_workbook(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
     book = Workbook(write_only=True)
     widths = {name: _WIDTHS.get(name.partition("_")[0], 15) for name in rows[0]}
-    sheet = add_sheet(book, form.title, widths, freeze_at="D2")
+    sheet = add_sheet(book, form.title, widths | dict.fromkeys(form.hidden, 0))
+    to_fill = get_column_letter(list(widths).index(form.column_to_fill) + 1)
+    for number, choices in enumerate(form.choices, 2):
+        sheet.data_validations.append(_drop_down(f"{to_fill}{number}", choices))
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(widths))}{len(rows) + 1}"
     for number, row in enumerate(rows, 2):
-        lines = max(len(str(value)) // widths[name] + 1 for name, value in row.items())
+        lines = max(
+            len(str(value)) // widths[name] + 1 for name, value in row.items() if name not in ("link", *form.hidden)
+        )
         sheet.row_dimensions[number].height = _LINE_POINTS * min(lines + 1, _MAX_LINES)
         sheet.append([_cell(sheet, value, name, form) for name, value in row.items()])
     sheet = add_sheet(book, "instructions", {"How to review": 100})
@@ -70,12 +81,18 @@ def _write_workbook(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
     book.save(path)
 
 
+def _drop_down(cell: str, choices: Sequence[str]) -> DataValidation:
+    """Excel parts its list at commas, and takes 255 characters."""
+    listed = ",".join(choice for choice in choices if len(choice) <= 50 and not {",", '"'} & set(choice))
+    return DataValidation(type="list", formula1=f'"{listed}"', sqref=cell, allow_blank=True, showErrorMessage=False)
+
+
 def _cell(sheet: Any, value: Any, column: str, form: Form) -> Any:
     cell = excel_cell(sheet, value)
     cell.alignment = Alignment(wrap_text=True, vertical="top", horizontal="left")
     if column == form.column_to_fill:
         cell.fill = PatternFill("solid", fgColor="FFF2CC")
         cell.number_format = "@"  # as text, or 1,2 would become a number
-    elif column.startswith("probability"):
-        cell.number_format = "0%"
+    elif column == "link" and value:
+        cell.hyperlink, cell.font = value, Font(color="0563C1", underline="single")
     return cell

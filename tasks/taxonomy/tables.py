@@ -7,6 +7,7 @@ from mathtag.core import progress
 from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError
 from mathtag.core.framework import Framework
+from mathtag.core.words import counted
 from mathtag.formats.readers.cells import cell
 from mathtag.formats.readers.names import plain, present
 from mathtag.formats.readers.registry import rows_in
@@ -72,5 +73,5 @@ def read_links(file: InputFile, framework: Framework) -> set[tuple[str, str]]:
     if not links:
         raise InputError(f"{file.place}: no prerequisite links found{f' ({faults[0]})' if faults else ''}.")
     if faults:
-        progress.note(f"Left out {len(faults):,} prerequisite link(s); the first, {faults[0]}.")
+        progress.note(f"Left out {counted(len(faults), 'prerequisite link')}; the first, {faults[0]}.")
     return links

@@ -1,5 +1,6 @@
 """Choosing the model to label with, and making it first if it does not exist yet."""
 
+from functools import cache
 from pathlib import Path
 
 from mathtag.core import progress
@@ -9,7 +10,7 @@ from mathtag.core.framework import Framework
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings, TrainSettings
-from mathtag.model.card import distilled_from
+from mathtag.model.card import base_id, distilled_from
 from mathtag.model.model import Model
 from mathtag.model.presets import recipe_for
 from mathtag.tasks.frameworks.reading import framework_of
@@ -22,6 +23,8 @@ from mathtag.warehouse.manifest_file import read_manifest
 
 # The project whose rows a distilled model learns from. None for the starter model.
 Content = tuple[Project, Manifest] | None
+# A program may call `label` many times.
+_note_once = cache(progress.note)
 
 
 def model_to_label_with(project: Project, profile: Profile) -> Path:
@@ -34,7 +37,7 @@ def model_to_label_with(project: Project, profile: Profile) -> Path:
         if not barred:
             return project.models / project_model(project, manifest, profile)
         cause = f"This project's model learned from {barred}"
-    progress.note(f"{cause}, so the starter model is used. `mathtag run` trains one.")
+    _note_once(f"{cause}, so the starter model is used. `mathtag run` trains one.")
     return starter_model(profile, project.settings, framework)
 
 
@@ -74,7 +77,23 @@ def _distilled(full_model: Path, settings: Settings, content: Content) -> Path:
         )
 
 
+def _distilled_with_same_base(model: Model, settings: Settings, content: Content) -> Path | None:
+    """A corrected model need not be distilled again, if one that differs only in its corrections has been."""
+    for model_id in reversed(content[1].models) if content and "base_id" in model.card else []:
+        card = readable_card(model.folder.with_name(model_id))
+        if card and base_id(card) == base_id(model.card) and "teacher_id" not in card:
+            found = usable_distilled(model.folder.with_name(model_id), settings, content)
+            if found and "sources" in read_card(found):
+                return found
+    return None
+
+
 def _distill(model: Model, settings: Settings, content: Content) -> Path:
+    earlier = _distilled_with_same_base(model, settings, content)
+    if earlier:
+        from mathtag.model.training.correct import correct_distilled  # noqa: PLC0415 - most runs have no new decisions
+
+        return correct_distilled(Model.load(earlier), model)
     from mathtag.model.training.distill import distill_model  # noqa: PLC0415 - only training needs torch
 
     progress.note(f"Distilling model {model.model_id} for the fast profile. It takes some minutes, once.")

@@ -58,7 +58,7 @@ def train_for_project(lake: Lake, draft: Manifest, may_give_up: bool = False) ->
     folder = project.models / new_id()
     framework = stored_framework(lake, draft.taxonomy)
     if borrows(recipe, framework):
-        from mathtag.model.training.derive import borrow_model  # noqa: PLC0415 - it imports SciPy's solvers
+        from mathtag.model.training.borrow import borrow_model  # noqa: PLC0415 - it imports SciPy's solvers
 
         lender = Model.load(common_core_model(recipe, settings.device), settings.device)
         own = Corpora(lake, draft.corpora).own_rows(replace(recipe, tapt_steps=0))

@@ -88,7 +88,7 @@ def reason_to_train(lake: Lake, manifest: Manifest) -> str | None:
     new_opinions = second_opinions(lake, manifest) - card.get("second_opinions", 0)
     if 0 < policy.new_labels <= new_labels + new_opinions:
         return f"there are {new_opinions:,} new second opinions"
-    age = datetime.now(UTC) - datetime.fromisoformat(card["created_at"])
+    age = datetime.now(UTC) - datetime.fromisoformat(card.get("trained_at", card["created_at"]))
     if policy.max_age_days is not None and age >= timedelta(days=policy.max_age_days):
         return f"the model is {age.days} days old"
     return None

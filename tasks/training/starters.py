@@ -20,7 +20,7 @@ def untaught_model(recipe: Recipe, framework: Framework, device: str) -> Path:
         return lender
 
     def borrow(folder: Path) -> None:
-        from mathtag.model.training.derive import borrow_model  # noqa: PLC0415 - it imports SciPy's solvers and pandas
+        from mathtag.model.training.borrow import borrow_model  # noqa: PLC0415 - it imports SciPy's solvers and pandas
 
         progress.note(f"Preparing a model for {framework.name}, once. It is kept in {folder.parent}.")
         borrow_model(folder, Model.load(lender, device), framework)

@@ -1,6 +1,7 @@
 """Changes to a project that need no reading and no labeling. Each is a run of its own, and publishes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,15 +16,17 @@ from mathtag.core.version import FORMAT_VERSION
 from mathtag.tasks.corpora.splits import assign_splits, forget_expired
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.history import record_changes
+from mathtag.tasks.scope import Scope, narrow
 from mathtag.tasks.second_opinion.batches import store_replies
+from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.tasks.training.policy import has_usable_model
 from mathtag.warehouse.backfill_jobs import holding_archive, unfinished_jobs
-from mathtag.warehouse.database import fetch
+from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState, expiry_prefix
 from mathtag.warehouse.opinions import forgetting_reasons, with_stored_answers
 from mathtag.warehouse.publish import NEVER_PRUNED, publish
-from mathtag.warehouse.published import DamagedWarehouse, check_untouched, open_warehouse
+from mathtag.warehouse.published import DamagedWarehouse, check_untouched, open_current, open_warehouse
 from mathtag.warehouse.retention import prune
 from mathtag.warehouse.runs import open_run
 from mathtag.warehouse.tables import lake_views
@@ -61,6 +64,16 @@ def bring_up_to_date(project: Project) -> None:
     if manifest.run_id and manifest.format_version < FORMAT_VERSION:
         progress.note("The warehouse is from an earlier release, and is brought up to date first.")
         rebuild(project)
+
+
+@contextmanager
+def open_scope(project: Project, scope: Scope) -> Iterator[Connection]:
+    """A read-only connection with today's tables, narrowed to a scope."""
+    bring_up_to_date(project)
+    lake = Lake(project)
+    with open_current(project) as connection:
+        narrow(connection, scope, project_framework(lake, lake.manifest()))
+        yield connection
 
 
 def release_hold(project: Project) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from mathtag.core.errors import MathtagError, cause_of, reworded
 from mathtag.core.project import Project
 from mathtag.core.settings import Source
+from mathtag.core.words import counted
 from mathtag.formats.readers.cells import encodable
 from mathtag.tasks.ingest.youtube.listings import Listing
 from mathtag.tasks.ingest.youtube.store import Store
@@ -38,7 +39,7 @@ def update(project: Project, source: Source, listings: list[Listing], store: Sto
     if waiting:
         outcome["status"] = "incomplete"
         outcome["message"] = (
-            f"YouTube's quota for today has run out, with {waiting:,} list(s) of videos still to fetch. "
+            f"YouTube's quota for today has run out, with {counted(waiting, 'list')} of videos still to fetch. "
             "The first run after midnight, Pacific time, goes on from there."
         )
     return outcome

@@ -1,12 +1,7 @@
-"""Models that are made from another in seconds, since they keep its encoder as it is.
+"""A model for a user's framework. It borrows a Common Core model's encoder as it is, and so is made in seconds."""
 
-One for a user's framework borrows from a Common Core model. Either kind can gain a memory of labeled rows.
-"""
-
-import math
 import shutil
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mathtag.core import progress
 from mathtag.core.families import family_of
 from mathtag.core.files import atomic
 from mathtag.core.framework import Framework
@@ -25,34 +19,33 @@ from mathtag.model.arithmetic import normalize
 from mathtag.model.calibration import public_calibration
 from mathtag.model.card import TRAINED_ON, finish_folder
 from mathtag.model.classifier import LAYOUT, Classifier
-from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, label_shares, texts_of
+from mathtag.model.examples import NO_OWN_ROWS, OwnRows, texts_of
 from mathtag.model.model import Model
-from mathtag.model.parts import bridge, letters, linear, memory
+from mathtag.model.parts import bridge, letters, linear
 from mathtag.model.parts.blend import Blend
 from mathtag.model.parts.dense import Head
 from mathtag.model.parts.further import labeled_together
+from mathtag.model.parts.memory import MOST_ROWS
 from mathtag.model.parts.priors import Priors
 from mathtag.model.texts import Texts
 from mathtag.model.training.calibrate import calibrate_classifier
+from mathtag.model.training.remember import memory_of, memory_weight, vectors_of
 
 # How much a parent's statement counts beside a standard's own.
 PARENT_SHARE = 0.18
-# A memory's weight grows with the root of its rows, between these bounds.
-LEAST_WEIGHT, WEIGHT_PER_ROOT, MOST_WEIGHT = 5.0, 0.7, 20.0
-BATCH_SIZE = 256
 # The files of a classifier's folder that are not its encoder's.
-_PART_FILES = (LAYOUT, "head.safetensors", linear.TERMS, linear.WEIGHTS, letters.FILE, memory.FILE, bridge.FILE)
+_PART_FILES = (LAYOUT, "head.safetensors", linear.TERMS, linear.WEIGHTS, letters.FILE, bridge.FILE)
 
 
 def borrow_model(folder: Path, lender: Model, framework: Framework, own: OwnRows = NO_OWN_ROWS, **facts: Any) -> None:
     """Write a model for the framework, from a Common Core model and any labeled rows. `facts` go into its card."""
     started = time.monotonic()
     classifier = _borrowed(lender.classifiers["title"], framework)
-    rows = [*own.train, *own.weak][: memory.MOST_ROWS]
+    rows = [*own.train, *own.weak][:MOST_ROWS]
     classifier.together = labeled_together(own.train, framework)
-    _remember(classifier, rows)
-    vectors = _vectors(classifier, texts_of(own.validation), "Reading the validation rows")
-    weight = min(MOST_WEIGHT, _memory_weight(rows)) if rows else 0.0
+    classifier.memories = {"memory": memory_of(classifier, rows)} if rows else {}
+    vectors = vectors_of(classifier, texts_of(own.validation), "Reading the validation rows")
+    weight = memory_weight(classifier, rows) if rows else 0.0
     report = {
         "kinds": list(KINDS),
         "examples": {"user": len(own.train), "weak": len(own.weak), "starter": 0, "wording": len(framework.codes)},
@@ -70,7 +63,7 @@ def _borrowed(lender: Classifier, framework: Framework) -> Classifier:
     assert lender.linear
     statements = [standard.description for standard in framework.standards]
     parents = [standard.domain_name or standard.description for standard in framework.standards]
-    vectors, of_parents = np.split(_vectors(lender, statements + parents, "Reading the statements"), 2)
+    vectors, of_parents = np.split(vectors_of(lender, statements + parents, "Reading the statements"), 2)
     weight = normalize(vectors) + PARENT_SHARE * normalize(of_parents)
     return replace(
         lender,
@@ -83,39 +76,6 @@ def _borrowed(lender: Classifier, framework: Framework) -> Classifier:
         blends={kind: Blend(**blend) for kind, blend in public_calibration("borrowed")["blends"].items()},
         confidences={},
     )
-
-
-def _remember(classifier: Classifier, rows: Sequence[Example]) -> None:
-    """Give a classifier without a memory one of these rows."""
-    if not rows:
-        return
-    assert classifier.linear
-    texts, framework = texts_of(rows), classifier.priors.framework
-    vectors = _vectors(classifier, texts, "Reading the labeled rows")
-    known = np.empty((len(rows), len(framework.codes)), np.float32)
-    for kind, blend in classifier.blends.items():
-        chosen = [index for index, row in enumerate(rows) if row.kind == kind]
-        grades = [rows[index].grade for index in chosen]
-        scores = classifier.scores(Texts([texts[index] for index in chosen]), vectors[chosen], kind, grades)
-        known[chosen] = blend.probabilities(scores)
-    features = classifier.linear.features(Texts(texts))
-    classifier.memory = memory.Memory.fit(vectors, features, label_shares(rows, framework), known)
-
-
-def _memory_weight(rows: Sequence[Example]) -> float:
-    return round(max(LEAST_WEIGHT, WEIGHT_PER_ROOT * math.sqrt(len(rows))), 1)
-
-
-def _vectors(classifier: Classifier, texts: Sequence[str], description: str) -> np.ndarray:
-    """Each distinct text is read once, beside others of its length."""
-    distinct = sorted(dict.fromkeys(texts), key=len)
-    vectors: dict[str, np.ndarray] = {}
-    with progress.bar(description, sum(map(len, distinct))) as advance:
-        for start in range(0, len(distinct), BATCH_SIZE):
-            batch = distinct[start : start + BATCH_SIZE]
-            vectors |= zip(batch, classifier.vectors(Texts(batch)), strict=True)
-            advance(sum(map(len, batch)))
-    return np.array([vectors[text] for text in texts], np.float32).reshape(-1, classifier.head.weight.shape[1])
 
 
 def _write(folder: Path, origin: Model, classifier: Classifier, card: dict[str, Any], families: set[str]) -> None:
