@@ -1,4 +1,4 @@
-"""Hold the answers' scores against graders, and score 100,000 answers.
+"""Hold the answers' scores and verdicts against graders, time the verdicts, and score 100,000 answers.
 
     python benchmarks/answers.py --data ../shared/data
 
@@ -9,15 +9,22 @@ import csv
 import json
 import random
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
 from public_data import Checks, parser_for, read_rows, timed, verdict, workspace
 
 import mathtag
+from mathtag.formats.markup.text import clean_text
+from mathtag.tasks.answers.equivalence.judging import judge
 
 FILE = "labeled/answers.csv"
-TARGETS = {"exact_match": None, "f1": None, "semantic_score": 0.49, "learned_score": 0.58}
+TARGETS = {"exact_match": None, "f1": None, "semantic_score": 0.49, "learned_score": 0.58, "overall_score": 0.58}
+MATH_FILE = "labeled/math-answers.csv"
+LEAST_JUDGED, LEAST_AGREEMENT, LEAST_PER_SECOND = 0.9, 0.95, 1000
+TIMED_PAIRS = 10_000
+OVERSIZED = ("9^9^9^9", "(" * 1000 + "4" + ")" * 1000, "(x+y+z)^99999", "9" * 5000)
 QUESTIONS, REFERENCES_EACH, WORDS = 500, 2, 4
 MOST_GROWTH = 1.25
 
@@ -31,6 +38,47 @@ def agreement(data: Path) -> Checks:
             checks[f"{line}; Pearson at least {target}"] = pearson >= target
         else:
             print(line)
+    return checks
+
+
+def math_agreement(data: Path) -> Checks:
+    scores = mathtag.score_answers(data / MATH_FILE)
+    for name in ("semantic_score", "learned_score", "overall_score"):
+        print(f"math, {name}: Pearson {scores[name].corr(scores['mark']):.3f}")
+    judged = scores.dropna(subset="equivalent")
+    agreeing = int((judged["equivalent"] == (judged["mark"] == 1)).sum())
+    share, agreement = len(judged) / len(scores), agreeing / len(judged)
+    return {
+        f"a verdict on {len(judged)} of {len(scores)} ({share:.1%}), at least {LEAST_JUDGED:.0%}": share
+        >= LEAST_JUDGED,
+        f"{agreeing} agree with the mark ({agreement:.1%}), at least {LEAST_AGREEMENT:.0%}": agreement
+        >= LEAST_AGREEMENT,
+    }
+
+
+def verdict_speed() -> Checks:
+    """Cleaning and judging on one core, without the encoder. The numbers are random, so few texts come twice."""
+    rng = random.Random(0)
+    spellings = [
+        *(("{a}", "{b:,}"), ("{a}/8", "{eighths}"), ("{eighths}%", "{b}/800"), ("{a} cm", "{meters} m")),
+        *(("${a}", "It costs {b} dollars."), ("x = {a}", "{b}"), (r"$\frac{{{a}}}{{8}}$", "{eighths}")),
+    ]
+    pairs = []
+    for reference, answer in rng.choices(spellings, k=TIMED_PAIRS):
+        a = rng.randrange(10, 10**6)
+        b = a + rng.choice([0, 0, 7])
+        pairs.append([text.format(a=a, b=b, eighths=b / 8, meters=b / 100) for text in (answer, reference)])
+    judge("1 m", ["100 cm"])  # which loads Pint
+    started = time.perf_counter()
+    verdicts = [judge(clean_text(answer), [clean_text(reference)]).equivalent for answer, reference in pairs]
+    rate = len(pairs) / (time.perf_counter() - started)
+    line = f"{rate:,.0f} numeric answers a second ({verdicts.count(None)} without a verdict), at least {LEAST_PER_SECOND:,}"
+    checks = {line: rate >= LEAST_PER_SECOND}
+    for text in OVERSIZED:
+        started = time.perf_counter()
+        is_refused = judge(clean_text(text), ["4"]).equivalent is None
+        seconds = time.perf_counter() - started
+        checks[f"{text[:13]}: no verdict in {1000 * seconds:.1f} ms, within a second"] = is_refused and seconds < 1
     return checks
 
 
@@ -71,10 +119,11 @@ def scale(data: Path, folder: Path, most: int) -> Checks:
 
 def main() -> int:
     parser = parser_for(__doc__)
-    parser.add_argument("--answers", type=int, default=100_000)
+    parser.add_argument("--answers", type=int, default=100_000, help="how many to score for memory; 0 skips that")
     options = parser.parse_args()
     with workspace(options.keep) as work:
-        return verdict(agreement(options.data) | scale(options.data, work, options.answers))
+        checks = agreement(options.data) | math_agreement(options.data) | verdict_speed()
+        return verdict(checks | (scale(options.data, work, options.answers) if options.answers else {}))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@ with marked as (
     unpivot (
         select
             mark,
+            overall_score,
+            cast(equivalent as double) as equivalent,
             cast(exact_match as double) as exact_match,
             f1,
             semantic_score,
@@ -30,4 +32,6 @@ select
     nullif(corr(given_rank, mark_rank), 'nan') as spearman
 from ranked
 group by score
-order by list_position(['exact_match', 'f1', 'semantic_score', 'learned_score', 'numbers_equal'], score)
+order by list_position(
+    ['overall_score', 'equivalent', 'exact_match', 'f1', 'semantic_score', 'learned_score', 'numbers_equal'], score
+)

@@ -1,7 +1,8 @@
 -- One row per answer of a source, with its measures: the new ones, or those from the last run.
 with measures as (
     select distinct on (content_key)
-        content_key, exact_match, f1, semantic_score, numbers_equal, closest_reference, features
+        content_key, exact_match, f1, semantic_score, equivalent, equivalence_reason, numbers_equal,
+        closest_reference, features
     from known
     union all
     from new

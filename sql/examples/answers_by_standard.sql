@@ -17,10 +17,12 @@ select
     code,
     count(distinct (source, question_id)) as questions,
     count(*) as answers,
+    round(avg(overall_score), 1) as overall_score,
+    round(avg(cast(equivalent as integer)), 2) as equivalent,
     round(avg(semantic_score), 1) as semantic_score,
     round(avg(learned_score), 1) as learned_score,
     round(avg(cast(numbers_equal as integer)), 2) as right_numbers,
     standard_description
 from answers
 group by code, standard_description
-order by learned_score, semantic_score, code
+order by overall_score, code

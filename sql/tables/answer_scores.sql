@@ -12,6 +12,10 @@
 -- mark: The grader's mark, if there is one.
 -- answer: The answer's cleaned text.
 -- question: The question's cleaned text, if the file has it.
+-- overall_score: The score to use, from 0 to 100. It is 100 or 0 where `equivalent` has a verdict, else
+--   `learned_score`, else `semantic_score`.
+-- equivalent: Whether its final answer is mathematically the same as a reference answer. Null if that is unclear.
+-- equivalence_reason: Why `equivalent` is true, false or null, in a few words.
 select
     source,
     answer_id as id,
@@ -26,5 +30,9 @@ select
     mark,
     answer,
     nullif(question, '') as question,
-    location
+    location,
+    -- Scores that format 5 stored have no verdicts until the next run.
+    coalesce(overall_score, learned_score, semantic_score) as overall_score,
+    equivalent,
+    equivalence_reason
 from lake_answer_scores

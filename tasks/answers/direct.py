@@ -1,6 +1,7 @@
 """Scoring the answers in files or a DataFrame, without the lake or Prefect. Each input row gives one output row."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mathtag import sql
@@ -21,18 +21,23 @@ from mathtag.formats.readers.dataframe import frame_blocks
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.table import Finder, Layout, Row
 from mathtag.formats.writers.files import writer_for
-from mathtag.tasks.answers.head import MIN_MARKS, answer_ids, fit_head, learned_scores
+from mathtag.tasks.answers.head import MIN_MARKS, answer_ids, fit_head, with_scores
 from mathtag.tasks.answers.measures import measure_table
 from mathtag.tasks.answers.vectors import SentenceEncoder
-from mathtag.tasks.ingest.answer_rows import SHARD_ROWS, AnswerFinder, ReferenceFinder, read_answers, read_references
+from mathtag.tasks.ingest.answer_rows import SHARD_ROWS, AnswerFinder, ReferenceFinder, indexed_references, read_answers
 from mathtag.tasks.ingest.inputs import named_inputs
+from mathtag.tasks.ingest.references import References
 from mathtag.tasks.outputs import check_output
 from mathtag.tasks.training.consent import with_training_settings
 from mathtag.warehouse.database import connect, expose, fetch
 from mathtag.warehouse.manifest import AnswerHead
 from mathtag.warehouse.manifest_file import read_manifest
 
-SCORES = ("exact_match", "f1", "semantic_score", "learned_score", "numbers_equal", "closest_reference")
+# A new column goes last, since some programs read the output by position.
+OUTPUT_COLUMNS = (
+    *("id", "exact_match", "f1", "semantic_score", "learned_score", "numbers_equal", "closest_reference"),
+    *("question_id", "answer", "mark", "reject_reason", "overall_score", "equivalent", "equivalence_reason"),
+)
 
 
 class Scoring(NamedTuple):
@@ -48,8 +53,8 @@ class Scoring(NamedTuple):
 
 
 def score_to_frame(scoring: Scoring) -> pd.DataFrame:
-    with TemporaryDirectory(prefix="mathtag-") as folder:
-        measured, head, facts = _measure(scoring, Path(folder))
+    with TemporaryDirectory(prefix="mathtag-") as folder, _references(scoring) as references:
+        measured, head, facts = _measure(scoring, references, Path(folder))
         rows = _output_rows(pq.ParquetFile(measured).read(), head)
     frame = rows.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype(), pa.int32(): pd.Int32Dtype()}.get)
     frame = frame if isinstance(scoring.answers, list) else frame.set_axis(scoring.answers.index)
@@ -61,8 +66,8 @@ def score_to_file(scoring: Scoring, out: Path) -> dict[str, Any]:
     write = writer_for(out)
     paths = [*scoring.answers, *(scoring.references or []), *(scoring.graded or [])]
     check_output(out, scoring.project, named_inputs(paths, scoring.reading).files)
-    with atomic(out) as temporary, TemporaryDirectory(prefix="mathtag-") as folder:
-        measured, head, facts = _measure(scoring, Path(folder))
+    with atomic(out) as temporary, TemporaryDirectory(prefix="mathtag-") as folder, _references(scoring) as references:
+        measured, head, facts = _measure(scoring, references, Path(folder))
         batches = pq.ParquetFile(measured).iter_batches(SHARD_ROWS)
         write(temporary, (_output_rows(pa.table(batch), head) for batch in batches))
         with connect() as connection:
@@ -71,15 +76,19 @@ def score_to_file(scoring: Scoring, out: Path) -> dict[str, Any]:
     return {"out": str(out)} | counts | facts
 
 
-def _measure(scoring: Scoring, folder: Path) -> tuple[Path, AnswerHead | None, dict[str, Any]]:
+def _references(scoring: Scoring) -> AbstractContextManager[References]:
+    return indexed_references(
+        [] if scoring.references is None else _rows(scoring, scoring.references, ReferenceFinder())
+    )
+
+
+def _measure(scoring: Scoring, references: References, folder: Path) -> tuple[Path, AnswerHead | None, dict[str, Any]]:
     """Returns a file of `records.MEASURED_ANSWERS`, the head to score them with, and facts for the user.
 
     The head needs all marks before it can score a row, which is why the measures wait in a file.
     """
     encoder = SentenceEncoder(scoring.project, scoring.encoder)
-    has_references = scoring.references is not None
-    references = read_references(_rows(scoring, scoring.references, ReferenceFinder())) if has_references else {}
-    finder = AnswerFinder(scoring.reading.columns, has_references, scoring.naming)
+    finder = AnswerFinder(scoring.reading.columns, scoring.references is not None, scoring.naming)
 
     def measure(rows: Iterable[tuple[Row, Layout]], path: Path) -> Path:
         schema = records.MEASURED_ANSWERS
@@ -121,9 +130,8 @@ def _project_head(project: Project, encoder: SentenceEncoder) -> AnswerHead | No
 
 
 def _output_rows(measured: pa.Table, head: AnswerHead | None) -> pa.Table:
-    learned = pc.if_else(measured["reason"].is_null(), learned_scores(head, measured), None)
-    rows = measured.append_column("learned_score", learned).select([*SCORES, "question_id", "answer", "mark"])
-    return rows.add_column(0, "id", answer_ids(measured)).append_column("reject_reason", measured["reason"])
+    rows = with_scores(head, measured).append_column("id", answer_ids(measured))
+    return rows.rename_columns({"reason": "reject_reason"}).select(OUTPUT_COLUMNS)
 
 
 def _rows(scoring: Scoring, table: Any, finder: Finder) -> Iterator[tuple[Row, Layout]]:

@@ -36,7 +36,14 @@ def fit_head(measured: Sequence[Path], encoder: str) -> AnswerHead | None:
     return AnswerHead(encoder=encoder, marks=len(graded), by_question=by_question, weights=weights)
 
 
-def learned_scores(head: AnswerHead | None, rows: pa.Table) -> pa.Array:
+def with_scores(head: AnswerHead | None, rows: pa.Table) -> pa.Table:
+    """Rows of `records.MEASURED_ANSWERS` with `learned_score` and `overall_score`, which a reject does not get."""
+    learned = pc.if_else(rows["reason"].is_null(), _learned_scores(head, rows), None)
+    overall = pc.coalesce(pc.if_else(rows["equivalent"], 100.0, 0.0), learned, rows["semantic_score"])
+    return rows.append_column("learned_score", learned).append_column("overall_score", overall)
+
+
+def _learned_scores(head: AnswerHead | None, rows: pa.Table) -> pa.Array:
     """Scores from 0 to 100 for rows of `records.MEASURED_ANSWERS`. A blank answer has no features, and gets 0."""
     if not head:
         return pa.nulls(len(rows), pa.float64())

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from mathtag.core import records
-from mathtag.tasks.answers.numbers import numbers_equal
 from mathtag.tasks.answers.overlap import exact_match, precision_recall_f1, tokens
 from mathtag.tasks.answers.vectors import SentenceEncoder
 
@@ -32,20 +31,25 @@ def measure_table(answers: pa.Table, encoder: SentenceEncoder) -> pa.Table:
 
 
 def _measure(answer: str, references: list[str], question: str, vectors: dict[str, np.ndarray]) -> dict[str, Any]:
+    from mathtag.tasks.answers.equivalence.judging import judge  # noqa: PLC0415 - other commands need no SymPy
+
     if not answer:
-        return {"exact_match": 0, "f1": 0.0, "semantic_score": 0.0}
+        return {"exact_match": 0, "f1": 0.0, "semantic_score": 0.0, "equivalence_reason": "the answer is blank"}
     cosines = np.array([vectors[answer] @ vectors[reference] for reference in references]).clip(0, 1)
     closest = references[int(cosines.argmax())]
     is_exact = any(exact_match(answer, reference) for reference in references)
     f1 = max(precision_recall_f1(tokens(answer), tokens(reference))[2] for reference in references)
-    verdict = numbers_equal(answer, references)
+    verdict = judge(answer, references, question)
+    verdict_features = [float(verdict.equivalent is True), float(verdict.equivalent is False)]
     return {
         "exact_match": int(is_exact),
         "f1": 1.0 if is_exact else round(f1, 4),
         "semantic_score": round(100 * float(cosines.mean()), 2),
-        "numbers_equal": verdict,
+        "equivalent": verdict.equivalent,
+        "equivalence_reason": verdict.reason,
+        "numbers_equal": verdict.numbers_equal,
         "closest_reference": closest,
-        "features": [*_features(answer, closest, question, vectors), float(verdict is True), float(verdict is False)],
+        "features": [*_features(answer, closest, question, vectors), *verdict_features],
     }
 
 

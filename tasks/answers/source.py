@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from mathtag import sql
 from mathtag.core import progress, records
 from mathtag.core.files import digest
-from mathtag.tasks.answers.head import fit_head, learned_scores
+from mathtag.tasks.answers.head import fit_head, with_scores
 from mathtag.tasks.answers.measures import measure_table
 from mathtag.tasks.answers.vectors import SentenceEncoder
 from mathtag.tasks.ingest.answer_rows import ANSWERS_VERSION, SHARD_ROWS
@@ -62,8 +62,7 @@ def score_source(lake: Lake, source: SourceState, head: AnswerHead | None) -> So
     if not lake.has([name]):
         with lake.creating(name) as temporary, pq.ParquetWriter(temporary, schema, compression="zstd") as file:
             for batch in pq.ParquetFile(lake.checked(source.answers.measured)).iter_batches(10 * SHARD_ROWS):
-                scored = pa.table(batch).append_column("learned_score", learned_scores(head, pa.table(batch)))
-                file.write_table(scored.select(schema.names).cast(schema))
+                file.write_table(with_scores(head, pa.table(batch)).select(schema.names).cast(schema))
     return source.but(answers=source.answers.but(scores=name))
 
 

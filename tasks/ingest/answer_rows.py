@@ -1,8 +1,8 @@
 """Reading and cleaning students' answers, and the reference answers that they are scored against."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -19,13 +19,11 @@ from mathtag.formats.markup.text import clean_text
 from mathtag.formats.readers.cells import KEPT_CHARACTERS, as_text, as_wording, bare_id, cell, encodable
 from mathtag.formats.readers.names import configured_columns, is_numbering, plain, present
 from mathtag.formats.readers.table import ColumnError, Layout, Row, listed
+from mathtag.tasks.ingest.references import References
 
 # Raise it when the same texts would be cleaned or measured differently.
-ANSWERS_VERSION = 1
+ANSWERS_VERSION = 2
 SHARD_ROWS, SHARD_CHARACTERS = 2000, 4_000_000
-
-# Keyed by ("question_id", id) and ("question with id", text), or by ("question", text) for a question without an id.
-References = dict[tuple[str, str], list[str]]
 
 _USUAL_NAMES = {
     "id": ("id", "answer_id", "response_id"),
@@ -109,21 +107,19 @@ def _reference_columns(names: Sequence[str]) -> list[str]:
     return [name for name in worded if _REFERENCE_NAME.fullmatch(plain(name.partition("(")[0]))]
 
 
-def read_references(rows: Iterable[tuple[Row, Layout]]) -> References:
+@contextmanager
+def indexed_references(rows: Iterable[tuple[Row, Layout]]) -> Iterator[References]:
     """A bad row is an error, since a reference that is left out would silently change its question's scores."""
-    references: References = defaultdict(list)
-    for row, layout in rows:
-        try:
-            question_id, question, texts = _question_and_references(row, layout)
-            if texts and not (question_id or question):
-                raise UnusableText("a reference without a question")
-        except UnusableText as error:
-            raise InputError(f"{row.location}: {error}.\nMend that row of the references, or remove it.") from None
-        if question_id:
-            references["question_id", question_id] += texts
-        if question:
-            references["question with id" if question_id else "question", question] += texts
-    return dict(references)
+    with closing(References()) as references:
+        for row, layout in rows:
+            try:
+                question_id, question, texts = _question_and_references(row, layout)
+                if texts and not (question_id or question):
+                    raise UnusableText("a reference without a question")
+            except UnusableText as error:
+                raise InputError(f"{row.location}: {error}.\nMend that row of the references, or remove it.") from None
+            references.add(question_id, question, texts)
+        yield references
 
 
 def read_answers(rows: Iterable[tuple[Row, Layout]], references: References) -> Iterator[pa.Table]:
@@ -158,15 +154,13 @@ def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:
     answer = _clean(written)
     if _is_image(answer):
         raise UnusableText("only an image")
-    # Where both sides have ids, the texts are not matched: many questions read "Explain your answer."
-    keys = [("question_id", question_id)] if question_id else [("question", question), ("question with id", question)]
-    other_references = next((known[key] for key in [*keys, ("question", question)] if key in known), [])
-    references = sorted({*own_references, *other_references})
+    references = sorted({*own_references, *known.find(question_id, question)})
+    topic = ("question_id", question_id) if question_id else ("question", question) if question else references
     return {
         "answer_id": bare_id(_cell(row, layout, "id")) or None,
         "question_id": question_id or None,
         "question": question,
-        "topic": digest(*keys[0]) if question_id or question else digest(*references),
+        "topic": digest(*topic),
         "answer": answer if references else written,
         "references": references,
         "mark": parse_mark(_cell(row, layout, "mark")),

@@ -16,8 +16,8 @@ from mathtag.tasks.ingest.answer_rows import (
     ANSWERS_VERSION,
     AnswerFinder,
     ReferenceFinder,
+    indexed_references,
     read_answers,
-    read_references,
 )
 from mathtag.tasks.ingest.files import source_files
 from mathtag.tasks.ingest.inputs import READER_VERSION
@@ -46,11 +46,13 @@ def store_answers(lake: Lake, source: Source, state: SourceState, last: SourceSt
     if last and before and last.fingerprint == fingerprint:
         unchanged = last.model_dump(include={"rows_read", "raw", "rejects", "columns"})
         return state.but(**unchanged, answers=before.but(questions=source.questions))
-    references = read_references(rows_of(reference_files, ReferenceFinder())) if reference_files else {}
     finder = AnswerFinder(source.columns, bool(reference_files), _NAMING)
     layouts: list[Layout] = []
     raw = []
-    with progress.bar(f"Reading {source.name}", None, "answers") as advance:
+    with (
+        indexed_references(rows_of(reference_files, ReferenceFinder()) if reference_files else []) as references,
+        progress.bar(f"Reading {source.name}", None, "answers") as advance,
+    ):
         for shard in read_answers(rows_of(answer_files, finder, layouts.append), references):
             raw.append(lake.store("answers", shard))
             advance(len(shard))

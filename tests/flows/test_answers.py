@@ -34,13 +34,15 @@ def test_answers_are_scored_each_night_and_join_their_questions_standards(small,
     by_standard = small.rows("answers_by_standard")
     labels = small.rows("select distinct code from labeled_items where regexp_full_match(item_id, 'p\\d')")
     assert (sorted(row[:1] for row in by_standard), sum(row[2] for row in by_standard)) == (sorted(labels), 60)
+    assert [row[3] for row in by_standard] == sorted(row[3] for row in by_standard)
     found = {row["score"]: row for row in run(small, "evaluate").json["answers"]}
     table = mathtag.query("from answer_scores order by id", project=small.root)
-    for score in ("exact_match", "f1", "semantic_score", "learned_score"):
+    for score in ("overall_score", "exact_match", "f1", "semantic_score", "learned_score"):
         for method in ("pearson", "spearman"):
             assert found[score][method] == pytest.approx(table[score].corr(table["mark"], method))
+    assert (found["equivalent"]["n"], found["equivalent"]["pearson"]) == (50, pytest.approx(1))
     direct = mathtag.score_answers(frame).sort_values("id")
-    for score in ("f1", "semantic_score", "learned_score"):
+    for score in ("overall_score", "equivalence_reason", "f1", "semantic_score", "learned_score"):
         assert list(table[score]) == list(direct[score])
     assert mathtag.score_answers(frame[:1].drop(columns="mark"), project=small.root).attrs["head"]["from"] == "project"
 
@@ -59,6 +61,7 @@ def test_answers_are_scored_each_night_and_join_their_questions_standards(small,
     assert run(small, "sources", "rename", "quiz", "it's").json["items"] == 59
     assert small.rows("select source, count(*) from answer_scores group by 1") == [("it's", 59)]
     assert run(small, "report").code == 0
+    assert "100% of 49" in (small.root / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_project_of_answers_alone_trains_no_model(empty, run, cli):

@@ -42,7 +42,7 @@ def test_several_references_each_encoded_once(monkeypatch):
     assert [encoded.count(one) for one in known] == [1, 1]
     assert list(scores["closest_reference"].loc[["a", "c"]]) == known[::-1]
     assert list(scores.loc["b", ["exact_match", "f1", "semantic_score"]]) == [0, 0, 0]
-    assert (list(scores.loc["c", ["exact_match", "f1"]]), scores.loc["a", "numbers_equal"]) == ([1, 1], True)
+    assert list(scores.loc["c", ["exact_match", "f1"]]) == [1, 1]
     assert list(scores["reject_reason"].fillna("")) == ["", "", "", "", "no reference answer"]
     singly = [mathtag.score_answers(frame.assign(reference=one))["semantic_score"][:4] for one in known]
     assert list(scores["semantic_score"][:4]) == pytest.approx(np.mean(singly, 0), abs=0.01)
@@ -73,11 +73,11 @@ def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not {"prefect", "torch"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "2 rows to out.csv: 2 scored" in done.stdout
-    assert "1 state another number" in done.stdout
+    assert "0 are equivalent to a reference, 1 are not, and 1 have no verdict" in done.stdout
     assert "1 mark(s) are left out, such as 'A' at a.csv:2" in done.stderr
     rows = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
     assert list(rows)[:4] == ["id", "exact_match", "f1", "semantic_score"]
-    assert rows[["id", "answer", "numbers_equal"]].values.tolist() == [["007", "'=1+1", ""], ["8", "0.6", "false"]]
+    assert rows[["id", "answer", "numbers_equal"]].values.tolist() == [["007", "'=1+1", "true"], ["8", "0.6", "false"]]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,23 @@ def test_a_learned_score_has_not_seen_its_own_questions_marks(marked_answers):
     new = pd.DataFrame({"answer": ["12", "13", ""], "reference": "twelve"})
     right, wrong, blank = mathtag.score_answers(new, graded=marked_answers)["learned_score"]
     assert 100 > right > 50 > wrong > blank == 0
+
+
+def test_a_verdict_decides_the_overall_score_and_prose_keeps_its_own(marked_answers):
+    given = ["2(x + 3)", "2x + 3", "Double it, then add six", "", "<img src=a>"]
+    frame = pd.DataFrame({"answer": given, "reference": "2x + 6"})
+    for graded, fallback in ((None, "semantic_score"), (marked_answers, "learned_score")):
+        scores = mathtag.score_answers(frame, graded=graded)
+        assert list(scores["overall_score"].fillna(-1)) == [100, 0, scores[fallback][2], 0, -1]
+        assert list(scores["equivalent"].astype(object).fillna("")) == [True, False, "", "", ""]
+    assert scores["semantic_score"][1] > scores["semantic_score"][0]
+    assert scores["learned_score"][0] > scores["learned_score"][1]
+    assert list(scores["equivalence_reason"][:2]) == ["the same expression", "another expression"]
+
+
+def test_other_commands_do_not_wait_for_sympy_or_pint():
+    check = "import sys, mathtag.api, mathtag.commands.answers; sys.exit(bool({'sympy', 'pint'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 
 def test_one_question_with_most_marks_is_folded_by_answer():
