@@ -72,8 +72,8 @@ def verdict_speed() -> Checks:
     started = time.perf_counter()
     verdicts = [judge(clean_text(answer), [clean_text(reference)]).equivalent for answer, reference in pairs]
     rate = len(pairs) / (time.perf_counter() - started)
-    line = f"{rate:,.0f} numeric answers a second ({verdicts.count(None)} without a verdict), at least {LEAST_PER_SECOND:,}"
-    checks = {line: rate >= LEAST_PER_SECOND}
+    line = f"{rate:,.0f} numeric answers a second ({verdicts.count(None)} without a verdict)"
+    checks = {f"{line}, at least {LEAST_PER_SECOND:,}": rate >= LEAST_PER_SECOND}
     for text in OVERSIZED:
         started = time.perf_counter()
         is_refused = judge(clean_text(text), ["4"]).equivalent is None

@@ -102,7 +102,9 @@ def _compare_unlike(one: Value, other: Value) -> Verdict | None:
             return Verdict(False, "one is a point or an interval, and the other a number")
         case Region(), Quantity() if one.variable or one.numbers.measure.is_finite:
             return Verdict(False, "one is a range, and the other a number")
-        case Collection(), Quantity() | Expression() | Point():
+        case Collection(), Quantity() | Expression():
+            return _compare_with_one(one, other)
+        case Collection(), Point() if isinstance(one.members[0], Point):
             return _compare_with_one(one, other)
     return None
 
@@ -153,6 +155,8 @@ def _compare_named(answer: Value, reference: Value) -> Verdict:
     assert isinstance(named, Named)
     if isinstance(other, Collection) and any(isinstance(member, Named | Equation) for member in other.members):
         return _compare_with_one(other, named)
+    if isinstance(other, Quantity) and other.words[-1:] in (("solutions",), ("roots",)):
+        return Verdict(None, "one counts the solutions, and the other gives one")
     verdict = compare(named.value, reference) if named is answer else compare(answer, named.value)
     if isinstance(named.value, Expression) and verdict.equivalent and named is reference and named.name == "y":
         return Verdict(None, 'the right side of the equation, without "y ="')

@@ -39,6 +39,9 @@ def compare_numbers(answer: Quantity, reference: Quantity) -> Verdict:
         is_passable = digits >= MIN_ROUNDED_DIGITS and not is_exact
         precision = f"{places} decimal place{'s' * (places > 1)}" if places else "a whole number"
         return Verdict(None if is_passable else False, f"the reference rounded to {precision}", False)
+    zeros = len(answer.written) - len(answer.written.rstrip("0"))
+    if digits and not places and zeros and said * wanted > 0 and abs(said) == _rounded(wanted, -zeros):
+        return Verdict(False, f"the reference rounded to the nearest {10**zeros:,}", False)
     if places and said == Fraction(math.trunc(wanted * 10**places), 10**places):
         return Verdict(None if digits > 2 and not is_exact else False, "the reference cut off, not rounded", False)
     places, digits = _precision(reference.written)
@@ -72,7 +75,8 @@ def _precision(written: str) -> tuple[int, int]:
 
 def _rounded(number: Fraction, places: int) -> Fraction:
     """The number's size, with halves rounded up, as at school."""
-    return Fraction(math.floor(abs(number) * 10**places + Fraction(1, 2)), 10**places)
+    step = Fraction(10) ** -places
+    return math.floor(abs(number) / step + Fraction(1, 2)) * step
 
 
 def _real(value: Expr) -> Fraction | None:

@@ -33,7 +33,7 @@ def _read_single(text: str) -> Quantity:
     currency = _CURRENCY.fullmatch(text)
     text = currency[1] + currency[3] if currency else text
     number = _NUMBER.match(text)
-    if not number:
+    if not number or re.match(r"[ei] [a-z]", text):  # "I forgot" is no imaginary number
         raise Unreadable
     written = number[0].rstrip(" /")
     after = text[len(written) :]
@@ -82,6 +82,8 @@ def compare_quantities(answer: Quantity, reference: Quantity) -> Verdict:
     if differ_in_subject(answer.words, reference.words):
         return Verdict(None, "the numbers may be about different things")
     said, wanted = _directions(answer, reference), _directions(reference, answer)
+    if (said or wanted) and len({name for name, _ in answer.unit + reference.unit} & units.TEMPERATURES) > 1:
+        return Verdict(None, "a change of temperature converts in another way than a temperature")
     verdict = _compare_amounts(answer, reference)
     if said == wanted:
         return verdict

@@ -40,6 +40,7 @@ _BEFORE_DIGITS = _rules(
     # Between brackets, as in (1,200), the comma parts two coordinates.
     (r"^([(\[{] ?-?\d{1,3}),(\d{3} ?[)\]}])$", r"\1, \2"),
 )
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:[./]\d+)?")
 _THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+(?!,?\d)|(?: \d{3})+(?![\d/]))")
 _AFTER_DIGITS = _rules(
     (r"(?<![\d.,(\[{])0,(?=\d+(?![\d,.]))(?=\d\d)", "0."),
@@ -120,6 +121,8 @@ _OTHER_MEANINGS = _rules(
 
 def spelled(text: str) -> str:
     """The text in lower case, with numbers in digits, operations as signs, and repeating digits as in 0.1(6)."""
+    if _PLAIN_NUMBER.fullmatch(text):  # the commonest answer, which no rule changes
+        return text
     text = text.casefold().translate(_SIGNS).strip()
     for pattern, replacement in _BEFORE_DIGITS:
         text = pattern.sub(replacement, text)
@@ -132,7 +135,7 @@ def spelled(text: str) -> str:
 
 
 def other_repeats(text: str) -> Iterator[str]:
-    """ "0.16 recurring" does not say which digits repeat, and a teacher accepts whichever choice is right."""
+    """A text like "0.16 recurring" does not say which digits repeat, and a teacher accepts the right choice."""
     number = _REPEATING_WORD.search(text.casefold())
     if number and not _repeating(number):
         for start in range(1, min(len(number[2]), 6)):

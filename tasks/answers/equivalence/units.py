@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from sympy import Expr, Rational, pi
@@ -108,33 +108,35 @@ def convert(value: Expr, unit: Unit, target: Unit) -> Expr | None:
     return None if line is None else value * line[0] + line[1]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def relatives(unit: Unit) -> list[Unit]:
     """The other units that school problems use for the same thing."""
     families = [[read_unit(name)[0] for name in family.split(", ")] for family in _FAMILIES]
     return [other for family in families if unit in family for other in family if other != unit]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _conversion(unit: Unit, target: Unit) -> tuple[Expr, Expr] | None:
     """A factor and an offset."""
     if unit == target:
         return Rational(1), Rational(0)
     names = {name for name, _ in (*unit, *target)}
     if names & {"degree", "radian", "percent"}:  # Pint takes all three for plain numbers, and rounds π
-        factor = {(("degree", 1), ("radian", 1)): pi / 180, (("radian", 1), ("degree", 1)): 180 / pi}.get(unit + target)
-        return None if factor is None else (factor, Rational(0))
+        is_angle = {unit, target} == {(("degree", 1),), (("radian", 1),)}
+        return (pi / 180 if "degree" in dict(unit) else 180 / pi, Rational(0)) if is_angle else None
     if names & TEMPERATURES and not all(len(side) == 1 and side[0][1] == 1 for side in (unit, target)):
         return None
-    registry = _registry()
-    source, goal = (
-        registry.Unit(registry.UnitsContainer({registry.get_name(_PINT_NAMES.get(n, n)): p for n, p in side if p}))
-        for side in (unit, target)
-    )
+    source, goal = _in_pint(unit), _in_pint(target)
     if source.dimensionality != goal.dimensionality:
         return None
-    zero, one = (Fraction(registry.convert(Fraction(number), source, goal)) for number in (0, 1))
+    zero, one = (Fraction(_registry().convert(Fraction(number), source, goal)) for number in (0, 1))
     return Rational(*(one - zero).as_integer_ratio()), Rational(*zero.as_integer_ratio())
+
+
+def _in_pint(unit: Unit) -> Any:
+    registry = _registry()
+    powers = {registry.get_name(_PINT_NAMES.get(name, name)): power for name, power in unit if power}
+    return registry.Unit(registry.UnitsContainer(powers))
 
 
 @cache

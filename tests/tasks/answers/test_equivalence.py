@@ -124,6 +124,7 @@ def test_a_text_with_the_right_digit_is_not_thereby_right(answer):
         ("2.5 cm", "2.5 m", False, "the same number in another unit"),
         ("0.67", "2/3", None, "the reference rounded to 2 decimal places"),
         ("0.7", "2/3", False, "the reference rounded to 1 decimal place"),
+        ("4,700", "4,683", False, "the reference rounded to the nearest 100"),
         ("0.66", "2/3", False, "the reference cut off, not rounded"),
         ("2/3", "0.67", None, "the reference is this answer rounded"),
         ("0.76", "2/3", False, "another number"),
