@@ -3,7 +3,7 @@ with marked as (
     unpivot (
         select
             mark,
-            overall_score,
+            coalesce(overall_score, learned_score, semantic_score) as overall_score,  -- format 5 did not store it
             cast(equivalent as double) as equivalent,
             cast(exact_match as double) as exact_match,
             f1,

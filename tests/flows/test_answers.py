@@ -1,3 +1,6 @@
+import shutil
+import tarfile
+
 import pytest
 
 import mathtag
@@ -79,3 +82,21 @@ def test_a_project_of_answers_alone_trains_no_model(empty, run, cli):
     empty.append("[answers]\nencoder = '.'")
     night = run(empty)
     assert (night.code, "answers.encoder" in night.out, empty.rows(scores)) == (4, True, before)
+
+
+def test_scores_and_the_head_of_format_5_outlast_the_upgrade(unpack, repository, trained_root, run, marked_answers):
+    """The second archive adds the demo's answers to the project, as the release of format 5 scored them."""
+    old = unpack(5)
+    shutil.copytree(trained_root / "lake/taxonomy", old.root / "lake/taxonomy", dirs_exist_ok=True)
+    assert (old.rows("answers_by_standard"), run(old, "report").code) == ([], 0)
+    with tarfile.open(repository / "tests/cases/format-5-answers.tar.xz") as archive:
+        archive.extractall(old.root.parent, filter="data")
+    scores = mathtag.score_answers(marked_answers.drop(columns="mark"), project=old.root)
+    assert (scores.attrs["head"]["marks"], scores["learned_score"].count()) == (39, 60)
+
+    counts = "select count(*) filter (overall_score = learned_score), count(numbers_equal), count(equivalent)"
+    assert run(old, "rebuild").code == 0
+    assert old.rows(f"{counts} from answer_scores") == [(40, 27, 0)]
+    assert run(old, "evaluate").json["answers"][0]["score"] == "overall_score"
+    assert run(old).code == 0
+    assert old.rows("select count(*), count(equivalent) > 27 from answer_scores") == [(40, True)]
