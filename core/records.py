@@ -236,6 +236,8 @@ _SCORES = {
     "exact_match": pa.int32(),
     "f1": pa.float64(),
     "semantic_score": pa.float64(),
+    "equivalent": pa.bool_(),
+    "equivalence_reason": _TEXT,
     "numbers_equal": pa.bool_(),
     "closest_reference": _TEXT,
 }
@@ -244,7 +246,7 @@ MEASURED_ANSWERS = pa.unify_schemas([ANSWERS, ANSWER_MEASURES])
 ANSWER_SCORES = pa.schema(
     dict.fromkeys(["answer_id", "question_id", "question", "answer", "location"], _TEXT)
     | _SCORES
-    | dict.fromkeys(["learned_score", "mark"], pa.float64())
+    | dict.fromkeys(["learned_score", "overall_score", "mark"], pa.float64())
 )
 
 # The paper's seven corpora, and the kinds of text in each.

@@ -173,5 +173,6 @@ def _expose_answers(connection: Connection, lake: Lake, sources: list[SourceStat
         if source.answers and source.answers.scores:
             lake.expose(connection, f"answers_{number}", [source.answers.scores], records.ANSWER_SCORES)
             questions = literal(source.answers.questions) if source.answers.questions else "null"
-            parts.append(f"select *, {literal(source.name)}, {questions} from answers_{number}")
-    connection.execute(f"create or replace temp view lake_answer_scores as {' union all '.join(parts)}")
+            names = f"{literal(source.name)} as source, {questions} as question_source"
+            parts.append(f"select *, {names} from answers_{number}")
+    connection.execute(f"create or replace temp view lake_answer_scores as {' union all by name '.join(parts)}")

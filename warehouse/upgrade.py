@@ -19,6 +19,10 @@ from mathtag.warehouse.manifest import Manifest
 # Probabilities stored in format 5 run high. With this discount, they keep to the target precision on the public data.
 COMPARABLE_PROBABILITY = """create or replace temp macro comparable_probability(probability, has_confidence, target) as
     probability * if(has_confidence or target is null, 1, 0.89)"""
+_ANSWERS_WITHOUT_VERDICTS = """create temp view answer_scores as
+    select *, coalesce(learned_score, semantic_score) as overall_score, null::boolean as equivalent,
+        null::text as equivalence_reason
+    from "{database}".main.answer_scores"""
 
 
 def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
@@ -99,6 +103,8 @@ def upgrade_connection(connection: Connection, format_version: int) -> None:
     if format_version < FORMAT_VERSION:
         every_item = "select source, item_id, cast('infinity' as timestamptz) as changed_at from items"
         connection.execute(f"create temp view item_versions as {every_item}")
+        [(database,)] = connection.execute("select current_database()").fetchall()
+        connection.execute(_ANSWERS_WITHOUT_VERDICTS.format(database=database.replace('"', '""')))
 
 
 def upgraded_card(card: dict[str, Any]) -> dict[str, Any]:

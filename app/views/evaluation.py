@@ -18,6 +18,7 @@ def full(result: Result, top: int) -> None:
     if result["answers"]:
         columns = ("answers", "{n}"), ("Pearson", "{pearson:.3f}"), ("Spearman", "{spearman:.3f}")
         table(result["answers"], "source", "score", *columns, title="Correlation of the answers' scores with the marks")
+        say("overall_score is the one to use. The row of equivalent counts only the answers that have a verdict.")
         say("Each marked answer's learned_score comes from a model that did not see its mark.")
 
 

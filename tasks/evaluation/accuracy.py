@@ -129,6 +129,6 @@ def answer_evaluation(lake: Lake) -> list[dict[str, Any]]:
     with lake.session() as connection:
         for source in lake.manifest().sources:
             if source.answers and source.answers.scores:
-                lake.expose(connection, "scores", [source.answers.scores])
+                lake.expose(connection, "scores", [source.answers.scores], records.ANSWER_SCORES)
                 rows += fetch(connection, sql.read("answers/correlations"), source=source.name)
     return rows

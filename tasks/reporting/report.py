@@ -71,6 +71,8 @@ def _context(connection: Connection) -> dict[str, Any]:
         "trust": fetch(connection, sql.read("examples/trust")),
         "calibration": fetch(connection, sql.read("report/calibration")),
         "confused": _example(connection, "confused_pairs"),
+        "answers": fetch(connection, sql.read("answers/verdicts")),
+        "weakest_answers": _example(connection, "answers_by_standard"),
         "experiment": next((summary_of(connection, name) for name in experiment_ids(connection)), None),
         "sources": fetch(connection, "from sources order by source"),
         "rejects": _example(connection, "rejects_by_reason"),
