@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-import mathtag
 from mathtag.core.project import Project
 from mathtag.core.read_settings import keeping, source_from_flags
 from mathtag.tasks.answers.direct import Scoring, score_to_frame
@@ -82,11 +81,14 @@ def run(project: Path | str | None = None, *, accept: Sequence[str] = (), dry_ru
 
     A source or a destination that fails does not stop the run. The summary's `alerts` name it.
     """
+    from mathtag.flows import nightly, server  # noqa: PLC0415 - Prefect is slow to import
+
     opened = Project.open(project)
     if dry_run:
-        return mathtag.flows.nightly.fn(opened.root, accept=accept, dry_run=True)
-    mathtag.flows.server.reach_prefect(opened.lake)
-    return mathtag.flows.nightly(opened.root, accept=accept)
+        return nightly.fn(opened.root, accept=accept, dry_run=True)
+    opened.lake.mkdir(exist_ok=True)  # for the server's log
+    server.reach_prefect(opened.lake)
+    return nightly(opened.root, accept=accept)
 
 
 def query(

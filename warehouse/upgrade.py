@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mathtag import sql
 from mathtag.core.checksums import checksum_path, record_checksum, record_checksums
 from mathtag.core.files import atomic, digest, file_digest, remove, write_json
 from mathtag.core.project import Project
@@ -19,10 +20,6 @@ from mathtag.warehouse.manifest import Manifest
 # Probabilities stored in format 5 run high. With this discount, they keep to the target precision on the public data.
 COMPARABLE_PROBABILITY = """create or replace temp macro comparable_probability(probability, has_confidence, target) as
     probability * if(has_confidence or target is null, 1, 0.89)"""
-_ANSWERS_WITHOUT_VERDICTS = """create temp view answer_scores as
-    select *, coalesce(learned_score, semantic_score) as overall_score, null::boolean as equivalent,
-        null::text as equivalence_reason
-    from "{database}".main.answer_scores"""
 
 
 def upgraded_manifest(stored: dict[str, Any]) -> dict[str, Any]:
@@ -99,12 +96,11 @@ def _replace_web_copies(project: Project, manifest: Manifest) -> None:
 
 
 def upgrade_connection(connection: Connection, format_version: int) -> None:
-    """Make an older warehouse readable as it is. Format 5 does not say which rows changed, so all count as changed."""
+    """Let the report, the export and the example queries read an older warehouse as it is."""
     if format_version < FORMAT_VERSION:
-        every_item = "select source, item_id, cast('infinity' as timestamptz) as changed_at from items"
-        connection.execute(f"create temp view item_versions as {every_item}")
-        [(database,)] = connection.execute("select current_database()").fetchall()
-        connection.execute(_ANSWERS_WITHOUT_VERDICTS.format(database=database.replace('"', '""')))
+        connection.execute(sql.read("lake/format_5"))
+        for view in ("recent_changes", "unit_summary", "grade_quality"):
+            connection.execute(f"create temp view {view} as {sql.read(f'views/{view}')}")
 
 
 def upgraded_card(card: dict[str, Any]) -> dict[str, Any]:

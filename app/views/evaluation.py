@@ -96,14 +96,10 @@ def why_none_is_accepted(result: Result) -> None:
         if min(row["review_below"], row["review_below_with_grade"]) == 1
     ]
     if at_all and result["own_framework"]:
-        say(
-            f"No {' or '.join(at_all)} are accepted: too few labeled ones show how often this framework's labels are right."
-        )
+        say(f"No {' or '.join(at_all)} are accepted: too few labeled ones show the accuracy on this framework.")
         say("A project learns that when it trains on reference labels or reviews. Or set label.review_below.")
     elif without_grade:
-        say(
-            f"The model cannot show this precision on {' or '.join(without_grade)} without a grade, so those need review."
-        )
+        say(f"The model cannot show this precision on {' or '.join(without_grade)} without a grade, so none pass.")
         say("Give their grades, lower the target, or train on more labeled rows.")
 
 

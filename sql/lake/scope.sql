@@ -12,8 +12,8 @@ create temp view further_standards as from warehouse.further_standards semi join
 create temp view rejects as from warehouse.rejects semi join scope_sources using (source);
 
 create temp view sources as
-select warehouse.sources.* replace (coalesce(counts.items, 0) as items)
-from warehouse.sources
+select stored.* replace (coalesce(counts.items, 0) as items)
+from warehouse.sources as stored
 semi join scope_sources using (source)
 left join (select source, count(*) as items from scope_items group by source) as counts using (source);
 

@@ -67,8 +67,8 @@ def check_not_dumps(lake: Lake, source: SourceState) -> None:
             are_dumps = are_mostly_same and pair["edited"] and pair["shared"] > HANDFUL
         if are_dumps:
             raise InputError(
-                f'Source "{source.name}": {pair["first_file"]} and {pair["file"]} share {counted(pair["shared"], "id")}, so '
-                "they look like dumps of one catalog.\n"
+                f'Source "{source.name}": {pair["first_file"]} and {pair["file"]} share '
+                f"{counted(pair['shared'], 'id')}, so they look like dumps of one catalog.\n"
                 f'In {FILE_NAME}, set mode = "latest" to read only the newest. If they are its parts, set mode = "all".'
             )
 

@@ -16,10 +16,8 @@ from mathtag.formats.writers.files import writer_for
 from mathtag.formats.writers.kept_columns import with_kept_columns
 from mathtag.formats.writers.values import tables_of
 from mathtag.tasks.outputs import check_output
-from mathtag.tasks.scope import WHOLE
-from mathtag.tasks.upkeep.edits import open_scope
 from mathtag.warehouse.database import Connection, fetch
-from mathtag.warehouse.published import chosen_sources
+from mathtag.warehouse.published import chosen_sources, open_current
 from mathtag.warehouse.versions import expose_exported_rows
 
 _GAPS = """select source, items_left, command, run_id from history_gaps inner join runs using (run_id)
@@ -43,7 +41,7 @@ def export_labels(project: Project, out: Path, since: str | None, sources: list[
         counts.update(table["change"].to_pylist())
         return with_kept_columns(table, [*project.settings.kept_columns, *extras.kept])
 
-    with open_scope(project, WHOLE) as connection:
+    with open_current(project) as connection:
         [info] = fetch(connection, "select run_id, top_k from warehouse_info")
         _check_stored(connection, extras.kept)
         expose_exported_rows(connection)

@@ -19,7 +19,7 @@ from mathtag.tasks.review.reading import has_numbered_codes
 from mathtag.tasks.review.sheets import Form, sheet_writer
 from mathtag.tasks.scope import Scope
 from mathtag.tasks.taxonomy.store import project_framework
-from mathtag.tasks.upkeep.edits import open_scope
+from mathtag.tasks.upkeep.edits import bring_up_to_date, open_scope
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest
@@ -67,6 +67,7 @@ def export_sheet(
     if out.exists() and not force:
         raise InputError(f"{out} exists, and may hold a reviewer's work. Name another file with --out, or add --force.")
     check_output(out, project, force=force)
+    bring_up_to_date(project)
     lake = Lake(project)
     with open_scope(project, scope) as connection:
         manifest = lake.manifest()

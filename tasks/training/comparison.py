@@ -17,7 +17,7 @@ from mathtag.warehouse.manifest import Comparison, Manifest
 from mathtag.warehouse.tables import draft_tables
 
 MOST_ROWS_A_KIND = 2000
-# A difference is measurable if two equally good models would show one as large, in that direction, less often than this.
+# A difference is measurable if two equally good models would show one as large, that way round, less often.
 SIGNIFICANCE = 0.05
 
 

@@ -69,7 +69,8 @@ def bring_up_to_date(project: Project) -> None:
 @contextmanager
 def open_scope(project: Project, scope: Scope) -> Iterator[Connection]:
     """A read-only connection with today's tables, narrowed to a scope."""
-    bring_up_to_date(project)
+    if scope.is_narrow:
+        bring_up_to_date(project)
     lake = Lake(project)
     with open_current(project) as connection:
         narrow(connection, scope, project_framework(lake, lake.manifest()))

@@ -93,12 +93,15 @@ def test_what_is_not_surely_a_standard_is_refused_by_name(written, codes, refuse
     ],
 )
 def test_more_spellings(written, codes):
-    assert common_core().parse_labels(written) == (tuple(codes.split()), ())
+    assert common_core().parse_labels(written)[:2] == (tuple(codes.split()), ())
 
 
 def test_a_bad_label_does_not_cost_the_good_one_beside_it():
     for written in ("6.RP.A.1; MP.2", "6.RP.A.1 MP.2"):
-        assert common_core().parse_labels(written) == (("6.RP.A.1",), (("MP.2", "a practice, not a content standard"),))
+        assert common_core().parse_labels(written)[:2] == (
+            ("6.RP.A.1",),
+            (("MP.2", "a practice, not a content standard"),),
+        )
 
 
 def test_every_code_means_itself_with_or_without_its_cluster():

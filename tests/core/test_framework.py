@@ -8,7 +8,10 @@ SKILLS = Framework("Skills", (Standard("Add-1", "Add within ten"), Standard("Clo
 
 
 def test_each_framework_reads_only_its_own_codes():
-    assert SKILLS.parse_labels("add-1; CLOCK, 8.EE.A.1") == (("Add-1", "Clock"), (("8.EE.A.1", "no such standard"),))
+    assert SKILLS.parse_labels("add-1; CLOCK, 8.EE.A.1")[:2] == (
+        ("Add-1", "Clock"),
+        (("8.EE.A.1", "no such standard"),),
+    )
     with pytest.raises(NotAStandard):
         common_core().parse_code("Add-1")
 

@@ -128,3 +128,28 @@ def test_a_project_without_a_model_has_a_report_too(empty, run, cli):
     assert empty.rows("select count(*), sum(items) from standard_coverage") == [(385, 0)]
     assert "Nothing is labeled yet" in run(empty, "review", "export").err
     assert run(empty, "report", "--out", empty.root / "mathtag.toml").code == 2
+
+
+def test_a_narrowed_report_shows_one_grade_with_its_units_and_links(small, run, visit):
+    rows = [
+        ["a", "Round 467 to the nearest ten.", "3", "Unit 10", "https://lessons.example/a?x=1&y=2", "3.NBT.A.1"],
+        ["b", "Round 82 to the nearest ten.", "3", "Unit 9", "javascript:document.title=1", "3.NBT.A.1"],
+        ["c", "List the factors of 36.", "4", "Unit 1", "", "4.OA.B.4"],
+    ]
+    small.write_csv("a.csv", [["id", "text", "grade", "unit", "Lesson URL", "standards"], *rows])
+    assert run(small).code == 0
+
+    def report(*flags):
+        assert run(small, "report", *flags).code == 0
+        return visit(small.root / "report.html")
+
+    assert report().locator(".grade h3").all_inner_texts() == ["Grade 3", "Grade 4"]
+    assert report("--all-grades").locator(".grade h3").count() == 10
+    page = report("--grade", "3")
+    assert page.locator(".grade h3").all_inner_texts() == ["Grade 3"]
+    assert page.locator(".figures dd").all_inner_texts()[:2] == ["2", "1 of 25"]
+    assert page.locator("#units td:first-child").all_inner_texts() == ["Unit 9", "Unit 10"]
+    page.click('a[href="#3-NBT"]')
+    links = page.locator(".panel:target li a")
+    assert [link.get_attribute("href") for link in links.all()] == [rows[0][4]]
+    assert "factors of 36" not in page.content()
