@@ -1,5 +1,6 @@
 """Bringing every destination up to date after a publish. One that fails is reported, and catches up with the next."""
 
+import time
 from contextlib import suppress
 
 from pydantic import BaseModel, RootModel
@@ -21,6 +22,7 @@ class Delivery(BaseModel):
     inserted: int = 0
     updated: int = 0
     deleted: int = 0
+    seconds: float = 0
     error: str | None = None
 
 
@@ -35,8 +37,10 @@ def _delivered(lake: Lake, destination: Destination) -> Delivery:
     from mathtag.warehouse.destinations.writing import write_changes  # noqa: PLC0415 - SQLAlchemy is slow to import
 
     delivery = Delivery(database=destination.shown_address, table=destination.table)
+    started = time.monotonic()
     try:
-        return delivery.model_copy(update=write_changes(lake, destination))
+        counts = write_changes(lake, destination)
+        return delivery.model_copy(update={**counts, "seconds": round(time.monotonic() - started, 2)})
     except Exception as error:  # the publish stands, whatever a driver raises
         delivery.error = cause_of(error)
         progress.note(failure(delivery))
