@@ -33,7 +33,7 @@ def suggest(
 
     Uses the model of `project`, or of the project in the working folder; without either, the starter model.
     Or name an exported `model`, or the file of a `framework` of your own.
-    `grade` is a hint, and `profile` is "accurate" or "fast".
+    `grade` is a hint, and `profile` is "cascade", "accurate" or "fast".
     With `second_opinion`, the project's LLM is asked if the model is in doubt.
     The frame's `attrs` hold `needs_review`, `review_reason`, `standards`, `part_1`, `label_origin` and `reason`.
     """

@@ -13,6 +13,9 @@ from mathtag.core.files import digest
 from mathtag.core.grades import GRADE_EXAMPLES, GRADES, grade_key, parse_grade
 from mathtag.core.labels import CommonCoreReader, Labels, read_plain_labels
 
+# Without its punctuation, the list "1, 2" would be the code 1.2.
+_LIST = re.compile(r"[;,|&\n]|\d\s+\d")
+
 
 @dataclass(frozen=True)
 class Standard:
@@ -112,7 +115,10 @@ class Framework:
         """The standard that one written code means. Raises `NotAStandard` with the reason."""
         if self.is_common_core:
             return common_core_code(written, self.positions)
-        code = written.strip() if written.strip() in self.positions else self._by_spelling.get(_spelling(written))
+        code = written.strip() if written.strip() in self.positions else None
+        if not (code or _LIST.search(written)):
+            code = self._by_spelling.get(_spelling(written))
+        code = code or self._by_case.get(written.strip().casefold())
         if code:
             return code
         raise NotAStandard("a group of standards" if _spelling(written) in self._groups else "no such standard")
@@ -122,6 +128,10 @@ class Framework:
         """Two codes that differ only in case or punctuation must be written exactly."""
         counts = Counter(map(_spelling, self.codes))
         return {_spelling(code): code for code in self.codes if counts[_spelling(code)] == 1 and _spelling(code)}
+
+    @cached_property
+    def _by_case(self) -> dict[str, str]:
+        return {code.casefold(): code for code in self.codes}
 
     @cached_property
     def _groups(self) -> set[str]:

@@ -13,6 +13,13 @@ _NAMED = {
     **dict.fromkeys(["hs", "high school", "9-12"], "HS"),
 }
 _COURSE = re.compile(r"(?:hs )?(?:algebra(?: (?:[12]|ii?))?|geometry|pre-?calculus|integrated math (?:[123]|i{1,3}))")
+_NAMES_A_COURSE = re.compile(r"(?<!pre-)(?<!pre)algebra|integrated|calculus|secondary|course|level")
+_BANDS = {
+    "elementary school|^elementary$": range(6),
+    "middle": range(6, 9),
+    "pre-?algebra": range(7, 9),
+    "^all|^k-?12$": range(10),
+}
 _NTH = "|".join([r"\d\d?(?:st|nd|rd|th)", *_ORDINALS])
 _MENTION = re.compile(rf"\b(?:kindergarten|grade (?:k|\d\d?)|(?:{_NTH})[ -]grade|algebra (?:[12]|ii))\b")
 _TO = r" ?(?:[-–/&,]|and|to|or) ?"
@@ -53,11 +60,22 @@ def own_grade(written: str) -> str:
 
 
 def years_of(grade: str) -> range:
-    """The indexes in `GRADES` of a grade, or of a band such as 3-5. Any other name counts as high school."""
-    first, _, last = grade.replace("–", "-").partition("-")
-    ends = [parse_grade(first), parse_grade(last)] if last else [parse_grade(grade)] * 2
-    start, end = (GRADES.index(name or "HS") for name in ends)
-    return range(min(start, end), max(start, end) + 1)
+    """The indexes in `GRADES` of a grade, a band such as 3-5, or a course such as "Math 6".
+
+    A name without a year, such as "Statistics" or "2A", counts as high school.
+    """
+    text = grade.lower()
+    band = next((years for word, years in _BANDS.items() if re.search(word, text)), None)
+    if band:
+        return band
+    if parse_grade(text) or not _NAMES_A_COURSE.search(text):
+        names = (
+            [parse_grade(text)] if parse_grade(text) else map(parse_grade, re.findall(r"\b(?:k|\d\d?)(?:th)?\b", text))
+        )
+        years = [GRADES.index(name) for name in names if name] + [0] * bool(re.search(r"\b(?:pre-?k|pk|tk)", text))
+        if years:
+            return range(min(years), max(years) + 1)
+    return range(len(GRADES) - 1, len(GRADES))
 
 
 def mentioned_grade(text: str) -> str | None:

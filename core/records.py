@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 Kind = Literal["description", "title", "problem"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-Profile = Literal["accurate", "fast"]
+Profile = Literal["accurate", "cascade", "fast"]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 SPLITS = ("train", "validation", "test")
 # The reasons for which a text needs review whatever its probability.

@@ -125,7 +125,9 @@ class DatabaseAddress(Section):
     @property
     def shown_address(self) -> str:
         """It has no password."""
-        return public_name(self.url) if self.url and is_url(self.url) else f"${self.url_env or 'url'}"
+        if self.url and is_url(self.url):
+            return public_name(re.sub(r"(?<=://)(?!/).*@", "", self.url))
+        return f"${self.url_env or 'url'}"
 
 
 class Destination(DatabaseAddress):
@@ -236,7 +238,7 @@ class LabelSettings(Section):
     top_k: int = Field(default=3, ge=1, le=STORED_RANKS)
     target_precision: float = Field(default=0.8, gt=0, le=1)
     review_below: Share | None = None
-    profile: Profile = "accurate"
+    profile: Profile = "cascade"
     ask_teacher: bool = True
 
     @model_validator(mode="after")

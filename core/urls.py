@@ -6,10 +6,13 @@ Every error and note passes through `hide_secrets`, so no message has to remembe
 import re
 from urllib.parse import unquote
 
-_START = r"[a-z][a-z\d+.-]+://"
+_START = r"[a-z][\w+.-]+://"
 _IS_URL = re.compile(rf"(?:\w+::)*{_START}", re.IGNORECASE)
 # A key that was pasted in may have a slash in it. A colon and digits are a port.
 _CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?|[^/?#]*@)")
+# A database's password may be anything, even what elsewhere is a port and a path.
+_DATABASE = r"(?:postgres|mysql|mariadb|mssql|oracle|snowflake|redshift|databricks|cockroachdb|trino|db2|ibm_db)[\w+]*"
+_DATABASE_LOGIN = re.compile(rf"\b({_DATABASE}://|\w+\+\w+://)\S*@", re.IGNORECASE)
 # Outside HTTP, a question mark is a wildcard unless it starts `name=`.
 _WEB_QUERY = re.compile(r"[?#].*", re.DOTALL)
 _QUERY = re.compile(r"\?[\w-]+=.*", re.DOTALL)
@@ -35,6 +38,7 @@ def query_of(url: str) -> str:
 
 def public_name(written: str) -> str:
     """A path as it is, and a URL without its credentials and query."""
+    written = _DATABASE_LOGIN.sub(r"\1", written)
     return _CREDENTIALS.sub("", written).removesuffix(query_of(written)) if is_url(written) else written
 
 

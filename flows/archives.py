@@ -122,7 +122,9 @@ def _add_files(
             done = {"already_done": True, "profile": part.profile, "other_profile": profile not in (None, part.profile)}
             return before, jobs, {"backfill_id": backfill_id} | done
     with workers_for(lake, dask) as workers:
-        job = planning.with_permission(lake, planning.job_for(lake, name, inputs, backfill_id, profile), second_opinion)
+        job = planning.with_permission(
+            lake, planning.job_for(lake, name, inputs, backfill_id, profile, limit), second_opinion
+        )
         job = steps.read_archive(lake, job, inputs, limit)
         run.record(rows_read=job.part.rows_read)
         job = _clean_and_label(run, job, workers)

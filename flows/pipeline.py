@@ -19,7 +19,7 @@ from mathtag.tasks.ingest.cleaning import in_edition
 from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
 from mathtag.tasks.ingest.rereading import with_reviews_carried_over
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
-from mathtag.tasks.labeling.shards import is_labeled, unload_model, without_outdated_predictions
+from mathtag.tasks.labeling.shards import is_labeled, unload_model, with_profiles_for_size, without_outdated_predictions
 from mathtag.tasks.reporting import alerts
 from mathtag.tasks.reporting.dry_run import plan_run
 from mathtag.tasks.reporting.markdown import run_markdown
@@ -61,7 +61,7 @@ def nightly(
             with workers_for(lake, dask) as workers:
                 draft = ingest(run, draft, workers, accept)
                 draft = train_if_due(lake, draft, retrain, "always" if promote else "never" if keep_current else None)
-                draft = learn_decisions(lake, draft)
+                draft = draft if keep_current else learn_decisions(lake, draft)
                 draft = label(run, draft, workers)
             draft = second_opinions(lake, draft)
             publish(run, draft, accept)
@@ -113,6 +113,7 @@ def ingest(run: Run, last: Manifest, workers: Workers, accepted: Collection[str]
             sources.append(last_good(lake, source, before, error))
     sources += retired_sources(lake.project, last)
     draft = draft.but(sources=[in_edition(lake, source, draft.edition, workers.clean) for source in sources])
+    draft = with_profiles_for_size(lake, last, draft)
     draft = with_current_decisions(lake, with_reviews_carried_over(lake, last, draft))
     check_not_renamed(lake, last, draft, accepted)
     draft = _score_answers(lake, last, with_stored_answers(lake, draft))
@@ -173,7 +174,9 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
     lake = run.lake
     draft = without_outdated_predictions(draft)
     run.record(model_id=draft.model_id, texts_labeled=0)
-    draft = draft.with_distilled(steps.find_model(lake.project, draft, "fast") if "fast" in draft.profiles else None)
+    for profile in ("cascade", "fast"):
+        distilled = steps.find_model(lake.project, draft, profile, True) if profile in draft.profiles else None
+        draft = draft.with_distilled(profile, distilled)
     for profile in draft.profiles or ["accurate"]:
         if not is_labeled(lake, draft, profile):
             model_id = str(draft.model_of(profile))

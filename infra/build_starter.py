@@ -73,7 +73,7 @@ def ship_graph(encoder: Encoder) -> dict[str, int]:
     """Copy the encoder's ONNX graph without its weights. Returns where in their file it expects each."""
     with TemporaryDirectory() as temporary:
         encoder.save(Path(temporary))
-        export(Path(temporary), encoder.reading)
+        export(Path(temporary), encoder.reading._replace(in_int8=False))
         shutil.copyfile(Path(temporary, GRAPH), SHIPPED / GRAPH)
     tensors = onnx.load(SHIPPED / GRAPH, load_external_data=False).graph.initializer
     places = {tensor.name: {entry.key: entry.value for entry in tensor.external_data} for tensor in tensors}

@@ -33,8 +33,8 @@ def damaged_model(folder: Path, error: Exception) -> MathtagError:
     )
 
 
-def distilled_id(full_id: str, asks_full_model: bool, weights_digest: str) -> str:
-    return f"{full_id}-{'fast' if asks_full_model else 'fast-alone'}-{weights_digest[:6]}"
+def distilled_id(full_id: str, handover: str, weights_digest: str) -> str:
+    return f"{full_id}-{handover}-{weights_digest[:6]}"
 
 
 def teacher_of(model_id: str) -> str | None:
@@ -47,9 +47,9 @@ def base_id(card: dict[str, Any]) -> str:
     return card.get("base_id") or card.get("teacher_id") or card["model_id"]
 
 
-def distilled_from(full: Path, asks_full_model: bool) -> list[Path]:
+def distilled_from(full: Path, handover: str) -> list[Path]:
     """The folders of the models that were distilled from the one in the folder `full`."""
-    return sorted(full.parent.glob(distilled_id(glob.escape(full.name), asks_full_model, "??????") + "/"))
+    return sorted(full.parent.glob(distilled_id(glob.escape(full.name), handover, "??????") + "/"))
 
 
 def finish_folder(folder: Path, facts: dict[str, Any], framework: Framework) -> None:

@@ -128,7 +128,9 @@ class Classifier:
     def load(cls, folder: Path, framework: Framework, device: str) -> Self:
         layout = json.loads((folder / LAYOUT).read_text(encoding="utf-8"))
         # A classifier of format 5 has no prefix and no confidences, and none of the parts after them.
-        reading = Reading(layout["pooling"], layout["max_length"], layout.get("prefix", ""))
+        reading = Reading(
+            layout["pooling"], layout["max_length"], layout.get("prefix", ""), layout.get("in_int8", False)
+        )
         confidences = layout.get("confidences")
         confidences = confidences or dict.fromkeys(layout["blends"], public_calibration("format-5")["confidence"])
         linear = LinearModel.load(folder) if layout["linear"] else None

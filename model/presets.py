@@ -16,7 +16,7 @@ class Recipe:
     seed: int = 0
     pooling: Literal["mean", "cls"] = "mean"  # under "mean", an encoder that names another pooling gets its own
     batch_size: int = 32
-    max_length: int = 256  # tokens kept of a text
+    max_length: int = 128  # tokens kept of a text
     short_length: int = 128  # tokens kept by a classifier that sees no problems
 
     tapt_corpus: CorpusName | None = "all"  # None gives each classifier the corpus of its own kind

@@ -6,7 +6,7 @@ Putting the model together needs no torch, so that a first answer takes seconds.
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,11 @@ from mathtag.model.arithmetic import save_arrays
 from mathtag.model.calibration import public_calibration
 from mathtag.model.card import finish_folder
 from mathtag.model.classifier import Classifier
+from mathtag.model.distilled import Handover, write_distilled
 from mathtag.model.encoders.onnx_encoder import GRAPH, TOKENIZER, WEIGHTS
 from mathtag.model.encoders.reading import REVISIONS, Reading, download
+from mathtag.model.encoders.static_encoder import StaticEncoder
+from mathtag.model.model import Model
 from mathtag.model.parts.blend import Blend, Confidence
 from mathtag.model.parts.dense import Head
 from mathtag.model.parts.letters import Letters
@@ -33,6 +36,8 @@ from mathtag.model.parts.priors import Priors
 SHIPPED = starter.FOLDER / "model"
 # Beside these, the folder has the encoder's ONNX graph, without its weights.
 ARRAYS, FACTS = "weights.npz", "facts.json"
+# And the same two for the model that is distilled from it.
+DISTILLED_ARRAYS, DISTILLED_FACTS = "distilled.npz", "distilled.json"
 TERMS = "terms"  # the array of the linear model's terms
 _ENCODER_FILES = ("config.json", TOKENIZER, "tokenizer_config.json")
 
@@ -45,20 +50,20 @@ def rounded(name: str, array: np.ndarray, step: float) -> Arrays:
     return {name: np.round(array / step).astype(np.int8), f"step of {name}": np.array(step, np.float32)}
 
 
-def shipped_arrays(part: str) -> Arrays:
+def shipped_arrays(part: str, file: str = ARRAYS) -> Arrays:
     """The arrays of the "head", of the "linear" model, or of the changes to the "encoder", by their names in it."""
-    with np.load(SHIPPED / ARRAYS, allow_pickle=False) as stored:
+    with np.load(SHIPPED / file, allow_pickle=False) as stored:
         names = [name for name in stored if name.startswith(f"{part}.")]
         return {name.removeprefix(f"{part}."): stored[name] * stored.get(f"step of {name}", 1) for name in names}
 
 
-def _terms() -> list[str]:
+def shipped_terms() -> list[str]:
     with np.load(SHIPPED / ARRAYS, allow_pickle=False) as stored:
         return stored[TERMS].tolist()
 
 
-def shipped_facts() -> dict[str, Any]:
-    return json.loads((SHIPPED / FACTS).read_text(encoding="utf-8"))
+def shipped_facts(file: str = FACTS) -> dict[str, Any]:
+    return json.loads((SHIPPED / file).read_text(encoding="utf-8"))
 
 
 def examples_digest() -> str:
@@ -69,10 +74,10 @@ def examples_digest() -> str:
 def write_starter_model(folder: Path) -> None:
     facts, calibration, framework = shipped_facts(), public_calibration("starter"), starter.common_core()
     recipe = facts["recipe"]
-    linear = LinearModel(_terms(), **shipped_arrays("linear"), length_power=facts["length_power"])
+    linear = LinearModel(shipped_terms(), **shipped_arrays("linear"), length_power=facts["length_power"])
     classifier = Classifier(
         Priors(framework),
-        _StarterEncoder(recipe["encoder"], Reading(recipe["pooling"], recipe["max_length"])),
+        _StarterEncoder(recipe["encoder"], Reading(recipe["pooling"], recipe["max_length"], in_int8=True)),
         Head(**shipped_arrays("head"), cosine=True),
         linear,
         prior=facts["prior"],
@@ -94,6 +99,7 @@ def write_starter_model(folder: Path) -> None:
     }
     card = {
         "model_id": folder.name,
+        "is_shipped": True,
         "versions": {"mathtag": VERSION},
         "recipe": recipe,
         "encoder_revision": REVISIONS[recipe["encoder"]],
@@ -103,6 +109,22 @@ def write_starter_model(folder: Path) -> None:
     with atomic(folder) as temporary:
         classifier.save(temporary / "all")
         finish_folder(temporary, card, framework)
+
+
+def is_starter(card: dict[str, Any]) -> bool:
+    return "is_shipped" in card
+
+
+def write_distilled_starter(full: Model, handover: Handover) -> Path:
+    """Put the shipped distilled model together beside the starter model."""
+    facts, teacher = shipped_facts(DISTILLED_FACTS), full.classifiers["title"]
+    encoder = StaticEncoder(full.folder / "all", teacher.encoder.reading.max_length, teacher.linear)
+    encoder.arrays = shipped_arrays("encoder", DISTILLED_ARRAYS)
+    head = Head(**shipped_arrays("head", DISTILLED_ARRAYS), cosine=False)
+    blends = {kind: Blend(**blend) for kind, blend in facts["report"]["blends"].items()}
+    classifier = replace(teacher, encoder=encoder, head=head, gate=facts["gate"], blends=blends)
+    report = facts["report"] | {"calibration": full.card["classifiers"]["all"]["calibration"]}
+    return write_distilled(full, {"all": classifier}, {"classifiers": {"all": report}}, handover)
 
 
 @dataclass
@@ -124,3 +146,6 @@ class _StarterEncoder:
             for name, offset in shipped_facts()["graph_offsets"].items():
                 file.seek(offset)
                 file.write(weights[name].tobytes())
+        from mathtag.model.encoders.quantize import save_graph  # noqa: PLC0415 - only the first use needs onnx
+
+        save_graph(folder / GRAPH, folder, self.reading.in_int8)

@@ -37,7 +37,9 @@ def archive_run(lake: Lake, name: str, relabel: bool) -> Iterator[Run]:
             planning.check_name(lake, lake.manifest(), name)
         manifest = lake.manifest()
         if manifest.taxonomy and manifest.edition != framework_of(lake.project).edition:
-            raise InputError("The framework has changed since the last run. Take it in first: mathtag run")
+            raise InputError(
+                "The framework has changed since the last run. Take it in first with `mathtag run` or `train`."
+            )
         check_project(lake)
         yield run
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from mathtag import sql
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.framework import Framework
-from mathtag.core.grades import years_of
+from mathtag.core.grades import GRADES, years_of
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.published import chosen_sources
 from mathtag.warehouse.tables import VIEWS
@@ -58,7 +58,7 @@ def narrow(connection: Connection, scope: Scope, framework: Framework) -> None:
 
 def with_courses(grades: Sequence[str], framework: Framework) -> list[str]:
     """A usual grade, such as HS, stands for a framework's own courses and bands that it falls in."""
-    usual = [set(years_of(grade)) for grade in grades if grade == "HS" or grade not in framework.grades]
+    usual = [set(years_of(grade)) for grade in grades if grade in GRADES]
     return [*grades, *(own for own in framework.grades if any(years & set(years_of(own)) for years in usual))]
 
 

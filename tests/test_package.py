@@ -53,8 +53,9 @@ def test_the_demo_runs_cleanly_from_the_wheel(wheel, tiny_encoder, tmp_path):
     assert done.returncode == 0, done.stderr
     assert not re.search("traceback|warning|error", done.stdout + done.stderr, re.IGNORECASE)
     assert len(done.stderr.splitlines()) < 20
-    for part in ("held-out MLM accuracy", "Acc@3", "TEXSTR", "Try next"):
+    for part in ("The last run added", "Accepted or reviewed", "Try next"):
         assert part in done.stdout
+    assert not re.search(r"MLM|Acc@|TEXSTR|is right|\(s\)", done.stdout)
 
 
 def test_the_wheel_refuses_a_python_that_its_dependencies_lack(wheel):

@@ -7,7 +7,7 @@ from mathtag import sql
 from mathtag.core import records
 from mathtag.core.files import digest
 from mathtag.core.project import Project
-from mathtag.core.records import Profile
+from mathtag.core.records import PROFILES, Profile
 from mathtag.warehouse import runs
 from mathtag.warehouse.cards import models_table
 from mathtag.warehouse.database import Connection, fetch, literal
@@ -95,7 +95,7 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
             _create(connection, table)
     _insert_stale_rows(connection, lake, draft, kept)
     _create(connection, "sources")
-    connection.register("lake_models", models_table(lake.project, draft, needed=[draft.model_id, draft.distilled_id]))
+    connection.register("lake_models", models_table(lake.project, draft, needed=list(map(draft.model_of, PROFILES))))
     _create(connection, "models")
     run.record(**{"model_id": draft.model_id} | _row_counts(connection) | run.facts)
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))

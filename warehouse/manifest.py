@@ -79,6 +79,7 @@ class SourceState(Stored):
     second_opinion: bool = True
     """Whether its items may be sent to an LLM."""
     profile: Profile = "accurate"
+    """The one that labels it. While a catalog is small, `accurate` stands in for `cascade`."""
     rows_read: int = 0
     status: Literal["complete", "incomplete", "failed", "retired"] = "complete"
     message: str | None = None
@@ -266,7 +267,8 @@ class Manifest(Stored):
     """After a rollback: no model is trained or promoted unasked."""
     trainings: list[Training] = []
     distilled_id: str | None = None
-    """The model distilled from the current one, while a source has the fast profile."""
+    cascade_id: str | None = None
+    """The models distilled from the current one, while a source has the fast profile, and the cascade."""
     predictions: dict[str, list[str]] = {}
     """By model: the current one's, the distilled one's, and for a quick way back, those of the one before."""
     labeler_version: int | None = None
@@ -315,7 +317,9 @@ class Manifest(Stored):
     @property
     def labeling_models(self) -> set[str]:
         """The models whose labels are in the tables."""
-        return {part.model_id for part in self.parts} | {*filter(None, [self.model_id, self.distilled_id])}
+        return {part.model_id for part in self.parts} | {
+            *filter(None, [self.model_id, self.distilled_id, self.cascade_id])
+        }
 
     @property
     def profiles(self) -> list[Profile]:
@@ -329,7 +333,7 @@ class Manifest(Stored):
         return [name for source in self.sources_of(profile) for name in source.items]
 
     def model_of(self, profile: Profile) -> str | None:
-        return self.model_id if profile == "accurate" else self.distilled_id
+        return {"accurate": self.model_id, "cascade": self.cascade_id, "fast": self.distilled_id}[profile]
 
     def predictions_of(self, profile: Profile) -> list[str]:
         return self.predictions.get(self.model_of(profile) or "", [])
@@ -421,6 +425,7 @@ class Manifest(Stored):
         return self.with_models_listed(model_id).but(
             model_id=model_id,
             distilled_id=None,
+            cascade_id=None,
             replaced=[old for old in (*self.replaced, self.model_id) if old and old != model_id],
             predictions={
                 owner: files for owner, files in self.predictions.items() if owner in (model_id, self.model_id)
@@ -428,10 +433,12 @@ class Manifest(Stored):
             evaluated={},
         )
 
-    def with_distilled(self, distilled_id: str | None) -> Self:
-        """A copy in which that model, or none, serves the fast profile."""
-        if distilled_id == self.distilled_id:
+    def with_distilled(self, profile: Profile, model_id: str | None) -> Self:
+        """A copy in which that model, or none, serves the cascade or the fast profile."""
+        if model_id == self.model_of(profile):
             return self
-        predictions = {owner: files for owner, files in self.predictions.items() if owner != self.distilled_id}
-        known = self.with_models_listed(distilled_id) if distilled_id else self
-        return known.but(distilled_id=distilled_id, predictions=predictions)
+        predictions = {owner: files for owner, files in self.predictions.items() if owner != self.model_of(profile)}
+        known = self.with_models_listed(model_id) if model_id else self
+        return known.but(
+            predictions=predictions, **{"cascade_id" if profile == "cascade" else "distilled_id": model_id}
+        )

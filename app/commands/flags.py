@@ -33,7 +33,7 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, o
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding; default: detected.")]
 Profile = Annotated[
     records.Profile | None,
-    Option(help="accurate: the full model; fast: the distilled one. Default: the project's, or accurate."),
+    Option(help="accurate: the full model; fast: the distilled one; cascade, the default: both."),
 ]
 
 

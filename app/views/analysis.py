@@ -38,6 +38,8 @@ def sheet(result: Result) -> None:
     say("Wrote {rows:item} to {out}, " + f"{order}.", result)
     say("In the decision column, pick a suggested standard, or type a code, several with semicolons, or none.")
     if result["sample"]:
+        if result["is_of_part"]:
+            say("It measures only this grade or unit, so read the accuracy with the same --grade or --unit.")
         say("Go through them in order. Skip an item only if you agree with its earlier_review.")
     say(f"Then: mathtag review import {shlex.quote(result['out'])}")
 
@@ -57,7 +59,8 @@ def imported(result: Result) -> None:
         say("The tables now have the {imported:new decision}, which changed {corrected:label}.", result)
         if result["related"]:
             say("In the same units and templates, {related:more label} changed.", result)
-        say("The next `mathtag run` learns from the decisions, except for a random sample's.")
+        if result["decisions_to_learn"]:
+            say("The next `mathtag run` learns from {decisions_to_learn:decision}.", result)
     else:
         say("Nothing was changed.")
     if result["not_counting"]:

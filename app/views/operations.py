@@ -19,7 +19,7 @@ def run_plan(plan: Result) -> None:
     if plan["decisions_to_learn"]:
         say("It would learn from {decisions_to_learn:new decision}, and so label every text again.", plan)
     if plan["makes_student"]:
-        say("It would make the fast profile's distilled model.")
+        say("It would distill the model, to label faster.")
     if_promoted = ", or {texts_if_promoted} with a new model" if plan["texts_if_promoted"] else ""
     say("It would label {texts_to_label:text}" + if_promoted + ".", plan)
     if plan["answers_to_score"]:
@@ -32,7 +32,7 @@ def backfill_plan(plan: Result) -> None:
     unusable = f", {plan['unusable']:,} of them unusable" if plan.get("unusable") else ""
     resumes = " It would go on where it stopped." if plan.get("resumes") else ""
     say('{rows_read:row} for "{source}"' + f"{unusable}.{resumes}", plan)
-    new_model = "the fast profile's distilled model" if plan["profile"] == "fast" else "the starter model"
+    new_model = "the starter model" if plan["profile"] == "accurate" else "a distilled model"
     model = f"model {plan['model_id']}" if plan["model_id"] else new_model
     say("It would label {texts_to_label:text} with " + f"{model}.", plan)
     second_opinions.plan(plan["second_opinion"])

@@ -106,7 +106,7 @@ def _accepted(summary: Result, with_accuracy: bool) -> None:
         why_none_is_accepted(summary)
     for model, evaluations in (("model", summary["evaluations"]), ("fast copy", summary["student_evaluations"])):
         for row in evaluations:
-            if with_accuracy and (row["kind"], row["metric"]) == ("all", "acc_at_1"):
+            if with_accuracy and (row["kind"], row["metric"]) == ("all", "acc_at_1_without_overlap"):
                 measured = "On {n:labeled item} that it has not learned, the " + model + "'s first label is right"
                 say(measured + " {value:.0%} of the time (likely {low:.0%} to {high:.0%}).", row)
 

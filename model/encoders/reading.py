@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     pooling: str  # how the tokens' vectors become one: "mean", "cls" or "max"
     max_length: int  # in tokens
     prefix: str = ""
+    in_int8: bool = False  # whether its ONNX graph multiplies in 8 bits
 
     @property
     def max_characters(self) -> int:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import onnx
 import torch
 from transformers import AutoModel, AutoTokenizer
 
@@ -16,6 +15,7 @@ from mathtag.core.checksums import record_checksum
 from mathtag.core.errors import MathtagError
 from mathtag.core.files import scratch, sync_and_rename
 from mathtag.model.encoders.onnx_encoder import GRAPH, WEIGHTS, OnnxEncoder, load_tokenizer
+from mathtag.model.encoders.quantize import save_graph
 from mathtag.model.encoders.reading import REVISIONS, Reading, not_loaded
 from mathtag.model.texts import Texts
 
@@ -129,11 +129,12 @@ def export(folder: Path, reading: Reading) -> None:
         # weights keep their names and shapes, which the starter model relies on.
         options: dict[str, Any] = {"dynamo": False, "do_constant_folding": False}
         torch.onnx.export(module, example, traced, input_names=["input_ids"], dynamic_axes=axes, **options)
-        onnx.save(onnx.load(traced), draft / GRAPH, save_as_external_data=True, location=WEIGHTS)
-        shutil.copymode(draft / GRAPH, draft / WEIGHTS)  # onnx makes it readable by its owner alone
+        save_graph(Path(traced), draft, in_int8=False)
         vectors = OnnxEncoder(draft / GRAPH, load_tokenizer(folder, reading.max_length), reading).vectors(probes)
         if not np.abs(vectors - expected).max() <= 1e-3 * np.abs(expected).max():
             raise ValueError("the exported graph gives other vectors")
+        if reading.in_int8:
+            save_graph(Path(traced), draft, in_int8=True)
         for name in (WEIGHTS, GRAPH):  # the graph comes last, since it marks the export as complete
             record_checksum(folder / name, draft / name)
             sync_and_rename(draft / name, folder / name)

@@ -63,6 +63,6 @@ def _grade_odds(grade: str, hint: str | None, is_own: bool) -> float:
     if hint in (None, grade):
         return 1.0
     distance = min(abs(year - hinted) for year in years_of(grade) for hinted in years_of(str(hint)))
-    if is_own and years_of(grade) == years_of(str(hint)) and "HS" not in (grade, hint):
+    if is_own and years_of(grade) == years_of(str(hint)) == years_of("HS") and "HS" not in (grade, hint):
         distance = COURSE_DISTANCE
     return ODDS_BY_DISTANCE[min(distance, len(ODDS_BY_DISTANCE) - 1)]

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mathtag.core.families import family_of
-from mathtag.core.files import atomic, digest
+from mathtag.core.files import atomic, digest, remove, sync_and_rename
 from mathtag.model.card import TRAINED_ON, base_id, distilled_id, finish_folder
 from mathtag.model.classifier import LAYOUT, Classifier
+from mathtag.model.distilled import Handover, margins_for
 from mathtag.model.examples import Example
 from mathtag.model.model import Model
 from mathtag.model.parts.memory import Memory
@@ -30,24 +31,37 @@ def correct_model(folder: Path, model: Model, card: dict[str, Any], rows: Sequen
     facts = {"base_id": base_id(card), "trained_at": card.get("trained_at", card["created_at"]), NAME: len(rows)}
     families = {*pq.read_table(model.folder / TRAINED_ON)["family"].to_pylist(), *(family_of(row.text) for row in rows)}
     with atomic(folder) as temporary:
-        _write(temporary, model, classifier)
+        _write(temporary / "all", model.folder / "all", classifier)
         pq.write_table(pa.table({"family": pa.array(sorted(families), pa.string())}), temporary / TRAINED_ON)
         finish_folder(temporary, _as_new(card, folder) | facts, model.framework)
 
 
-def correct_distilled(distilled: Model, full: Model) -> Path:
-    """Give a distilled model the corrections of a full model with the same base, as far as they go by wording."""
+def reuse_distilled(distilled: Model, full: Model, handover: Handover) -> Path:
+    """A distilled model for a full model with the same base. It gets its corrections, as far as they go by wording."""
+    classifiers = {
+        name: distilled.classifiers[report["kinds"][0]] for name, report in distilled.card["classifiers"].items()
+    }
     source = full.classifiers["title"]
-    memory = source.memories[NAME].of_wording_alone() if NAME in source.memories else None
-    classifier = _with_corrections(distilled.classifiers["title"], memory, source.blends["title"].corrections)
-    asks_full_model = bool(distilled.card["doubt_margins"])
-    folder = full.folder.with_name(distilled_id(full.folder.name, asks_full_model, digest(distilled.model_id)))
-    sources = sorted({*distilled.card["sources"], *full.card["sources"]})
-    with atomic(folder) as temporary:
-        _write(temporary, distilled, classifier)
+    if distilled.card["teacher_id"] != full.model_id:
+        memory = source.memories[NAME].of_wording_alone() if NAME in source.memories else None
+        classifiers["all"] = _with_corrections(classifiers["all"], memory, source.blends["title"].corrections)
+    folder = full.folder.with_name(distilled_id(full.folder.name, handover, digest(distilled.model_id)))
+    facts = {
+        "teacher_id": full.folder.name,
+        "handover": handover,
+        "doubt_margins": margins_for(handover, distilled.card),
+    }
+    facts["sources"] = sorted({*distilled.card["sources"], *full.card.get("sources", [])})
+    # Not under the usual temporary name, which a run would clear away.
+    temporary = full.folder.with_name(".distilling")
+    remove(temporary)
+    for name, classifier in classifiers.items():
+        _write(temporary / name, distilled.folder / name, classifier)
+    if (full.folder / TRAINED_ON).exists():
         shutil.copyfile(full.folder / TRAINED_ON, temporary / TRAINED_ON)
-        facts = {"teacher_id": full.folder.name, "sources": sources}
-        finish_folder(temporary, _as_new(distilled.card, folder) | facts, full.framework)
+    finish_folder(temporary, _as_new(distilled.card, folder) | facts, full.framework)
+    remove(folder)
+    sync_and_rename(temporary, folder)
     return folder
 
 
@@ -63,12 +77,12 @@ def _as_new(card: dict[str, Any], folder: Path) -> dict[str, Any]:
     }
 
 
-def _write(folder: Path, origin: Model, classifier: Classifier) -> None:
+def _write(folder: Path, origin: Path, classifier: Classifier) -> None:
     changing = shutil.ignore_patterns(".*", LAYOUT, f"{NAME}.*")
-    shutil.copytree(origin.folder / "all", folder / "all", ignore=changing, copy_function=_shared)
+    shutil.copytree(origin, folder, ignore=changing, copy_function=_shared)
     if NAME in classifier.memories:
-        classifier.memories[NAME].save(folder / "all", NAME)
-    classifier.save_layout(folder / "all")
+        classifier.memories[NAME].save(folder, NAME)
+    classifier.save_layout(folder)
 
 
 def _shared(source: str, target: str) -> None:

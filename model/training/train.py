@@ -16,7 +16,7 @@ from mathtag.core.errors import InputError
 from mathtag.core.families import family_of
 from mathtag.core.files import atomic
 from mathtag.core.framework import Framework
-from mathtag.core.settings import CleaningSettings
+from mathtag.core.settings import MINILM, CleaningSettings
 from mathtag.core.version import VERSION
 from mathtag.model.calibration import Lineage
 from mathtag.model.card import TRAINED_ON, finish_folder
@@ -91,7 +91,8 @@ def train_model(
 
 def reading_for(recipe: Recipe, max_length: int) -> Reading:
     """The encoder's own way to read a text, unless the recipe puts the head on the first token, as the paper does."""
-    reading = own_reading(recipe.encoder, max_length)
+    # What 8 bits do to accuracy has been measured only on the default encoder.
+    reading = own_reading(recipe.encoder, max_length)._replace(in_int8=recipe.encoder == MINILM)
     return reading._replace(pooling="cls") if recipe.pooling == "cls" else reading
 
 

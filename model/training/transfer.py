@@ -12,18 +12,17 @@ from mathtag.model.examples import Example, OwnRows, spanish_examples, starter_e
 # are made up for each built-in example.
 EXCERPTS, MIXTURES, HELD_OUT = 1.5, 0.4, 0.02
 OWN_REPEATS = 3
-# Of the built-in examples. It bounds the time that a distillation takes.
-MOST_BUILT_IN = 20_000
 
 
 class TransferTexts:
     """Makes new texts from pieces of the built-in examples and the user's texts."""
 
-    def __init__(self, framework: Framework, own: OwnRows, seed: int, languages: Sequence[str] = ("en",)) -> None:
+    def __init__(self, framework: Framework, own: OwnRows, seed: int, languages: Sequence[str], built_in: int) -> None:
+        """`built_in` is how many of those examples to take."""
         wording = [Example(row.summary or row.description, "description", (row.code,)) for row in framework.standards]
         examples = starter_examples()
         self.random = random.Random(seed)
-        drawn = self.random.sample(examples, min(MOST_BUILT_IN, len(examples)))
+        drawn = self.random.sample(examples, min(built_in, len(examples)))
         self.built_in = own.without_held_out(wording + drawn + (spanish_examples() if "es" in languages else []))
         self.not_math = starter.not_math(languages)
         self.own = own

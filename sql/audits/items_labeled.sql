@@ -1,9 +1,9 @@
--- Audit: one row per item that lacks a first-ranked prediction by the current model, if there is one; in a fast
--- source by its distilled model; or in an archive by the model of one of its backfills. Must be empty.
+-- Audit: one row per item that lacks a first-ranked prediction by the current model, if there is one; in a source of
+-- another profile by a distilled model; or in an archive by the model of one of its backfills. Must be empty.
 with due as (
     select source, model_id from backfills
     union
-    select source, case when profile = 'fast' then distilled.model_id else warehouse_info.model_id end
+    select source, case when profile != 'accurate' then distilled.model_id else warehouse_info.model_id end
     from sources
     cross join warehouse_info
     left join models as distilled on warehouse_info.model_id = distilled.teacher_id

@@ -42,7 +42,7 @@ moved as materialized (
     left join old_answered using (item_id)
     left join new_answered using (item_id)
     where
-        $relabeled or $reviewed or redecided or in_unit or old_opinion is distinct from new_opinion
+        $relabeled or $decisions_differ or in_unit or old_opinion is distinct from new_opinion
         or old_key is distinct from new_key or old_reference is distinct from new_reference
 ),
 
@@ -66,7 +66,7 @@ select
         when redecided then 'review'
         when old_opinion is distinct from new_opinion then 'second_opinion'
         when $relabeled then 'model'
-        when $reviewed then 'related_review'
+        when $decisions_differ and ($same_items or not in_unit) then 'related_review'
         else 'unit'
     end as cause,
     if(old_decision is null, coalesce(old_reference, old_opinion, old_prediction), old_decision[1]) as old_code,

@@ -1,6 +1,7 @@
 -- An item's own web page: the first of its columns that is named like a link and holds an http or https address, or
 -- else where a video was found.
-create or replace temp macro web_address(text) as if(regexp_full_match(trim(text), '(?i)https?://\S+'), trim(text), null);
+create or replace temp macro web_address(text) as
+if(regexp_full_match(trim(text), '(?i)https?://[^\s\pC]+') and len(text) < 2000, trim(text), null);
 
 create or replace temp macro link_of(metadata, location) as coalesce(
     list_filter(

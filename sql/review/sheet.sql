@@ -18,12 +18,9 @@ select
     title,
     text,
     cast(null as text) as decision,
-    first_choice.code as code_1,
-    first_choice.description as wording_1,
-    second_choice.code as code_2,
-    second_choice.description as wording_2,
-    third_choice.code as code_3,
-    third_choice.description as wording_3,
+    first_choice.code || ': ' || first_choice.description as candidate_1,
+    second_choice.code || ': ' || second_choice.description as candidate_2,
+    third_choice.code || ': ' || third_choice.description as candidate_3,
     -- A random sample checks the LLM too, and so must not be led by it.
     case
         when opinion.llm is not null and chosen_items.reason != 'sample'
@@ -39,7 +36,11 @@ select
     link_of(metadata, location) as link,
     source,
     metadata,
-    if(chosen_items.reason != 'sample', its_choice.code, null) as second_code
+    if(chosen_items.reason != 'sample', its_choice.code, null) as second_code,
+    first_choice.code as code_1,
+    second_choice.code as code_2,
+    third_choice.code as code_3,
+    'none' as no_code
 from chosen_items
 left join earlier using (source, item_id)
 left join second_opinions as opinion using (source, item_id)

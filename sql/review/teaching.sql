@@ -17,7 +17,7 @@ held_out as (
     where (split != 'train' and given_split is not null) or (len(reference_codes) > 0 and (split != 'train' or not train))
 )
 
-select distinct on (content_key) source, title, text, kind, grade, codes
+select distinct on (content_key) source, title, text, kind, grade, codes, reviewed_at
 from decided
 anti join held_out using (family)
 semi join (from lake_sources where train) using (source)

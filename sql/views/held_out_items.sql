@@ -43,14 +43,20 @@ predicted as (
 scored as (
     select
         known.*,
-        coalesce(trained_at > teaches_from and trained_at < teaches_until, false) as is_learned,
+        len([moment for moment in learned_at if moment > teaches_from and moment < teaches_until]) > 0 as is_learned,
         case when is_learned then first_candidates else candidates end as unaided_candidates,
         case when is_learned then coalesce(first_probability, 0) else probability end as unaided_probability,
         doubt
     from known
     inner join predicted using (source, item_id)
     inner join (
-        select model.model_id, coalesce(teacher.created_at, model.created_at) as trained_at
+        -- A corrected model has learned twice: in its training, and when it was made.
+        select
+            model.model_id,
+            [
+                coalesce(teacher.created_at, model.created_at),
+                cast(coalesce(teacher.card, model.card) ->> 'trained_at' as timestamptz)
+            ] as learned_at
         from models as model
         left join models as teacher on model.teacher_id = teacher.model_id
     ) using (model_id)

@@ -23,8 +23,9 @@ from mathtag.tasks.ingest.cleaning import cleaner_key
 from mathtag.tasks.ingest.inputs import Inputs
 from mathtag.tasks.ingest.storing import store_tables
 from mathtag.tasks.labeling.shards import LABELER_VERSION
-from mathtag.tasks.training.choice import project_model, starter_model, usable_distilled
+from mathtag.tasks.training.choice import project_model, starter_model
 from mathtag.tasks.training.consent import why_barred
+from mathtag.tasks.training.distilling import LARGE_BYTES, LARGE_ROWS, usable_distilled
 from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
 from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.lake import Lake
@@ -56,7 +57,7 @@ def backfill_id_of(name: str, inputs: Inputs, limit: int | None) -> str:
     return digest(name, inputs.fingerprint(), limit)[:12]
 
 
-def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Profile | None) -> Job:
+def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Profile | None, limit: int | None) -> Job:
     """Start or resume a job. A resumed one keeps its model, unless the profile differs or the model is unusable."""
     manifest = lake.manifest()
     job = _resumed(lake, backfill_id)
@@ -68,7 +69,7 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
             model_id = model_for_archives(lake, manifest, profile)
             return job.saved(lake, model_id=model_id, profile=profile, labeler_version=None)
         return job
-    profile = profile or lake.project.settings.label.profile
+    profile = profile_for(lake, manifest, profile, inputs, limit)
     offsets = [part.offset for part in (*manifest.parts, *(job.part for job in unfinished_jobs(lake)))]
     places = inputs.places
     more = f" and {len(places) - _PLACES_NAMED:,} more" if len(places) > _PLACES_NAMED else ""
@@ -81,6 +82,19 @@ def job_for(lake: Lake, name: str, inputs: Inputs, backfill_id: str, profile: Pr
         profile=profile,
     )
     return Job(job_id=backfill_id, source=name, type=inputs.source.type, part=part).saved(lake)
+
+
+def profile_for(lake: Lake, manifest: Manifest, named: Profile | None, inputs: Inputs, limit: int | None) -> Profile:
+    """By default the project's. Then `accurate` stands in for a `cascade` that a small archive would wait for."""
+    profile = named or lake.project.settings.label.profile
+    if named or profile != "cascade" or existing_model(lake, manifest, profile):
+        return profile
+    rows = size = 0
+    for table in inputs.tables(limit=limit):
+        rows, size = rows + len(table), size + table["text"].nbytes
+        if rows >= LARGE_ROWS or size >= LARGE_BYTES:
+            return profile
+    return "accurate"
 
 
 def with_permission(lake: Lake, job: Job, second_opinion: bool | None) -> Job:
@@ -124,9 +138,9 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
         barred = why_barred(lake.project, manifest, read_card(lake.project.models / manifest.model_id))
         if barred:
             raise InputError(f"This project's model learned from {barred}.\nTrain another first: `mathtag run`.")
-        return project_model(lake.project, manifest, profile)
+        return project_model(lake.project, manifest, profile, is_large=True)
     progress.note("This project has no model yet, so the starter model is used.")
-    starter = starter_model(profile, lake.project.settings, framework_of(lake.project))
+    starter = starter_model(profile, lake.project.settings, framework_of(lake.project), is_large=True)
     for name in filter(None, [teacher_of(starter.name), starter.name]):
         folder = lake.project.models / name
         if not is_intact(folder):
@@ -140,9 +154,9 @@ def model_for_archives(lake: Lake, manifest: Manifest, profile: Profile) -> str:
 
 def existing_model(lake: Lake, manifest: Manifest, profile: Profile) -> str | None:
     """The id of the profile's model if it exists already. A dry run uses this, since it makes none."""
-    if manifest.model_id and profile == "fast":
+    if manifest.model_id and profile != "accurate":
         distilled = usable_distilled(
-            lake.project.models / manifest.model_id, lake.project.settings, (lake.project, manifest)
+            lake.project.models / manifest.model_id, profile, lake.project.settings, (lake.project, manifest)
         )
         return distilled.name if distilled else None
     return manifest.model_id

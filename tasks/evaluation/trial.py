@@ -49,17 +49,24 @@ def labeled_by(project: Project, model_id: str, needed: str = "true") -> Iterato
         sources = [source.but(profile="accurate") for source in manifest.sources]
         yield (
             lake,
-            manifest.but(model_id=model_id, distilled_id=None, sources=sources, predictions={model_id: known + new}),
+            manifest.but(
+                model_id=model_id,
+                distilled_id=None,
+                cascade_id=None,
+                sources=sources,
+                predictions={model_id: known + new},
+            ),
         )
 
 
 def model_differences(project: Project, model_id: str | None, scope: Scope, out: Path | None) -> dict[str, Any]:
-    """Which first labels of the sources would move if that model were promoted. By default, it is the latest other."""
+    """Which first labels of the sources would move if that model were promoted. By default, the latest not in use."""
     published = Lake(project).manifest()
     others = [name for name in published.models if name != published.model_id and not teacher_of(name)]
     if not (model_id or others):
         raise InputError("There is no other model to compare. `mathtag train --keep-current` trains one.")
-    model_id = model_id or others[-1]
+    waiting = [one.model_id for one in published.trainings[-1:] if one.outcome != "promoted" and one.model_id in others]
+    model_id = model_id or str([*others, *waiting][-1])
     write = out and writer_for(out)
     if out:
         check_output(out, project)

@@ -6,7 +6,7 @@ from typing import Any
 
 from mathtag.core.errors import InputError
 from mathtag.core.framework import Framework
-from mathtag.core.grades import own_grade, parse_grade
+from mathtag.core.grades import own_grade, parse_grade, years_of
 from mathtag.formats.readers.stream import InputFile
 from mathtag.tasks.frameworks.hierarchy import Entry, framework_from
 
@@ -14,7 +14,7 @@ from mathtag.tasks.frameworks.hierarchy import Entry, framework_from
 _PROSE = re.compile(
     r"introduction|implementation|general req|overview|preface|clarification|example|note", re.IGNORECASE
 )
-_GRADE_TYPE = re.compile(r"grade|course", re.IGNORECASE)
+_GRADE_TYPE = re.compile(r"(?:grade|course|level|band|[ /-])+", re.IGNORECASE)
 
 
 def read_case(file: InputFile) -> Framework:
@@ -39,7 +39,9 @@ def _entries(package: dict[str, Any], place: str) -> list[Entry]:
     for key, item in items.items():
         kind = item.get("CFItemType") or ""
         code = (item.get("humanCodingScheme") or "").strip() if has_codes else key
-        is_grade = bool(_GRADE_TYPE.match(kind)) and "expectation" not in kind.lower()
+        is_grade = bool(_GRADE_TYPE.fullmatch(kind))
+        if parents.get(key) in items and re.fullmatch(r"\(?(?:[a-z]|[ivx]+)[.)]?", code):  # a part, such as "a."
+            code = f"{items[parents[key]].get('humanCodingScheme') or ''}{code}"
         entries.append(
             Entry(
                 f"{place}, item {key}",
@@ -57,8 +59,10 @@ def _grade(item: dict[str, Any], is_grade: bool) -> str:
     """An item's levels, or the name of a heading such as "Algebra I, Adopted 2012"."""
     levels = item.get("educationLevel") or []
     grades = [own_grade(level) for level in ([levels] if isinstance(levels, str) else levels) if parse_grade(level)]
+    grades.sort(key=lambda grade: years_of(grade).start)
+    is_high_school = all(parse_grade(grade) == "HS" for grade in grades)
+    if is_grade and is_high_school:
+        return re.split(r"[,(]", item["fullStatement"])[0].strip(" .")
     if len(grades) > 1:
-        return "HS" if set(map(parse_grade, grades)) == {"HS"} else f"{grades[0]}-{grades[-1]}"
-    if grades:
-        return grades[0]
-    return re.split(r"[,(]", item["fullStatement"])[0].strip(" .") if is_grade else ""
+        return "HS" if is_high_school else f"{grades[0]}-{grades[-1]}"
+    return "".join(grades)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mathtag.core.errors import InputError
 from mathtag.core.framework import Framework, Standard
-from mathtag.core.grades import own_grade
+from mathtag.core.grades import own_grade, years_of
 from mathtag.core.settings import CleaningSettings
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import clean_text
@@ -67,7 +67,10 @@ def _standard(entry: Entry, ancestors: list[Entry], origin: str) -> Standard:
     statement = clean_text(entry.statement, _AS_WRITTEN)
     if not statement:
         raise InputError(f'{entry.location}: "{entry.code}" has no statement. Say what it teaches, or remove the row.')
-    grade = next((one.grade for one in [entry, *reversed(ancestors)] if one.grade), None)
+    grades = [one.grade for one in [entry, *reversed(ancestors)] if one.grade]
+    # A course above it says more than "high school".
+    courses = [name for name in grades if own_grade(name) != "HS" and years_of(name) == years_of("HS")]
+    grade = next(iter(courses if courses and own_grade(grades[0]) == "HS" else grades), None)
     names = [group.code or group.statement for group in ancestors]
     parent = names[-1] if names else None
     return Standard(

@@ -1,5 +1,6 @@
 """A framework, or a crosswalk, from a CSV or any other table."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from mathtag.core import progress
@@ -18,9 +19,11 @@ _USUAL_NAMES = {
     "text": ("statement", "full_statement", "description", "wording", "text", "skill", "name"),
     "grade": ("grade", "grade_level", "course"),
     "parent": ("parent", "parent_code", "parent_id"),
+    "key": ("id",),
 }
 # Columns of a crosswalk that hold no codes.
-_NOT_CODES = ("statement", "description", "wording", "part", "probability", "rank", "note", "grade")
+_NOT_CODES = ("statement", "description", "wording", "part", "probability", "rank", "note", "grade", "title", "name")
+_LIKE_A_CODE = re.compile(r"(?!\d+$)\S*\d\S*")
 
 
 class _FrameworkColumns:
@@ -51,15 +54,21 @@ def _rows(file: InputFile, finder: _FrameworkColumns | _CrosswalkColumns) -> Ite
 
 
 def read_table(file: InputFile) -> Framework:
-    entries = []
+    entries, codes_by_id = [], {}
     for location, cells in _rows(file, _FrameworkColumns()):
-        code, statement, grade, parent = ("".join(cells[role]) for role in _USUAL_NAMES)
+        code, statement, grade, parent, key = ("".join(cells[role]) for role in _USUAL_NAMES)
         if statement and not code:
             raise InputError(f'{location}: "{statement[:60]}" has no code. Give it one, or remove the row.')
         if ";" in code:
             raise InputError(f'{location}: the code "{code}" has a semicolon, which parts codes in a list. Change it.')
         if code:
             entries.append(Entry(location, bare_id(code), bare_id(code), statement, grade, bare_id(parent)))
+            codes_by_id[bare_id(key)] = bare_id(code)
+    # A table from a database may name a parent by its id, beside the codes.
+    if not {entry.parent for entry in entries} & {entry.code for entry in entries}:
+        entries = [
+            entry._replace(parent=entry.parent and codes_by_id.get(entry.parent, entry.parent)) for entry in entries
+        ]
     return framework_from(file.path.name.partition(".")[0], file.place, entries, "csv")
 
 
@@ -69,7 +78,9 @@ def read_crosswalk(file: InputFile, framework: Framework) -> tuple[tuple[str, st
     columns = list(zip(*(cells["codes"] for _, cells in rows), strict=True))
     own = _column_of(framework, columns, [])
     others = [index for index in range(len(columns)) if index != own]
-    other = others[0] if framework.is_common_core else _column_of(common_core(), columns, [own])
+    other = (
+        _other_column(file, columns, others) if framework.is_common_core else _column_of(common_core(), columns, [own])
+    )
     pairs: dict[tuple[str, str], None] = {}
     faults = []
     for location, cells in rows:
@@ -89,6 +100,18 @@ def read_crosswalk(file: InputFile, framework: Framework) -> tuple[tuple[str, st
     if faults:
         progress.note(f"The crosswalk has codes that name no standard, {len(faults):,} in all. {faults[0]}.")
     return tuple(pairs)
+
+
+def _other_column(file: InputFile, columns: list[tuple[str, ...]], others: list[int]) -> int:
+    """Of a framework that is not at hand. Row numbers and prose are no codes."""
+    if others[1:]:
+        others = [index for index in others if any(map(_LIKE_A_CODE.fullmatch, columns[index]))]
+    if len(others) != 1:
+        raise InputError(
+            f"{file.place}: it is not clear which column has the other framework's codes.\n"
+            "Keep only two columns of codes: Common Core's, and the other's."
+        )
+    return others[0]
 
 
 def _column_of(framework: Framework, columns: list[tuple[str, ...]], taken: list[int]) -> int:

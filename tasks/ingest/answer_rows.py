@@ -146,7 +146,7 @@ def read_answers(rows: Iterable[tuple[Row, Layout]], references: References) -> 
         yield pa.Table.from_pylist(shard, records.ANSWERS)
     if unread_marks:
         remedy = "Use a number, 4/5, 80%, correct or wrong."
-        progress.note(f"{counted(unread_marks, 'mark')} are left out, such as {example}. {remedy}")
+        progress.note(f"Left out {counted(unread_marks, 'mark')}, such as {example}. {remedy}")
 
 
 def _answer(row: Row, layout: Layout, known: References) -> dict[str, Any]:

@@ -34,7 +34,7 @@ from mathtag.warehouse.database import connect, fetch
 
 # A shard ends at so many rows, or so many bytes of text, so that workers get like amounts of work.
 SHARD_ROWS, SHARD_BYTES = 10_000, 1_000_000
-# With fewer shards, the work is done before worker processes would have started.
+# With fewer shards, the work is done before worker processes would have started, or a model been distilled.
 FEWEST_SHARDS_FOR_WORKERS = 4
 
 
@@ -64,7 +64,7 @@ def label_files(
             write(temporary, map(counted, shards))
         [clashes] = fetch(database, sql.read("lake/clashing_ids"))
     card, settings = read_card(labeler.folder), labeler.settings
-    facts: dict[str, Any] = {"out": str(out), "model_id": card["model_id"], "profile": settings.profile}
+    facts: dict[str, Any] = {"out": str(out), "model_id": card["model_id"], "profile": labeler.profile}
     facts["second_opinion"] = second_opinion and second_opinion.summary
     return facts | review_rule(card, settings, kinds) | counts | clashes
 
@@ -91,9 +91,10 @@ def label_tables(
     """Label tables of raw records, shard by shard."""
     shards = chain.from_iterable(map(_in_shards, tables))
     first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
+    labeler.is_large = len(first) == FEWEST_SHARDS_FOR_WORKERS
     project, folder, settings = labeler.project, labeler.folder, labeler.settings
     # The full model fills every core by itself.
-    in_parallel = settings.profile == "fast" and len(first) == FEWEST_SHARDS_FOR_WORKERS
+    in_parallel = labeler.profile != "accurate" and labeler.is_large
     workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
     device = project.settings.train.device if project else "auto"
     ranks = STORED_RANKS if second_opinion else settings.top_k

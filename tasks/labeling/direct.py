@@ -44,7 +44,7 @@ def suggest(
         "text": cleaned,
         "kind": kind,
         "model_id": model.model_id,
-        "profile": settings.profile,
+        "profile": labeler.profile,
         "grade": hint,
         "needs_review": label["doubt"] is not None,
         "review_reason": label["doubt"],

@@ -79,7 +79,6 @@ def record_changes(draft: Manifest, run: Run, accepted: Collection[str]) -> Mani
 
 def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabeled: bool) -> tuple[str, dict[str, Any]]:
     lake, prefix = run.lake, expiry_prefix(*last.items, *draft.items)
-    reviewed = last.items == draft.items and last.decisions != draft.decisions
     with lake.session(preserve_insertion_order="false") as connection:
         for age, manifest in (("old", last), ("new", draft)):
             lake.expose(connection, f"{age}_items", manifest.items, records.ITEMS)
@@ -89,7 +88,7 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
             expose_candidates(connection, age)
         name = f"history/{prefix}{digest(run.run_id, source)}.parquet"
         facts = {"source": source, "run_id": run.run_id, "relabeled": relabeled, "with_removed": not prefix}
-        facts["reviewed"] = reviewed
+        facts |= {"decisions_differ": last.decisions != draft.decisions, "same_items": last.items == draft.items}
         lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])
         return name, fetch(connection, sql.read("lake/change_counts"))[0]
 

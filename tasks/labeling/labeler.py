@@ -14,16 +14,19 @@ from mathtag.formats.markup.boilerplate import Rules, rules_for
 from mathtag.model.card import CARD, read_framework
 from mathtag.tasks.frameworks.reading import framework_of, named_framework
 from mathtag.tasks.training.choice import model_to_label_with, starter_model
+from mathtag.tasks.training.distilling import profile_of
 from mathtag.warehouse.cards import read_card
 
 
-@dataclass(frozen=True)
+@dataclass
 class Labeler:
     project: Project | None
     framework: Framework
     settings: LabelSettings
     cleaning: CleaningSettings
     named_model: Path | None = None
+    is_large: bool = False
+    """Whether the job would repay a distillation. It must be known before `folder` is read."""
 
     @classmethod
     def chosen(
@@ -51,7 +54,7 @@ class Labeler:
                 f"{folder} is no model: it has no {CARD}. Name a folder that `mathtag models export` made."
             )
         card = read_card(folder)
-        profile: Profile = "fast" if "teacher_id" in card else "accurate"
+        profile = profile_of(card["model_id"])
         if overrides.get("profile") not in (None, profile):
             raise InputError(f"{folder} has the {profile} profile. For the other, export the model with that profile.")
         settings = _overridden(LabelSettings(**card.get("label", {}), profile=profile), **overrides)
@@ -64,8 +67,13 @@ class Labeler:
     def folder(self) -> Path:
         """The model's. It is made first if need be."""
         if self.project and not self.named_model:
-            return model_to_label_with(self.project, self.settings.profile)
-        return self.named_model or starter_model(self.settings.profile, Settings(), self.framework)
+            return model_to_label_with(self.project, self.settings.profile, self.is_large)
+        return self.named_model or starter_model(self.settings.profile, Settings(), self.framework, self.is_large)
+
+    @property
+    def profile(self) -> Profile:
+        """The one that labels. For a small job, `accurate` may stand in for `cascade`."""
+        return profile_of(read_card(self.folder)["model_id"])
 
     @property
     def rules(self) -> Rules:

@@ -14,9 +14,10 @@ from mathtag.core.files import digest, remove
 from mathtag.core.records import Profile
 from mathtag.model.card import teacher_of
 from mathtag.model.model import load_model
+from mathtag.tasks.training.distilling import LARGE_BYTES, LARGE_ROWS
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Manifest
+from mathtag.warehouse.manifest import Manifest, SourceState
 from mathtag.warehouse.tables import lake_views
 
 # Raise it when the same model would give a text other labels or flags.
@@ -43,6 +44,24 @@ def without_outdated_predictions(draft: Manifest) -> Manifest:
     if draft.current_predictions:
         progress.note("This release labels differently, so every text is labeled once more.")
     return draft.but(predictions={}, labeler_version=LABELER_VERSION)
+
+
+def with_profiles_for_size(lake: Lake, last: Manifest, draft: Manifest) -> Manifest:
+    """Until the sources under `cascade` are large enough to repay a distillation, the full model labels them."""
+    items = draft.items_of("cascade")
+    if not items or last.cascade_id or lake.count(items) >= LARGE_ROWS or _text_bytes(lake, items) >= LARGE_BYTES:
+        return draft.but(sources=[_as_accurate(one) if not one.items else one for one in draft.sources])
+    return draft.but(sources=list(map(_as_accurate, draft.sources)))
+
+
+def _as_accurate(source: SourceState) -> SourceState:
+    return source.but(profile="accurate") if source.profile == "cascade" else source
+
+
+def _text_bytes(lake: Lake, items: list[str]) -> int:
+    with lake.session() as connection:
+        lake.expose(connection, "items", items)
+        return fetch(connection, "select coalesce(sum(strlen(text)), 0) as bytes from items")[0]["bytes"]
 
 
 def unpublished(lake: Lake, model_id: str, known: list[str]) -> tuple[str, list[str]]:

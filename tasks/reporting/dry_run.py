@@ -18,6 +18,7 @@ from mathtag.tasks.backfill.planning import (
     find_archive,
     is_outdated,
     known_predictions,
+    profile_for,
     uncut_tables,
 )
 from mathtag.tasks.corpora.splits import assign_splits
@@ -35,7 +36,7 @@ from mathtag.tasks.ingest.refresh import (
     retired_sources,
 )
 from mathtag.tasks.ingest.storing import api_listings, store_tables
-from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished
+from mathtag.tasks.labeling.shards import LABELER_VERSION, unpublished, with_profiles_for_size
 from mathtag.tasks.second_opinion.asking import may_ask
 from mathtag.tasks.second_opinion.questions import questions_of
 from mathtag.tasks.taxonomy.places import check_taxonomy_files
@@ -70,6 +71,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             elif old:
                 sources.append(old.but(status="complete", message=None))
         draft = last.but(sources=sources + retired_sources(project, last))
+        draft = with_profiles_for_size(lake, last, draft)
         draft = draft.but(framework_fingerprint=framework_of(project).fingerprint)
         draft = assign_splits(lake, with_current_decisions(lake, draft))
         check_not_renamed(lake, last, draft, accepted)
@@ -89,7 +91,7 @@ def plan_run(project: Project, accepted: Collection[str]) -> dict[str, Any]:
             "reason_to_train": reason,
             "decisions_to_learn": to_learn,
             "texts_to_label": sum(_unlabeled(lake, draft, profile) for profile in draft.profiles),
-            "makes_student": "fast" in draft.profiles and not existing_model(lake, draft, "fast"),
+            "makes_student": any(not existing_model(lake, draft, one) for one in {*draft.profiles} - {"accurate"}),
             "second_opinion": _asking(lake, draft if keeps_labels else draft.but(predictions={}), draft.sources),
             "texts_if_promoted": sum(all_texts) if reason and last.model_id else None,
         }
@@ -134,7 +136,7 @@ def plan_backfill(
         backfill_id = backfill_id_of(name, inputs, limit)
         resumable = [job for job in unfinished_jobs(lake) if profile in (None, job.part.profile)]
         job = next((job for job in resumable if job.job_id == backfill_id), None)
-        profile = job.part.profile if job else profile or project.settings.label.profile
+        profile = job.part.profile if job else profile_for(lake, manifest, profile, inputs, limit)
         model_id = job.part.model_id if job else existing_model(lake, manifest, profile)
         known = known_predictions(lake, manifest, model_id) if model_id else []
         if job:

@@ -34,7 +34,7 @@ def _accuracy(lake: Lake, manifest: Manifest, model_id: str) -> dict[str, Any]:
     """On the test split when the model last labeled, or for one that never has, on the rows that it was compared on."""
     stored = manifest.evaluations.get(model_id)
     for row in lake.read(stored).to_pylist() if stored and lake.has([stored]) else []:
-        if (row["split"], row["kind"], row["metric"]) == ("test", "all", "acc_at_1"):
+        if (row["split"], row["kind"], row["metric"]) == ("test", "all", "acc_at_1_without_overlap"):
             return {"acc_at_1": row["value"], "measured_rows": row["n"]}
     kinds = next((training.comparison for training in manifest.trainings if training.model_id == model_id), [])
     rows = sum(kind.rows for kind in kinds)

@@ -61,7 +61,7 @@ def project_summary(project: Project) -> dict[str, Any]:
             "own_framework": card and card.get("framework_fingerprint") and card["framework"],
             "changed_by_decisions": _changed_by_decisions(connection, manifest, card),
             "calibration": fetch(connection, calibration),
-            "evaluations": fetch(connection, evaluations, model_id=overview["model_id"]),
+            "evaluations": fetch(connection, evaluations, model_id=manifest.cascade_id or overview["model_id"]),
             "student_id": manifest.distilled_id,
             "student_evaluations": fetch(connection, evaluations, model_id=manifest.distilled_id),
         }

@@ -53,7 +53,8 @@ _QUEUE = """select source, item_id, reason, -priority as place from review_queue
 _SAMPLE = """select source, item_id, 'sample' as reason, md5(concat_ws(' ', $seed, source, item_id)) as place
     from items order by place limit $count"""
 # These are left out if no row has them.
-_OPTIONAL = ("grade", "unit", "title", "link", "second_opinion", "reference", "earlier_review")
+_OPTIONAL = ("grade", "unit", "title", "link", "second_opinion", "reference", "earlier_review", "second_code")
+_CHOICES = ("second_code", "code_1", "code_2", "code_3", "no_code")
 
 Row = dict[str, Any]
 
@@ -80,10 +81,11 @@ def export_sheet(
         connection.execute(f"create temp table chosen as {_SAMPLE if sample else _QUEUE}", draw)
         rows = _chosen_rows(connection, lake, manifest)
     if rows:
-        form = _form(project_framework(lake, manifest), rows)
+        framework = project_framework(lake, manifest)
         with atomic(out) as temporary:
-            write(temporary, _for_editors(rows), form)
-    return {"out": str(out) if rows else None, "rows": len(rows), "sample": bool(sample), "seed": draw.get("seed")}
+            write(temporary, _for_editors(rows, framework), _form(framework, rows))
+    facts = {"sample": bool(sample), "seed": draw.get("seed"), "is_of_part": bool(scope.grades or scope.units)}
+    return {"out": str(out) if rows else None, "rows": len(rows), **facts}
 
 
 def _chosen_rows(connection: Connection, lake: Lake, manifest: Manifest) -> list[Row]:
@@ -112,30 +114,33 @@ def _form(framework: Framework, rows: list[Row]) -> Form:
     for standard in framework.standards:
         wording[standard.code] = standard.description
         wording |= {part.code: part.summary for part in framework.parts if part.parent == standard.code}
-    suggested = ("second_code", "code_1", "code_2", "code_3")
-    choices = [[*dict.fromkeys(filter(None, map(row.get, suggested))), "none"] for row in rows]
-    hidden = ["key", CHECK, *(["source"] if len({row["source"] for row in rows}) == 1 else [])]
-    return Form("review", "decision", instructions, wording, choices, hidden)
+    hidden = [*_CHOICES, "key", CHECK, *(["source"] if len({row["source"] for row in rows}) == 1 else [])]
+    return Form("review", "decision", instructions, wording, _CHOICES, hidden)
 
 
-def _for_editors(rows: list[Row]) -> list[Row]:
+def _for_editors(rows: list[Row], framework: Framework) -> list[Row]:
     """Leave out the empty columns, and add the items' own."""
-    left_out = {"metadata", "second_code", "source", "key"} | {
-        name for name in _OPTIONAL if not any(row[name] for row in rows)
-    }
-    names = [name for name in rows[0] if name not in left_out]
+    last = ["source", *_CHOICES, "key"]
+    left_out = {"metadata"} | {name for name in _OPTIONAL if not any(row[name] for row in rows)}
+    first = [name for name in rows[0] if name not in last]
     own = [{name: as_text(value, "; ") for name, value in json.loads(row["metadata"] or "{}").items()} for row in rows]
+    headers = _own_headers(rows, own)
+    sheet = []
+    for row, columns in zip(rows, own, strict=True):
+        cells = {name: row[name] for name in first} | {header: columns.get(name) for name, header in headers.items()}
+        cells |= {name: row[name] for name in last}
+        cells = {name: value for name, value in cells.items() if name not in left_out}
+        sheet.append(cells | {CHECK: check_of(cells, framework)})
+    return sheet
+
+
+def _own_headers(rows: list[Row], own: list[dict[str, str]]) -> dict[str, str]:
+    """By an own column's name, its header. One that the sheet shows already, such as the unit, has none."""
     headers: dict[str, str] = {}
     for name in dict.fromkeys(name for columns in own for name in columns):
         pairs = [(columns[name], row) for columns, row in zip(own, rows, strict=True) if columns.get(name)]
-        is_shown = plain(name) in _OPTIONAL[:3] or all(
-            value in (row["unit"], row["title"], row["link"]) for value, row in pairs
-        )
-        if not is_shown and len(headers) < MOST_OWN_COLUMNS:
+        repeats = all(value in (row["unit"], row["title"]) for value, row in pairs)
+        repeats = repeats or any(value == row["link"] for value, row in pairs)
+        if not (repeats or plain(name) in ("grade", "unit", "title")) and len(headers) < MOST_OWN_COLUMNS:
             headers[name] = f"source_{name}" if present([name], [*rows[0], CHECK]) else name
-    return [
-        {name: row[name] for name in names}
-        | {header: columns.get(name) for name, header in headers.items()}
-        | {"source": row["source"], "key": row["key"], CHECK: check_of(row)}
-        for row, columns in zip(rows, own, strict=True)
-    ]
+    return headers

@@ -16,6 +16,7 @@ from mathtag.tasks.labeling.history import record_changes, with_changes
 from mathtag.tasks.review.keys import SOURCE_DIGITS, Key, current_items, hashed
 from mathtag.tasks.review.reading import SheetRow, read_sheets
 from mathtag.tasks.taxonomy.store import project_framework
+from mathtag.tasks.training.corrections import decisions_due
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import with_current_decisions, with_entries
@@ -62,6 +63,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Re
         "unusable": unusable,
         "run_id": run.run_id if imported else None,
         "sample_accuracy": accuracy,
+        "decisions_to_learn": decisions_due(lake, lake.manifest()) if imported and lake.manifest().model_id else 0,
         **changed,
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Self
 
 from mathtag import sql
+from mathtag.core.framework import Framework
 from mathtag.warehouse.database import fetch
 from mathtag.warehouse.decisions import DIGITS, expose_raw_texts
 from mathtag.warehouse.lake import Lake
@@ -14,10 +15,9 @@ from mathtag.warehouse.manifest import SourceState
 SOURCE_DIGITS = 6
 # The column that shows whether those others were edited. Sheets that are under way depend on their order.
 CHECK = "check"
-CHECKED = (
-    *("code_1", "wording_1", "code_2", "wording_2", "code_3", "wording_3"),
-    *("second_opinion", "reference", "earlier_review", "why", "text"),
-)
+CHECKED = ("candidate_1", "candidate_2", "candidate_3", "second_opinion", "reference", "earlier_review", "why", "text")
+# A spreadsheet program may reformat any other column, so there only a standard's code counts as an edit.
+_NOT_SEARCHED = (*CHECKED, CHECK, "key", "decision", "note", "item_id", "source")
 _KEY = re.compile(rf"([qs])-([0-9a-f]{{{SOURCE_DIGITS}}})-([0-9a-f]{{{DIGITS}}})-([0-9a-f]{{{DIGITS}}})")
 
 
@@ -48,17 +48,29 @@ class Key(NamedTuple):
         return f"{'s' if self.is_sample else 'q'}-{self.source}-{self.item}-{self.text}"
 
 
-def check_of(row: Mapping[str, str | None]) -> str:
-    """Three digits of a hash for each column that an editor might type a decision into by mistake."""
-    return "c" + "".join(_cell_hash(row.get(name) or "") for name in CHECKED)
+def check_of(cells: Mapping[str, str | None], framework: Framework) -> str:
+    """Three digits of a hash for each checked column, and three for the codes in the others."""
+    codes = " ".join(sorted(code for found in _codes_elsewhere(cells, framework).values() for code in found))
+    return "c" + "".join(map(_cell_hash, [*(cells.get(name) or "" for name in CHECKED), codes]))
 
 
-def edited_columns(cells: Mapping[str, str], check: str) -> list[str]:
-    """The checked columns that differ from the export. Emptying or deleting one is no edit."""
-    if not re.fullmatch(f"c[0-9a-f]{{{3 * len(CHECKED)}}}", check):
-        return []
-    expected = dict(zip(CHECKED, re.findall("...", check[1:]), strict=True))
-    return [name for name in CHECKED if cells[name] and _cell_hash(cells[name]) != expected[name]]
+def edited_column(cells: Mapping[str, str], framework: Framework) -> str | None:
+    """A column into which someone has typed since the export. Emptying or deleting a checked one is no edit."""
+    exported, now = (re.findall("...", check[1:]) for check in (cells.get(CHECK, ""), check_of(cells, framework)))
+    if len(exported) != len(now):
+        return None
+    edited = [name for name, old, new in zip(CHECKED, exported, now, strict=False) if cells.get(name) and old != new]
+    if exported[-1] != now[-1]:
+        candidates = {cells.get(name, "").partition(": ")[0] for name in CHECKED[:3]}
+        found = _codes_elsewhere(cells, framework)
+        edited += [name for name in found if "code" not in name or cells[name] not in candidates]
+    return next(iter(edited), None)
+
+
+def _codes_elsewhere(cells: Mapping[str, str | None], framework: Framework) -> dict[str, tuple[str, ...]]:
+    short = {name: text for name, text in cells.items() if text and len(text) < 60 and name not in _NOT_SEARCHED}
+    found = {name: framework.parse_labels(text).codes for name, text in short.items()}
+    return {name: codes for name, codes in found.items() if codes}
 
 
 def _cell_hash(text: str) -> str:

@@ -12,10 +12,10 @@ from mathtag.formats.readers.names import present
 from mathtag.formats.readers.registry import rows_of
 from mathtag.formats.readers.table import ColumnError, HelpSheet, Layout, listed
 from mathtag.tasks.ingest.inputs import named_inputs
-from mathtag.tasks.review.keys import CHECK, CHECKED, Key, edited_columns
+from mathtag.tasks.review.keys import Key, edited_column
 from mathtag.tasks.review.sheets import HELP_SHEET_HEADERS
 
-_COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", CHECK, *CHECKED)
+_COLUMNS = ("decision", "key", "source", "item_id", "reviewer", "note", "code_1", "code_2", "code_3")
 _REMEDY = "write codes, 1, 2 or 3 for a candidate, or none"
 _CANDIDATE = re.compile(r"(?:^|[;,\n&]| and )\s*([123])(?:\.0)?(?=\s*(?:$|[;,\n&]|and ))")
 
@@ -55,7 +55,9 @@ def read_sheets(paths: Sequence[str], source: Source, framework: Framework) -> I
         try:
             if row.problem:
                 raise UnusableText(row.problem)
-            cells = {role: cell(row, layout[role][0]).strip() if layout[role] else "" for role in _COLUMNS}
+            named = {name for role in _COLUMNS for name in layout[role]}
+            cells = {name: cell(row, name).strip() for name in row.values if name not in named}
+            cells |= {role: cell(row, layout[role][0]).strip() if layout[role] else "" for role in _COLUMNS}
             yield _parse_row(row.location, cells, framework)
         except UnusableText as error:
             yield SheetRow(row.location, problem=str(error))
@@ -79,13 +81,9 @@ def _parse_row(location: str, cells: dict[str, str], framework: Framework) -> Sh
 
 def _check_untouched(cells: dict[str, str], framework: Framework) -> None:
     """A row without a decision must not hold an editor's work elsewhere."""
-    edited = edited_columns(cells, cells[CHECK])
-    if cells["reviewer"] in ("1", "2", "3", "none") or framework.parse_labels(cells["reviewer"]).codes:
-        edited.append("reviewer")
-    for name in edited:
-        raise UnusableText(
-            f'"{cells[name][:40]}" is in the column {name}, and decision is empty; put the decision there'
-        )
+    name = "reviewer" if cells["reviewer"] in ("1", "2", "3", "none") else edited_column(cells, framework)
+    if name:
+        raise UnusableText(f'the column {name} now has "{cells[name][-40:]}", and decision is empty; put it there')
     if cells["note"]:
         raise UnusableText(f'the note "{cells["note"][:40]}" has no decision beside it; add one, or delete the note')
 

@@ -21,7 +21,7 @@ _WIDTHS = {
     "grade": 8,
     "unit": 20,
     "title": 26,
-    "code": 13,
+    "candidate": 38,
     "text": 60,
     "decision": 16,
     "wording": 42,
@@ -40,8 +40,8 @@ class Form(NamedTuple):
     instructions: Sequence[str]
     wording: Mapping[str, str] = {}
     """The standards' wording by code, if the workbook is to list them."""
-    choices: Sequence[Sequence[str]] = ()
-    """For each row, what a drop-down in the column to fill offers. The cell still takes any text."""
+    choices: Sequence[str] = ()
+    """Adjacent columns, whose cells a drop-down in the column to fill offers. The cell still takes any text."""
     hidden: Collection[str] = ()
 
 
@@ -60,10 +60,10 @@ def _write_csv(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
 def _write_workbook(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
     book = Workbook(write_only=True)
     widths = {name: _WIDTHS.get(name.partition("_")[0], 15) for name in rows[0]}
-    sheet = add_sheet(book, form.title, widths | dict.fromkeys(form.hidden, 0))
-    to_fill = get_column_letter(list(widths).index(form.column_to_fill) + 1)
-    for number, choices in enumerate(form.choices, 2):
-        sheet.data_validations.append(_drop_down(f"{to_fill}{number}", choices))
+    sheet = add_sheet(book, form.title, {name: width * (name not in form.hidden) for name, width in widths.items()})
+    if form.choices:
+        letters = {name: get_column_letter(number) for number, name in enumerate(widths, 1)}
+        sheet.data_validations.append(_drop_down(letters, form, len(rows)))
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(widths))}{len(rows) + 1}"
     for number, row in enumerate(rows, 2):
         lines = max(
@@ -81,10 +81,11 @@ def _write_workbook(path: Path, rows: list[dict[str, Any]], form: Form) -> None:
     book.save(path)
 
 
-def _drop_down(cell: str, choices: Sequence[str]) -> DataValidation:
-    """Excel parts its list at commas, and takes 255 characters."""
-    listed = ",".join(choice for choice in choices if len(choice) <= 50 and not {",", '"'} & set(choice))
-    return DataValidation(type="list", formula1=f'"{listed}"', sqref=cell, allow_blank=True, showErrorMessage=False)
+def _drop_down(letters: dict[str, str], form: Form, rows: int) -> DataValidation:
+    """It points at cells of its own row. A list that is written into it would stay behind when the rows are sorted."""
+    choices, to_fill = [letters[name] for name in form.choices if name in letters], letters[form.column_to_fill]
+    cells = f"{to_fill}2:{to_fill}{rows + 1}"
+    return DataValidation(type="list", formula1=f"${choices[0]}2:${choices[-1]}2", sqref=cells, showErrorMessage=False)
 
 
 def _cell(sheet: Any, value: Any, column: str, form: Form) -> Any:

@@ -9,8 +9,9 @@ from mathtag import sql
 from mathtag.core.records import KINDS
 from mathtag.core.settings import RetrainSettings
 from mathtag.core.words import counted
-from mathtag.model.card import TRAINED_ON
+from mathtag.model.card import TRAINED_ON, base_id
 from mathtag.model.model import load_model
+from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.database import expose, fetch
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Comparison, Manifest
@@ -24,6 +25,9 @@ SIGNIFICANCE = 0.05
 def compare(lake: Lake, draft: Manifest, model_id: str) -> list[Comparison]:
     """Score both models on the labeled rows that neither has trained on, for each kind that the sources have."""
     folders = [lake.project.models / str(draft.model_id), lake.project.models / model_id]
+    # The new model gets its corrections only afterwards, so the current one goes without its own.
+    base = lake.project.models / base_id(read_card(folders[0]))
+    folders[0] = base if readable_card(base) else folders[0]
     with draft_tables(lake, draft) as connection:
         expose(connection, "trained_on", [folder / TRAINED_ON for folder in folders])
         table = connection.sql(sql.read("lake/unseen_rows"), params={"most": MOST_ROWS_A_KIND}).to_arrow_table()

@@ -1,5 +1,6 @@
 """Learning from reviewers' decisions in the next run, without a training."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from mathtag import sql
@@ -23,7 +24,7 @@ class Lesson(NamedTuple):
     rows: list[dict[str, Any]]
     key: str | None
     new: int
-    """How many more they are than the model has, and at least 1 if they differ at all."""
+    """How many the model lacks, and at least 1 if it has any others."""
 
 
 def lesson_for(lake: Lake, manifest: Manifest, card: dict[str, Any]) -> Lesson:
@@ -34,9 +35,11 @@ def lesson_for(lake: Lake, manifest: Manifest, card: dict[str, Any]) -> Lesson:
             lake.expose(connection, "lake_decisions", manifest.source_decisions, records.DECISIONS)
             rows = fetch(connection, sql.read("review/teaching"), most=MOST_ROWS)
     key = digest(*rows) if rows else None
-    return Lesson(
-        rows, key, 0 if key == card.get("corrections_key") else max(1, len(rows) - card.get("corrections", 0))
-    )
+    if key == card.get("corrections_key"):
+        return Lesson(rows, key, 0)
+    corrected_at = datetime.fromisoformat(card["created_at"])
+    new = sum("corrections" not in card or row["reviewed_at"] > corrected_at for row in rows)
+    return Lesson(rows, key, max(1, new))
 
 
 def is_due(lake: Lake, manifest: Manifest, lesson: Lesson) -> bool:

@@ -32,7 +32,9 @@ def export_model(project: Project, out: Path, model_id: str | None, profile: Pro
     if any(out.resolve().is_relative_to(folder) for folder in (project.lake, project.models)):
         raise InputError(f"--out is {out}, among the files that the project keeps. Name a folder elsewhere.")
     full_id = usable_model(lake, manifest, model_id or str(manifest.model_id))
-    chosen = project_model(project, manifest.but(model_id=full_id), profile or project.settings.label.profile)
+    chosen = project_model(
+        project, manifest.but(model_id=full_id), profile or project.settings.label.profile, bool(profile)
+    )
     framework = project_framework(lake, manifest)
     with atomic(out) as temporary:
         card = _copy(project, chosen, framework, temporary)

@@ -78,7 +78,7 @@ def usable_model(lake: Lake, draft: Manifest, model_id: str) -> str:
     if teacher_of(model_id):
         raise InputError(
             f'"{model_id}" is a distilled model, which follows its full model. '
-            'To label with it, set profile = "fast" in mathtag.toml.'
+            "Name that one, and choose between them with the setting label.profile."
         )
     if model_id not in kept:
         remedy = did_you_mean(model_id, kept) if kept else "`mathtag run` trains one."

@@ -17,8 +17,8 @@ from mathtag.warehouse.manifest import Manifest
 from mathtag.warehouse.tables import draft_tables
 
 # Of the texts that a distillation reads. These bound its time on any catalog.
-MOST_OF_A_KIND, MOST_HELD_OUT, FAMILY_CAP = 15_000, 400, 10
-MOST_WORDS_OF_A_KIND, WORDS_READ = 150_000, 100
+MOST_OF_A_KIND, MOST_HELD_OUT, FAMILY_CAP = 25_000, 600, 10
+MOST_WORDS_OF_A_KIND, WORDS_READ = 250_000, 100
 
 
 @dataclass(frozen=True)

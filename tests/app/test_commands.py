@@ -85,7 +85,15 @@ def test_a_bad_query_is_wrong_input(trained, cli, statement, message):
 
 
 def test_the_python_api(trained):
-    assert sorted(mathtag.__all__) == ["MathtagError", "__version__", "label", "query", "score_answers", "suggest"]
+    assert sorted(mathtag.__all__) == [
+        "MathtagError",
+        "__version__",
+        "label",
+        "query",
+        "run",
+        "score_answers",
+        "suggest",
+    ]
     [(text, code)] = trained.rows("select text, predicted_code from labeled_items where item_id = 'v001'")
     found = mathtag.suggest(text, kind="title", project=trained.root, top_k=5)
     assert (list(found), list(found["rank"]), found["code"][0]) == (

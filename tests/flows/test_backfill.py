@@ -43,8 +43,8 @@ def test_backfills_add_up_report_clashes_and_can_be_undone(trained, run, cli):
 
     second = archive(trained, [rows[0], [1, "Another text"], *rows[20:]], "more.csv")
     printed = cli(*second, "--limit", 11, "--project", trained.root).out
-    assert "11 rows: 9 new items, 1 repeats and 1 rejects" in printed and "Labeled 10 texts" in printed
-    assert "1 row(s) have an id that another text has" in printed and "old.csv:3" in printed
+    assert "11 rows: 9 new items, 1 repeat and 1 reject" in printed and "Labeled 10 texts" in printed
+    assert "1 row with an id that another text has" in printed and "old.csv:3" in printed
     assert run(trained).json["last_run"]["items"] == 391
     assert trained.rows(
         "select count(*), count(code), count(split) from labeled_items join items using (source, item_id) "
@@ -85,7 +85,7 @@ def test_a_project_without_a_model_backfills_a_url_with_the_starter_model(
     empty, run, trained_root, loopback, monkeypatch
 ):
     [model] = (trained_root / "models").iterdir()
-    monkeypatch.setattr(planning, "starter_model", lambda profile, settings: model)
+    monkeypatch.setattr(planning, "starter_model", lambda *_, **__: model)
     _, _, *flags = archive(empty, titles(3))
     assert run(empty, "backfill", f"{loopback}/project/old.csv?key=hush", *flags).json["items"] == 3
     assert empty.rows("select distinct model_id, is_current from predictions join models using (model_id)") == [

@@ -51,9 +51,7 @@ def test_a_project_an_archive_and_label_agree_and_an_edit_moves_only_its_unit(sm
 
     assert run(small, "review", "export", "--source", "lessons", "--sample", 24, "--out", small.root / "r.csv").json
     sheet = pd.read_csv(small.root / "r.csv")
-    assert sorted(zip(sheet["item_id"], sheet["code_1"], sheet["probability_1"], strict=True)) == [
-        row[:3] for row in before
-    ]
+    assert sorted(zip(sheet["item_id"], sheet["code_1"], strict=True)) == [row[:2] for row in before]
 
     frame.loc[:6, "Chapter"] = ""  # this leaves the first unit's last lesson alone in it
     frame.to_csv(path, index=False)

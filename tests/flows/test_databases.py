@@ -15,6 +15,7 @@ import mathtag
 from mathtag.core import starter
 from mathtag.core.errors import InputError
 from mathtag.core.settings import Source
+from mathtag.core.urls import is_url, public_name
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.warehouse.destinations.delivery import deliver, last_deliveries
 from mathtag.warehouse.lake import Lake
@@ -189,6 +190,8 @@ def test_a_bad_query_is_explained_and_changes_nothing(catalog, query, message):
         (f"snowflake://me:{PASSWORD}@127.0.0.1/catalog", "pip install snowflake-sqlalchemy"),
         (f"postgresql://me:a@{PASSWORD}@127.0.0.1/catalog", "%40"),
         (f"host=127.0.0.1 password={PASSWORD}", "no database URL"),
+        (f"mysql://me:2024#{PASSWORD}@127.0.0.1/catalog", "mysql://127.0.0.1/catalog needs"),
+        (f"oracle+cx_oracle://me:7/{PASSWORD}@127.0.0.1/catalog", "needs a driver"),
         ("sqlite:///missing.db", "no such SQLite file"),
     ],
 )
@@ -196,7 +199,7 @@ def test_a_bad_url_is_explained_without_its_password(url, message, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=message) as caught:
         read(url, "select 1")
-    assert PASSWORD not in str(caught.value)
+    assert PASSWORD not in str(caught.value) + public_name(url) * is_url(url)
     assert not list(tmp_path.iterdir())
 
 

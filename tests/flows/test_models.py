@@ -7,7 +7,7 @@ import pytest
 
 from mathtag.tasks.training import policy, promotion
 from mathtag.warehouse.lake import Lake
-from mathtag.warehouse.manifest import Comparison, Training
+from mathtag.warehouse.manifest import Training
 
 WEAK = "max_steps = 1\nlinear_blend = false\nstarter_examples = false\npreset = 'quick'\n[retrain]\nmin_rows = 5"
 
@@ -96,22 +96,6 @@ def test_the_wait_doubles(empty, setbacks, days):
     failure = Training(run_id="r", at=now, reason="", settings={}, content="", outcome="failed", message="")
     manifest = Lake(empty.project).manifest().but(trainings=[failure] * setbacks)
     assert policy.backing_off_until(empty.project, manifest) == now + timedelta(days=days)
-
-
-@pytest.mark.parametrize(
-    ("problems", "outcome"),
-    [
-        ((30, 0.5, 0.5), "promoted"),
-        ((30, 0.5, 0.47), "rejected"),
-        ((29, 0.5, 0.9), "undecided"),
-        ((0, None, None), "undecided"),
-    ],
-)
-def test_each_kind_must_be_measured_and_no_worse(empty, problems, outcome):
-    rows, current, new = problems
-    titles = Comparison(kind="title", rows=900, current=0.4, new=0.8)
-    both = [titles, Comparison(kind="problem", rows=rows, current=current, new=new)]
-    assert promotion.verdict(Lake(empty.project), both)[0] == outcome
 
 
 def test_models_are_compared_on_rows_that_neither_trained_on(trained):

@@ -98,10 +98,36 @@ def test_a_distilled_model_reads_no_test_row_and_no_source_that_is_barred(traine
     own = rows_to_distill_on(trained.project, manifest)
     items = trained.rows("select text, split, source from items")
     unseen = {text for text, split, _ in items if split != "train"}
-    assert not unseen & set(transfer.TransferTexts(starter.common_core(), own, 0).epoch())
+    assert not unseen & set(transfer.TransferTexts(starter.common_core(), own, 0, ["en"], 20_000).epoch())
     assert {one.text for one in own.texts if one.kind == "title"} <= {text for text, *_ in items}
     assert len(own.texts) > 100
     assert not {one.text for one in own.texts} & {text for text, _, source in items if source == barred}
     assert {one.text for one in own.validation} == {
         text for text, split, source in items if split == "validation" and source != barred
     }
+
+
+def test_the_default_waits_for_no_distillation_until_the_catalog_is_large(small, run, distilled, monkeypatch, tmp_path):
+    def label():
+        return run(small, "label", small.root / "a.csv", "--kind", "problem", "--out", tmp_path / "out.csv").json
+
+    full = run(small).json["model_id"]
+    assert (small.rows("select profile from sources"), label()["profile"]) == ([("accurate",)], "accurate")
+    assert not list(small.root.glob("models/*-fast-*"))
+
+    # The model that the fast profile has made serves the cascade too, and so does it once the full one is corrected.
+    shutil.copytree(distilled, small.root / "models" / distilled.name)
+    monkeypatch.setattr("mathtag.model.training.distill.distill_model", None)
+    monkeypatch.setattr("mathtag.tasks.labeling.shards.LARGE_ROWS", 60)
+    assert run(small).json["model_id"] == full
+    [(cascade,)] = small.rows("select distinct model_id from predictions")
+    assert (cascade.startswith(f"{full}-fast-cascade-"), label()["model_id"]) == (True, cascade)
+    assert small.rows("select profile from sources") == [("cascade",)]
+    assert run(small, "evaluate", "--split", "all").json["profile"] == "cascade"
+
+    decisions = [["a", row[0], "HSN.VM.C.12"] for row in small.catalog[:12:2]]
+    small.write_csv("decided.csv", [["source", "item_id", "decision"], *decisions])
+    assert run(small, "review", "import", small.root / "decided.csv").code == 0
+    corrected = run(small).json["model_id"]
+    [(cascade,)] = small.rows("select distinct model_id from predictions")
+    assert corrected != full and cascade.startswith(f"{corrected}-fast-cascade-")

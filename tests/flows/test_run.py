@@ -29,7 +29,9 @@ def test_a_run_fills_every_table(trained):
     origins = trained.rows("select label_origin, count(*), count(runner_up_texstr) from labeled_items group by 1")
     assert sorted(origins) == [("prediction", 71, 71), ("reference", 320, 320)]
     [(labels,)] = trained.rows("select sum(greatest(len(reference_codes), 1)) from items")
-    assert trained.rows("select count(*) from item_standards") == [(labels,)]
+    unlabeled = "items where len(reference_codes) = 0"
+    [(further,)] = trained.rows(f"select count(*) from further_standards natural join {unlabeled}")
+    assert trained.rows("select count(*) from item_standards") == [(labels + further,)]
     traced = "select count(*) from predictions join models using (model_id) join runs using (run_id)"
     assert trained.rows(traced) == [(1173,)]
     assert trained.rows("select label, reason from unusable_labels") == [("MP4", "a practice, not a content standard")]
@@ -103,7 +105,7 @@ def test_without_labels_it_trains_on_the_built_in_data_and_train_makes_a_new_mod
     assert "Accuracy is not measured" in cli("evaluate", "--project", empty.root).out
 
     empty.add_source("b", [["text", "standards", "split"], ["Halve 8", "3.OA.A.2", "train"]])
-    assert "1 more labeled item" in cli("run", "--project", empty.root).out
+    assert "train on the 1 new labeled item" in cli("run", "--project", empty.root).out
     second = run(cli, empty, "train", "--promote").json
     assert second["model"]["classifiers"]["all"]["examples"]["user"] == 1
     assert empty.rows("select model_id, is_current from models order by 2") == [

@@ -43,7 +43,7 @@ def project(small, llm):
 def counts_agree(project):
     """The tables that count labels say what `labeled_items` does."""
     of_items = project.rows(
-        "select label_origin, count(*), sum(needs_review::int) from labeled_items group by 1 order by 1"
+        "select label_origin, sum(len(all_codes)), sum(needs_review::int) from labeled_items group by 1 order by 1"
     )
     counted = project.rows("select label_origin, sum(items) from standard_counts group by 1 order by 1")
     listed = project.rows("select label_origin, count(*) from item_standards group by 1 order by 1")

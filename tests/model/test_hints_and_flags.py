@@ -32,9 +32,7 @@ def test_a_text_can_name_its_grade_or_its_standard():
 def test_a_grade_column_a_source_and_a_flag_give_the_same_hint(trained, cli):
     rows = [["id", "text", "grade"], [1, TEXT, "K"], [2, TEXT, ""], [3, TEXT, "2nd"], [4, TEXT, "6-8"]]
     trained.add_source("new", rows, kind="title", extra="grade = 2")
-    assert (
-        "1 row(s) get no hint from their grade, such as '6-8' at new.csv:5" in cli("run", "--project", trained.root).err
-    )
+    assert "gives no hint in 1 row, such as '6-8' at new.csv:5" in cli("run", "--project", trained.root).err
     published = trained.rows("select code, probability from labeled_items where source = 'new' order by item_id")
     assert published[1] == published[2]
     assert len(set(published)) == 3
@@ -87,7 +85,7 @@ def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
         ("unread_formula", True),
     ]
     assert trained.rows("select bool_and(needs_review = (review_reason is not null)) from labeled_items") == [(True,)]
-    assert "not look like English" in cli("suggest", SPANISH, "--project", trained.root).out
+    assert "not in a language that the model reads" in cli("suggest", SPANISH, "--project", trained.root).out
     assert "the starter model's calibration stands in" in cli("status", "--project", trained.root).out
 
     trained.append("review_below = 0.5")
@@ -97,7 +95,7 @@ def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
 
 def test_the_language_flag_follows_the_models_languages():
     texts = Texts(
-        ["¿Cuántas fichas quedan en la bolsa después del juego?", "Combien de billes reste-t-il dans le sac ?"]
+        ["¿Cuántas fichas quedan en la bolsa después del juego?", "Combien coûtent douze cahiers achetés ensemble ?"]
     )
     assert list(are_foreign(texts)) == [True, True]
     assert list(are_foreign(texts, ("en", "es"))) == [False, True]

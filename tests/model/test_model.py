@@ -87,7 +87,7 @@ def test_wrong_arguments_are_refused(model, texts, options, message):
 
 
 def test_a_distilled_model_that_never_asks_needs_no_other_folder(model, tmp_path):
-    folder = shutil.move(distill_model(model, False, OwnRows(texts=EXAMPLES)), tmp_path / "fast")
+    folder = shutil.move(distill_model(model, "fast-alone", OwnRows(texts=EXAMPLES)), tmp_path / "fast")
     predictions = Model.load(folder).predict(texts_of(EXAMPLES), kind="problem")
     assert [tuple(codes[:1]) for codes, _, _ in predictions] == [example.codes for example in EXAMPLES]
 

@@ -33,9 +33,8 @@ def full(distilled):
 
 
 def labels(model, rows=ROWS, top_k=10):
-    """(columns, probabilities, flag) for each row."""
-    columns, probabilities, flags = model.rank(rows, top_k)
-    return list(zip(columns.tolist(), probabilities.tolist(), flags.to_pylist(), strict=True))
+    """(columns, probabilities, flag, further standards, parts) for each row."""
+    return list(zip(*(array.tolist() for array in model.rank(rows, top_k)), strict=True))
 
 
 @pytest.mark.parametrize("profile", ["full", "distilled"])
@@ -58,8 +57,8 @@ def test_onnx_gives_the_labels_of_torch(full):
     assert isinstance(classifier.encoder, OnnxEncoder)
     by_onnx = labels(model, top_k=1)
     classifier.encoder = Encoder.load(str(full / "all"), classifier.encoder.reading, "cpu")
-    for ours, (columns, probabilities, flag) in zip(by_onnx, labels(model, top_k=1), strict=True):
-        assert ours == (columns, pytest.approx(probabilities, abs=1.01e-4), flag)
+    for ours, (columns, probabilities, *others) in zip(by_onnx, labels(model, top_k=1), strict=True):
+        assert ours == (columns, pytest.approx(probabilities, abs=1.01e-4), *others)
 
 
 def test_labeling_imports_neither_torch_nor_prefect(distilled, tmp_path):

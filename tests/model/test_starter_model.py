@@ -5,19 +5,27 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import mathtag
+from mathtag.core import starter
+from mathtag.core.files import file_digest
 from mathtag.core.framework import Framework
-from mathtag.core.settings import TrainSettings
+from mathtag.core.settings import MINILM, Settings, TrainSettings
 from mathtag.core.starter import common_core
 from mathtag.model import starter
+from mathtag.model.arithmetic import normalize
 from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, starter_examples, texts_of
 from mathtag.model.model import Model
 from mathtag.model.presets import recipe_for
+from mathtag.model.starter import ARRAYS, DISTILLED_FACTS, SHIPPED, shipped_facts
 from mathtag.model.texts import Texts
 from mathtag.model.training import data, parts
+from mathtag.model.training.distill import margin_for
 from mathtag.model.training.train import train_classifier
+from mathtag.tasks.training.choice import starter_model
 
 
 @pytest.fixture(scope="module")
@@ -73,12 +81,13 @@ def test_a_wrong_grade_does_not_move_a_clear_text(model):
         ({}, 385, True),
         ({"preset": "quick"}, 385, True),
         ({}, 60, False),
+        ({"languages": ["es"], "encoder": MINILM}, 385, False),
         ({"encoder": "another"}, 385, False),
         ({"starter_examples": False}, 385, False),
     ],
 )
 def test_only_a_model_like_the_starter_begins_as_it(settings, standards, begins_as_starter):
-    framework = Framework("Some", common_core().standards[:standards])
+    framework = common_core() if standards == 385 else Framework("Some", common_core().standards[:standards])
     gathered = data.training_data("all", framework, NO_OWN_ROWS, recipe_for(TrainSettings(**settings)))
     assert gathered.from_starter == begins_as_starter
 
@@ -99,3 +108,32 @@ def test_training_learns_a_catalogs_own_words_and_keeps_what_the_starter_knows(m
     column = common_core().positions["7.SP.C.8"]
     assert [first_labels(one, ["Gumdrop Gulch finale"])[0] == column for one in (before, trained)] == [False, True]
     assert (first_labels(before, others) == first_labels(trained, others)).mean() > 0.8
+
+
+def test_the_shipped_distilled_model_is_of_the_shipped_full_one():
+    assert shipped_facts(DISTILLED_FACTS)["teacher_digest"] == file_digest(SHIPPED / ARRAYS), "infra/build_distilled.py"
+
+
+def test_8_bits_give_nearly_torchs_vectors_and_the_same_in_any_batch():
+    model = Model.load(starter_model("accurate", Settings(), common_core()))
+    encoder, texts = model.classifiers["title"].encoder, [example.text for example in starter.examples()[::700]]
+    together = encoder.vectors(Texts(texts))
+    assert encoder.reading.in_int8
+    assert np.array_equal(together, np.vstack([encoder.vectors(Texts([text])) for text in texts]))
+    exact = Encoder.load(str(model.folder / "all"), encoder.reading, "cpu").vectors(Texts(texts))
+    assert 0.98 < (normalize(together) * normalize(exact)).sum(1).min() < 0.9999
+
+
+def test_the_default_cascade_gives_a_text_its_distilled_or_its_full_models_labels_in_any_batch():
+    frame = pd.DataFrame({"text": [" ".join(example.text.split()[:5]) for example in starter.examples()[::300]]})
+    default, fast, accurate = (mathtag.label(frame, kind="title", profile=one) for one in (None, "fast", "accurate"))
+    as_fast, as_accurate = (default["probability_1"].eq(other["probability_1"]) for other in (fast, accurate))
+    assert (as_fast | as_accurate | default["code_1"].isna()).all()
+    assert as_fast.sum() > (as_accurate & ~as_fast).sum() > 0
+    assert mathtag.label(frame[5::7], kind="title").equals(default[5::7])
+
+
+def test_the_cascade_hands_over_the_least_that_reaches_the_agreement():
+    leads, agrees = np.arange(100) / 100, np.arange(100) >= 30
+    assert (margin_for(leads, agrees, 0.5), margin_for(leads, agrees, 0.1)) == (pytest.approx(0.2, abs=0.011), 0.1)
+    assert margin_for(leads, np.ones(100, bool), 0.5) == 0

@@ -21,7 +21,7 @@ KEPT = (
     "select source, item_id, codes::text, status, note from reviews",
     "select model_id, standing from models",
     "select backfill_id, model_id from backfills",
-    "from label_history",
+    "select source, item_id, run_id, cause, old_code, code from label_history where code is distinct from old_code",
 )
 
 

@@ -46,7 +46,9 @@ def listings_of(source: Source, framework: Framework) -> list[Listing]:
     listings += [_parse(source, written.strip(), "video") for written in source.videos]
     listings += [Listing("search", words, source.search_results) for words in source.searches]
     codes = [code for written in source.search_standards for code in _codes(source, written, framework)]
-    listings += [Listing("search", f"{code} common core math", source.search_results, code) for code in codes]
+    for code in codes:  # another framework's code may look like one of Common Core's, and mean something else
+        words = f"{code} common core math" if framework.is_common_core else f"{framework[code].statement[:100]} math"
+        listings.append(Listing("search", words, source.search_results, code))
     return list(dict.fromkeys(listings))
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from mathtag.core import limits
 from mathtag.core.errors import InputError
 from mathtag.core.settings import Columns, Source
+from mathtag.core.starter import common_core
 from mathtag.formats.markup.boilerplate import DEFAULT_RULES
 from mathtag.tasks.ingest.clean_rows import clean_content
 from mathtag.tasks.ingest.files import find_files
@@ -25,7 +26,7 @@ def read(folder, content, name="bank.xml", **settings):
     source = Source(name="s", path=name, **settings)
     rows = []
     for table in Inputs(source, find_files(folder, name, source)).tables():
-        cleaned = clean_content(table, DEFAULT_RULES).to_pylist()
+        cleaned = clean_content(table, DEFAULT_RULES, common_core()).to_pylist()
         rows += [raw | row for raw, row in zip(table.to_pylist(), cleaned, strict=True)]
     return rows
 

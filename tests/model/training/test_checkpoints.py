@@ -41,7 +41,7 @@ class Trainer:
         monkeypatch.setattr(progress, "note", lambda note: self.notes.append(note))
         monkeypatch.setattr("mathtag.model.classifier.ensure_exported", lambda *_: True)
         monkeypatch.setattr(train, "training_data", lambda *_: DATA)
-        monkeypatch.setattr(starter, "not_math", lambda: ["the red one", "how to cook"])
+        monkeypatch.setattr(starter, "not_math", lambda _: ["the red one", "how to cook"])
         monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         monkeypatch.setattr(loop, "MAX_WRITING_SHARE", math.inf)
 

@@ -74,7 +74,7 @@ def test_the_command_needs_neither_prefect_nor_torch_and_keeps_text_as_text(tmp_
     assert not {"prefect", "torch"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "2 rows to out.csv: 2 scored" in done.stdout
     assert "0 are equivalent to a reference, 1 are not, and 1 have no verdict" in done.stdout
-    assert "1 mark(s) are left out, such as 'A' at a.csv:2" in done.stderr
+    assert "Left out 1 mark, such as 'A' at a.csv:2" in done.stderr
     rows = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
     assert list(rows)[:4] == ["id", "exact_match", "f1", "semantic_score"]
     assert rows[["id", "answer", "numbers_equal"]].values.tolist() == [["007", "'=1+1", "true"], ["8", "0.6", "false"]]

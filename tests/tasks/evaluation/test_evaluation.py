@@ -53,7 +53,15 @@ def test_a_wrong_reference_label_is_pointed_out(trained, cli):
     [row] = [row for row in found["evaluations"] if (row["kind"], row["metric"]) == ("all", "accepted")]
     assert row["value"] == pytest.approx(accepted)
     printed = cli("evaluate", "--top", 50, "--project", trained.root).out
-    for part in ("macro F1", "Precision against coverage", "Most confused", "mine x", "calibration error"):
+    for part in (
+        "macro F1",
+        "Precision against coverage",
+        "By grade",
+        "MLM accuracy",
+        "All standards of an item",
+        "mine x",
+        "calibration error",
+    ):
         assert part in printed
 
 

@@ -25,6 +25,9 @@ def outcomes():
     names = list("abcdefgh")
     hits = [code in references for references, code, *_ in ROWS]
     constant = {"source": "s", "overlap": False, "recovered": False, "chance": 0.1, "flagged": False}
+    # Each row has a second standard, which is right only where there are two references.
+    right = [hit + (len(references) > 1) for hit, (references, *_) in zip(hits, ROWS, strict=True)]
+    constant |= {"grade": "4", "standards": 2, "right_standards": right, "part_is_right": [None] * 7 + [True]}
     return table.assign(
         item_id=names, text=names, family=names, hit_at_1=hits, accepted=table.probability > 0.7, **constant
     )
@@ -35,6 +38,8 @@ def test_figures_equal_a_count_by_hand(outcomes):
     assert [8 * found[f"acc_{level}"] for level in ("at_1", "cluster", "domain", "grade")] == [2, 4, 5, 6]
     assert (found["accepted"], found["accepted_precision"]) == (5 / 8, 2 / 5)
     assert found["ece"] == pytest.approx((abs(2.85 - 1) + abs(1.5 - 1) + abs(1.05 - 0)) / 8)
+    assert [8 * found[f"set_{name}"] for name in ("precision", "recall", "f1")] == pytest.approx([1.5, 2, 2 / 3 + 1])
+    assert (8 * found["first_label_f1"], found["acc_part"]) == pytest.approx((1 + 2 / 3, 1))
     truth = [code if code in references else references[0] for references, code, *_ in ROWS]
     assert found["macro_f1"] == pytest.approx(f1_score(truth, outcomes.code, labels=list(set(truth)), average="macro"))
 
@@ -47,7 +52,7 @@ def test_the_lists_put_the_worst_first(outcomes):
         {"code": "4.NF.A.1", "rows": 3, "predicted": 2, "hits": 1}
         | {"precision": 1 / 2, "recall": 1 / 3, "recall_at_3": 1, "f1": 0.4}
     )
-    assert next(row for row in found["standards"] if row["code"] == "4.OA.A.1")["precision"] is None
+    assert [row["code"] for row in found["standards"]] == ["4.NF.A.1", "4.NF.B.3"]  # the others have one row each
     assert found["precision_by_coverage"][8] == {"review_below": 0.8, "rows": 3, "coverage": 3 / 8, "precision": 1 / 3}
 
 

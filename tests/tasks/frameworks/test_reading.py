@@ -5,6 +5,7 @@ import pytest
 
 from mathtag.core.codes import NotAStandard
 from mathtag.core.errors import InputError
+from mathtag.core.grades import years_of
 from mathtag.core.project import SAMPLES, Project
 from mathtag.core.starter import common_core
 from mathtag.model.parts.priors import Priors
@@ -87,13 +88,34 @@ def test_a_bad_file_is_explained(framework_in, text, message):
         framework_in(text)
 
 
+@pytest.mark.parametrize(
+    ("name", "years"),
+    [
+        ("Math 6", [6]),
+        ("Grades 3-5", [3, 4, 5]),
+        ("PK-2", [0, 1, 2]),
+        ("Middle School", [6, 7, 8]),
+        ("2A", [9]),
+        ("Algebra 2 Honors", [9]),
+    ],
+)
+def test_a_grades_name_says_its_years(name, years):
+    assert list(years_of(name)) == years
+
+
+def test_numbered_codes_stay_apart_and_a_parent_may_be_an_id(framework_in):
+    framework = framework_in("id,code,statement,parent_id\n7,FR,Fractions,\n8,1,Add,7\n9,2,Halve,7\n10,1.2,Compare,7\n")
+    assert framework.codes == ("1", "2", "1.2")
+    assert framework.parse_labels("1, 2").codes == framework.parse_labels("1;2").codes == ("1", "2")
+
+
 def test_a_case_package_leaves_out_prose_and_takes_grades_from_headings(framework_in):
     items = [
         ("course", "Course", "C1", "Algebra I, Adopted 2012", None),
         ("intro", "Introduction", "C1.a", "Why this course matters", "course"),
         ("one", "Benchmark", "A.1", "Solve equations", "course"),
         ("remark", "Remark", "", "Use small numbers", "one"),
-        ("two", "Benchmark", "A.2", "Graph lines", "course"),
+        ("two", "Course Standard", "A.2", "Graph lines", "course"),
     ]
     package = {
         "CFDocument": {"title": "Our standards"},
@@ -116,13 +138,14 @@ def test_a_case_package_leaves_out_prose_and_takes_grades_from_headings(framewor
 def test_the_teks_read_alike_from_their_csv_and_their_case_package(shared_data):
     flat, case = (named_framework(shared_data / "frameworks" / name) for name in ("teks.csv", "teks.case.json"))
     assert {one.description for one in flat.standards} <= {one.description for one in case.standards}
-    assert len(case.codes) - len(flat.codes) < 5  # the package goes one level deeper in one course
+    assert len(case.codes) - len(flat.codes) < 12  # the package goes one level deeper in places
     assert case["111.39.c.2.C"].grade == "Algebra I"
 
 
-@pytest.mark.parametrize("header", ["skill,ccss", "ccss,skill"])
+@pytest.mark.parametrize("header", ["skill,ccss", "id,ccss,skill"])
 def test_a_crosswalk_is_read_from_either_side(tmp_path, header):
     links = [{"skill": "FR4", "ccss": "5.NF.1; 5.NF.A.2"}, {"skill": "ME2", "ccss": "3.MD.C.7b"}]
+    links = [link | {"id": str(number)} for number, link in enumerate(links)]
     lines = [header, *(",".join(link[name] for name in header.split(",")) for link in links)]
     (tmp_path / "links.csv").write_text("\n".join(lines))
     expected = (("FR4", "5.NF.A.1"), ("FR4", "5.NF.A.2"), ("ME2", "3.MD.C.7"))

@@ -41,7 +41,7 @@ def test_a_blank_grade_is_the_sources_and_an_unknown_one_is_reported(tmp_path, c
     (tmp_path / "a.csv").write_text("text,grade\na,K\nb, \nc,tall\nd,tall\n")
     [table] = inputs_in(tmp_path, "a.csv", grade="3").tables()
     assert table["grade"].to_pylist() == ["K", "3", "tall", "tall"]
-    assert "2 row(s) get no hint from their grade, such as 'tall' at a.csv:4" in capsys.readouterr().err
+    assert "gives no hint in 2 rows, such as 'tall' at a.csv:4" in capsys.readouterr().err
 
 
 def test_a_data_frame_is_read_like_a_file():

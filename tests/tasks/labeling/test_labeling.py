@@ -43,7 +43,7 @@ def test_label_gives_what_the_warehouse_has_and_keeps_every_row(trained, cli, tm
     rows = read_csv(out)
     assert ",".join(rows[0]) == (
         "id,text,code_1,probability_1,code_2,probability_2,code_3,probability_3,needs_review,"
-        "depends_on_image,reject_reason,review_reason,label_origin,reason"
+        "depends_on_image,reject_reason,review_reason,standards,part_1,label_origin,reason"
     )
     assert [row["id"] for row in rows] == [row["problem_id"] for row in read_csv(source)]
     assert (summary["rows"], summary["labeled"], summary["rejected"]) == (123, 122, 1)
@@ -92,14 +92,14 @@ def test_a_workbook_keeps_formulas_as_text_and_goes_on_in_another_sheet(tmp_path
     writers.writer_for(out)(out, [pa.Table.from_pylist(rows)])
     cells = [cell for sheet in openpyxl.load_workbook(out) for [cell] in sheet.iter_rows(min_row=2)]
     assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("#N/A", "s"), ("x" * 32_767, "s")]
-    assert "1 text(s) are cut" in capsys.readouterr().err
+    assert "Cut 1 text at" in capsys.readouterr().err
 
 
 def test_label_reports_an_id_with_two_texts(trained_root, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in.csv").write_text("id,text\n1,Add\n1,<b>Add</b>\n2,Halve\n2,Double\n")
     outcome = cli("label", "in.csv", "--kind", "title", "--out", "out.csv", "--project", trained_root)
-    assert '1 id(s) have more than one text, such as "2" at in.csv:4 and in.csv:5' in outcome.out
+    assert 'Ids with more than one text: 1, such as "2" at in.csv:4 and in.csv:5' in outcome.out
     assert len(read_csv(tmp_path / "out.csv")) == 4
 
 
@@ -133,5 +133,4 @@ def test_outside_a_project_the_starter_model_is_prepared_once(cli, tmp_path, mon
     (tmp_path / "in.csv").write_text("text\nWho signed the Magna Carta?\nThe lungs\nWhat is 7 x 8?\nFind the mode\n")
     outcome = cli("label", "in.csv", "--kind", "problem", "--out", "out.csv")
     assert [row["review_reason"] == "not_math" for row in read_csv(tmp_path / "out.csv")] == [True, True, False, False]
-    assert "2 of those are not math" in outcome.out
-    assert "starter model's calibration" in outcome.out
+    assert "unread formula: 2." in outcome.out

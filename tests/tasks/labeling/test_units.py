@@ -11,7 +11,8 @@ SURE_OF_B = {"codes": ["b", "d", "a"], "probabilities": [0.9, 0.02, 0.01]}
 PLACE = {"source": "s", "position": 1, "grade": "4", "unit": "Unit 1", "family": "f", "flag": None}
 SCHEMA = pa.schema(
     dict.fromkeys(["source", "grade", "unit", "family", "flag"], pa.string())
-    | {"position": pa.int64(), "codes": pa.list_(pa.string()), "probabilities": pa.list_(pa.float64())}
+    | {"position": pa.int64(), "probabilities": pa.list_(pa.float64())}
+    | dict.fromkeys(["codes", "decided"], pa.list_(pa.string()))
 )
 
 
@@ -70,3 +71,8 @@ def test_the_variants_of_a_template_count_as_one_item():
     sure_of_a = {"codes": ["a"], "probabilities": [0.9]}
     variant = SURE_OF_B | {"family": "template"}
     assert beside(sure_of_a, *[variant] * 30) == beside(sure_of_a, variant)
+
+
+def test_a_decision_outweighs_what_the_model_said_of_its_item():
+    assert beside(SURE_OF_B)["codes"][0] == "b"
+    assert beside(SURE_OF_B | {"decided": ["a"]}, SURE_OF_B, SURE_OF_B)["codes"][0] == "a"

@@ -60,7 +60,7 @@ def test_the_map_opens_onto_standards_and_items_wide_and_narrow(trained, cli, vi
         assert text[:40] in page.locator("article:visible").first.inner_text()
         page.click(".close:visible")
     shown = page.inner_text("main")
-    for part in ("right when sure", "Most often confused", "only an image", "published", "added 391 items"):
+    for part in ("right when sure", "By grade", "only an image", "published", "Nothing has changed"):
         assert part in shown
     assert "no measured accuracy" not in shown
     [(doubtful,)] = trained.rows("select count(*) from labeled_items where needs_review")

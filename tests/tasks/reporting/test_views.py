@@ -4,6 +4,7 @@ from functools import partial
 
 import duckdb
 import networkx as nx
+import pandas as pd
 import pytest
 
 import mathtag
@@ -44,6 +45,10 @@ def covered(items):
 def test_coverage_has_every_standard_and_counts_every_label(query, items):
     coverage, labels = query("from standard_coverage").set_index(["code", "source", "kind"]), items.explode("codes")
     assert (len(coverage), len(labels) > len(items)) == (385 * 3, True)
+    further = query(
+        "select source, kind, unnest(all_codes[2:]) as codes from labeled_items where label_origin = 'prediction'"
+    )
+    labels = pd.concat([labels, further.assign(sure=False, known=False)])
     for column, rows in (("confident", labels.sure), ("doubtful", ~labels.sure), ("verified", labels.known)):
         counts = labels[rows].groupby(["codes", "source", "kind"]).size().to_dict()
         assert coverage[column][coverage[column] > 0].to_dict() == counts
@@ -82,7 +87,8 @@ def test_quality_is_of_held_out_rows_only(query, items):
     quality = query("from standard_quality").set_index(["source", "code"])
     assert quality.precision.dropna().to_dict() == held.groupby(["source", "predicted_code"]).right.mean().to_dict()
     assert quality.held_out.sum() == len(held.explode("codes"))
-    assert query("confused_pairs").rows.sum() == (~held.right).sum()
+    misses = held[~held.right].assign(first=held.codes.str[0]).groupby(["first", "predicted_code"]).size()
+    assert query("confused_pairs").rows.sum() == misses[misses > 1].sum()
 
 
 def test_the_weakest_standards_have_five_rows_or_more(trained):
@@ -128,7 +134,7 @@ def test_the_examples_on_changes(trained, run):
     [(text, old)] = trained.rows("select text, code from labeled_items where item_id = 'v001'")
     trained.edit(old, "HSN.VM.C.12", "content/titles.csv")
     run_id = run(trained).json["run_id"]
-    [(source, *change, texstr, shown)] = trained.rows("last_night")
+    [(source, *change, texstr, shown, _, _)] = trained.rows("last_night")
     assert (change, shown) == (["v001", old, "HSN.VM.C.12", "reference"], text)
     assert [(texstr,)] == trained.rows(
         f"select texstr from standard_similarity where (reference_code, code) = {old, 'HSN.VM.C.12'}"

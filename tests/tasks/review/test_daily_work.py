@@ -17,7 +17,7 @@ VARIANT = "Mia has {} stickers and gives away 3. How many stickers are left?"
 
 @pytest.fixture
 def catalog(small, after_shared_run):
-    """48 problems of grades 3 and 4 in four units, and two variants of one template. Every sixth has a reference."""
+    """48 problems of grades 3 and 4 in four units, and three variants of one template. Every sixth has a reference."""
     rows = [["id", "text", "grade", "unit", "url", "author", "standards"]]
     for grade in "34":
         problems = [one for one in starter.examples() if one.kind == "problem" and one.code[0] == grade][::40][:24]
@@ -25,7 +25,7 @@ def catalog(small, after_shared_run):
             link = f"https://lessons.example/{grade}/{number}" if number else "javascript:alert(1)"
             row = [f"{grade}-{number}", one.text, grade, f"Unit {9 + number // 12}", link, "Ng"]
             rows.append([*row, one.code if number % 6 == 5 else ""])
-    rows += [[f"v{count}", VARIANT.format(count), "3", "", "", "", ""] for count in (8, 9)]
+    rows += [[f"v{count}", VARIANT.format(count), "3", "", "", "", ""] for count in (8, 9, 8.25)]
     small.write_csv("a.csv", rows)
     small.append("[label]\nreview_below = 0.99")
     small.catalog = rows
@@ -56,7 +56,9 @@ def test_a_workbook_has_what_an_editor_needs_for_one_grade_and_unit(catalog, run
     links = {row["item_id"].value: row["link"].hyperlink and row["link"].hyperlink.target for row in rows}
     assert (links["4-0"], links["4-1"]) == (None, "https://lessons.example/4/1")
     first = sheet.data_validations.dataValidation[0]
-    assert first.formula1 == f'"{",".join(rows[0][f"code_{rank}"].value for rank in (1, 2, 3))},none"'
+    [offered] = sheet[first.formula1.replace("$", "")]
+    candidates = [rows[0][f"candidate_{rank}"].value.partition(":")[0] for rank in (1, 2, 3)]
+    assert [cell.value for cell in offered] == [*candidates, "none"]
     assert not first.showErrorMessage
     assert not [row for row in book["instructions"].values if "mathtag" in row[0]]
     assert 'Did you mean "Unit 9"' in run(catalog, "review", "export", "--unit", "Unit9", "--force").err
@@ -67,9 +69,10 @@ def test_libreoffice_saves_a_workbook_whose_misplaced_edits_are_reported(catalog
         pytest.skip("LibreOffice is not installed")
     book, rows = workbook(catalog, run)
     rows[0]["decision"].value = "4.NF.B.3c"
-    rows[1]["code_1"].value = ODD
+    rows[1]["candidate_1"].value = ODD
     rows[2]["note"].value = "ask Sam"
     rows[3]["reviewer"].value = "3.OA.A.1"
+    rows[5]["author"].value = "3.OA.A.2"
     rows[4]["reviewer"].value = "Sam"
     book.save(tmp_path / "filled.xlsx")
     convert = ["soffice", f"-env:UserInstallation={(tmp_path / 'office').as_uri()}", "--convert-to", "xlsx"]
@@ -79,8 +82,8 @@ def test_libreoffice_saves_a_workbook_whose_misplaced_edits_are_reported(catalog
     assert openpyxl.load_workbook(tmp_path / "saved/filled.xlsx")["review"].data_validations.count
 
     said = cli("review", "import", tmp_path / "saved/filled.xlsx", "--project", catalog.root).out
-    assert f"1 new decision, 0 already there, {len(rows) - 4} left empty, 3 unusable" in said
-    for sentence in ("is in the column code_1", 'note "ask Sam" has no decision', "is in the column reviewer"):
+    assert f"1 new decision, 0 already there, {len(rows) - 5} left empty, 4 unusable" in said
+    for sentence in ("column candidate_1 now", 'note "ask Sam" has no', "column reviewer now", "column author now"):
         assert said.index("now have the 1 new decision,") < said.index(sentence) < said.index("were left out")
     assert catalog.rows("select code_part from labeled_items where label_origin = 'review'") == [("4.NF.B.3c",)]
 
@@ -90,6 +93,7 @@ def test_a_decision_informs_its_variants_and_its_unit_at_once(catalog, run):
     item_id, runner_up, before = next(row for row in catalog.rows(mate) if row[0] not in ("4-1", "4-5"))
     result = decide(catalog, run, {"v8": ODD, "4-1": runner_up})
     assert catalog.rows("select code, label_origin from labeled_items where item_id = 'v9'") == [(ODD, "prediction")]
+    assert catalog.rows("select code from labeled_items where item_id = 'v8.25'") != [(ODD,)]
     after = f"select probability from predictions where item_id = '{item_id}' and code = '{runner_up}'"
     assert catalog.rows(after)[0][0] > before
     related = catalog.rows("select item_id from label_changes where cause = 'related_review'")
@@ -145,7 +149,7 @@ def test_evaluate_and_the_queries_narrow_to_a_grade(catalog, run):
     assert not [row for name in ("standards", "confused_pairs") for row in whole[name] if row["rows"] < 2]
     gaps = mathtag.query("gaps", project=catalog.root, grade=4)
     assert {code[0] for code in gaps["code"]} == {"4"}
-    assert list(mathtag.query("trust", project=catalog.root, grade=[3], source="a")["items"]) == [26]
+    assert list(mathtag.query("trust", project=catalog.root, grade=[3], source="a")["items"]) == [27]
     assert 'no grade "13"' in run(catalog, "query", "gaps", "--grade", "13").err
 
 

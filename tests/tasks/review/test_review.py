@@ -78,7 +78,8 @@ def test_the_round_trip_through_a_workbook(catalog, run):
     assert [labels(catalog, item_id) for item_id in ids[:4]] == expected
     accepted = catalog.rows(f"select code from item_standards where item_id in ('{ids[1]}', '{ids[2]}') order by 1")
     assert accepted == [("4.NF.A.1",), ("5.NF.A.1",)]
-    assert catalog.rows("select sum(verified), sum(doubtful) from standard_coverage") == [(4, 56)]
+    [(predicted,)] = catalog.rows("select sum(len(all_codes)) from labeled_items where label_origin = 'prediction'")
+    assert catalog.rows("select sum(verified), sum(doubtful) from standard_coverage") == [(4, predicted)]
     assert run(catalog, "status").json["needs_review"] == 56
     assert catalog.rows(f"select cause, old_code, texstr < 1 from label_changes where code = '{ODD}'") == [
         ("review", rows[0]["code_1"].value, True)
@@ -113,7 +114,7 @@ def test_a_decision_belongs_to_the_raw_text(catalog, run):
     assert dict(catalog.rows("select item_id, status from reviews")) == states
     assert [labels(catalog, one)[1] for one in (edited, kept, late)] == ["prediction", "review", "prediction"]
     assert list(learned(catalog).values()).count((ODD,)) == 1
-    assert catalog.rows(f"select item_id from label_changes where old_code = '{ODD}'") == [(edited,)]
+    assert catalog.rows(f"select item_id from label_changes where old_code = '{ODD}' and cause = 'text'") == [(edited,)]
 
     first = sheet(catalog, run)[:2]
     assert {(row["item_id"], row["earlier_review"]) for row in first} == {(edited, ODD), (late, ODD)}

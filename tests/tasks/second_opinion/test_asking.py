@@ -257,7 +257,7 @@ def test_wrong_settings_name_their_remedy_and_no_key(trained, section, remedy):
 )
 def test_variants_share_a_question_only_where_their_numbers_cannot_matter(kind, one, other, are_one_question):
     with connect() as connection:
-        define_questions(connection)
+        define_questions(connection, None)
         keys = {
             connection.execute("select question_key(?, null, ?, null, null)", [kind, text]).fetchone()
             for text in (one, other)
