@@ -10,7 +10,7 @@ from mathtag.core.framework import Framework
 from mathtag.core.grades import GRADES, years_of
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.published import chosen_sources
-from mathtag.warehouse.tables import VIEWS
+from mathtag.warehouse.tables import COUNT_TABLES, LABEL_VIEWS, OTHER_VIEWS
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,13 @@ def narrow(connection: Connection, scope: Scope, framework: Framework) -> None:
     connection.execute("create temp table scope_standards as select unnest(?::text[]) as code", [codes])
     connection.execute(f"create temp table scope_items as {sql.read('lake/scope_items')}", lists)
     connection.execute(sql.read("lake/scope"))
-    connection.execute(sql.read("lake/scope_counts"))
-    for view in VIEWS:
-        query = sql.read(f"views/{view}")
+    for view in LABEL_VIEWS:
+        connection.execute(f"create temp view {view} as {sql.read(f'views/{view}')}")
+    for table in COUNT_TABLES:
+        connection.execute(f"create temp table {table} as {sql.read(f'tables/{table}')}")
+    for view in OTHER_VIEWS:
         in_scope = "semi join scope_standards using (code)" if view == "standard_coverage" else ""
-        connection.execute(f"create temp view {view} as from ({query}) {in_scope}")
+        connection.execute(f"create temp view {view} as from ({sql.read(f'views/{view}')}) {in_scope}")
 
 
 def with_courses(grades: Sequence[str], framework: Framework) -> list[str]:

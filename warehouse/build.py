@@ -14,10 +14,14 @@ from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Archive, Manifest, SourceState
 from mathtag.warehouse.opinions import expose_opinions
+from mathtag.warehouse.stale import find_stale_items
 from mathtag.warehouse.tables import (
+    COUNT_TABLES,
     FIRST_TABLES,
+    ITEM_TABLES,
+    LABEL_VIEWS,
+    OTHER_VIEWS,
     SOURCE_TABLES,
-    VIEWS,
     expose_content,
     expose_labels,
     expose_project,
@@ -26,6 +30,8 @@ from mathtag.warehouse.tables import (
 
 # By table and source, a digest of all that decides the rows.
 Inputs = dict[str, dict[str, str]]
+# Among the tables of `Inputs`, this stands for all that decides a source's rows but its items, decisions and opinions.
+RULES = "rules"
 # An archive's rows of these tables are inserted once for all its parts.
 _NOT_BY_PART = ("label_history", "second_opinions")
 
@@ -33,7 +39,7 @@ _NOT_BY_PART = ("label_history", "second_opinions")
 def inputs_of(project: Project, manifest: Manifest) -> Inputs:
     """An item keeps its split and, under one model, its labels. So the ledger and the predictions need no digest."""
     label, texstr = project.settings.label, project.settings.texstr
-    inputs: Inputs = {table: {} for table in SOURCE_TABLES}
+    inputs: Inputs = {table: {} for table in (*SOURCE_TABLES, *COUNT_TABLES, RULES)}
     for source in manifest.all_sources:
         models = [(manifest.model_of(source.profile), manifest.labeler_version)]
         if isinstance(source, Archive):
@@ -55,7 +61,8 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
             "answer_scores": source.answers and (source.answers.scores, source.answers.questions),
             "label_history": [changes.name for changes in source.history],
         }
-        for table in SOURCE_TABLES:
+        by_table[RULES] = models, label, texstr, manifest.taxonomy, manifest.distrusted_kinds, source.cleaner
+        for table in inputs:
             inputs[table][source.name] = digest(by_table[table])
     # These belong to no source, and seldom change.
     whole_tables = {
@@ -79,21 +86,40 @@ def kept_sources(before: Inputs, now: Inputs) -> dict[str, list[str]]:
     }
 
 
-def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> None:
-    """Fill an empty file, or a copy of the last warehouse if there is something to keep."""
+def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, kept: dict[str, list[str]]) -> list[str]:
+    """Fill an empty file, or a copy of the last warehouse if there is something to keep.
+
+    Returns the sources of which it has replaced only the `stale_items`.
+    """
     is_copy = any(kept.values())
+    by_row = find_stale_items(
+        connection, lake, draft, [name for name in kept[RULES] if name not in kept["label_counts"]]
+    )
+    kept = kept | {table: [*kept[table], *by_row] for table in ITEM_TABLES}
     expose_project(connection, lake, draft)
     for table in FIRST_TABLES:
         if not kept.get(table):
             _create(connection, table)
     if is_copy:
-        for table in SOURCE_TABLES:
+        for table in (*SOURCE_TABLES, *COUNT_TABLES):
             _keep_only(connection, table, kept[table])
     else:
         _expose_rows(connection, lake, draft, [], [], [])
         for table in SOURCE_TABLES:
             _create(connection, table)
+        _create_views(connection, LABEL_VIEWS)
+        for table in COUNT_TABLES:
+            _create(connection, table)
     _insert_stale_rows(connection, lake, draft, kept)
+    for source in draft.sources:
+        if source.name in by_row:
+            _replace_stale_items(connection, lake, draft, source)
+    for table in COUNT_TABLES:
+        for source in draft.all_sources:
+            if source.name not in kept[table]:
+                connection.execute(
+                    f"insert into {table} from ({sql.read(f'tables/{table}')}) where source = ?", [source.name]
+                )
     _create(connection, "sources")
     connection.register("lake_models", models_table(lake.project, draft, needed=list(map(draft.model_of, PROFILES))))
     _create(connection, "models")
@@ -101,8 +127,29 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
     connection.register("lake_runs", runs.ledger(lake, run.row(outcome="published")))
     _create(connection, "runs")
     if not is_copy:
-        for view in VIEWS:  # a view may read those before it
-            connection.execute(f"create view {view} as {sql.read(f'views/{view}')}")
+        _create_views(connection, OTHER_VIEWS)
+    return by_row
+
+
+def _create_views(connection: Connection, views: Iterable[str]) -> None:
+    for view in views:  # a view may read those before it
+        connection.execute(f"create view {view} as {sql.read(f'views/{view}')}")
+
+
+def _replace_stale_items(connection: Connection, lake: Lake, draft: Manifest, source: SourceState) -> None:
+    """They are whole units and families, so their candidates come out as they would among all items."""
+    expose_content(connection, lake, [source], draft.splits, draft.predictions_of(source.profile))
+    lake.expose(connection, "source_items", source.items, records.ITEMS)
+    connection.execute(sql.read("lake/only_stale"))
+    expose_labels(connection)
+    for table in ITEM_TABLES:
+        is_stale = f"{table}.source = stale_items.source and {table}.item_id = stale_items.item_id"
+        connection.execute(
+            f"delete from {table} using stale_items where {is_stale} and {table}.source = ?", [source.name]
+        )
+        connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
+    # A row that is added to a file moves all those after it.
+    connection.execute(sql.read("lake/moved_rows"))
 
 
 def _row_counts(connection: Connection) -> dict[str, int]:

@@ -16,7 +16,7 @@ from mathtag.core.files import digest, remove, scratch, sync_and_rename
 from mathtag.core.version import VERSION
 from mathtag.core.words import counted
 from mathtag.warehouse import runs
-from mathtag.warehouse.build import build, inputs_of, kept_sources
+from mathtag.warehouse.build import RULES, build, inputs_of, kept_sources
 from mathtag.warehouse.database import Connection, fetch, literal
 from mathtag.warehouse.decisions import with_current_decisions
 from mathtag.warehouse.destinations.delivery import deliver
@@ -100,15 +100,17 @@ def _make(candidate: Path, draft: Manifest, run: runs.Run, kept: dict[str, list[
     # YouTube data that is replaced must not linger in the file's free blocks.
     purging = any(old.expires_at and old.name not in kept["items"] for old in run.lake.manifest().sources)
     # Nor is a large file worth copying for its pairs of standards alone.
-    worth_it = kept["items"] or (any(kept.values()) and run.lake.project.warehouse.stat().st_size < SMALL_BYTES)
+    worth_it = (
+        kept["items"] or kept[RULES] or (any(kept.values()) and run.lake.project.warehouse.stat().st_size < SMALL_BYTES)
+    )
     if worth_it and not purging:
         shutil.copyfile(run.lake.project.warehouse, candidate)
     else:
         kept = {table: [] for table in kept}
     with _writing_to(run.lake, candidate) as connection:
-        build(connection, run.lake, draft, run, kept)
-        audit(connection, set(kept["items"]) & set(kept["predictions"]))
-        versions = record_versions(connection, run.lake, draft, unchanged=kept["label_counts"])
+        by_row = build(connection, run.lake, draft, run, kept)
+        audit(connection, {*by_row, *(set(kept["items"]) & set(kept["predictions"]))})
+        versions = record_versions(connection, run.lake, draft, kept["label_counts"], by_row)
         connection.execute("alter table warehouse_info add column inventory json")
         describe(connection)
     # DuckDB spells a view differently once it has read it from a file.
@@ -148,9 +150,16 @@ def _keep_permissions(old: Path, new: Path) -> None:
 
 
 def audit(connection: Connection, passed: Collection[str] = ()) -> None:
-    """Each audit is a query for bad rows. It skips the `passed` sources, whose rows were audited before."""
+    """Each audit is a query for bad rows. It skips the `passed` sources, whose rows were audited before.
+
+    Of those, it does look at any `stale_items`.
+    """
+    connection.execute("create temp table if not exists stale_items (source text, item_id text)")
     scope = ", ".join(
-        f"{table} as not materialized (from main.{table} where not list_contains($passed::text[], source))"
+        f"""{table} as not materialized (
+            from main.{table} where not list_contains($passed::text[], source)
+            union all from main.{table} semi join stale_items using (source, item_id)
+        )"""
         for table in ("items", "predictions")
     )
     failures = []

@@ -50,15 +50,16 @@ SOURCE_TABLES = (
     "further_standards",
     "texstr_scores",
     "second_opinions",
-    "label_counts",
-    "standard_counts",
     "label_history",
     "answer_scores",
 )
-TABLES = (*FIRST_TABLES, *SOURCE_TABLES, "item_versions", "sources", "models", "runs")
-VIEWS = (
-    "labeled_items",
-    "item_standards",
+# And in these, only the rows of the items that have changed, if that is all that has.
+ITEM_TABLES = ("items", "predictions", "further_standards", "texstr_scores")
+# These count the rows of the views of labels, by source.
+COUNT_TABLES = ("label_counts", "standard_counts")
+TABLES = (*FIRST_TABLES, *SOURCE_TABLES, *COUNT_TABLES, "item_versions", "sources", "models", "runs")
+LABEL_VIEWS = ("labeled_items", "item_standards")
+OTHER_VIEWS = (
     "standard_coverage",
     "label_changes",
     "recent_changes",
@@ -70,6 +71,7 @@ VIEWS = (
     "standard_quality",
     "second_opinion_quality",
 )
+VIEWS = (*LABEL_VIEWS, *OTHER_VIEWS)
 
 _PREVIEWED = (
     "standards",

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import mathtag
-from mathtag.core import starter
 from mathtag.core.files import file_digest
 from mathtag.core.framework import Framework
 from mathtag.core.settings import MINILM, Settings, TrainSettings
@@ -116,7 +115,7 @@ def test_the_shipped_distilled_model_is_of_the_shipped_full_one():
 
 def test_8_bits_give_nearly_torchs_vectors_and_the_same_in_any_batch():
     model = Model.load(starter_model("accurate", Settings(), common_core()))
-    encoder, texts = model.classifiers["title"].encoder, [example.text for example in starter.examples()[::700]]
+    encoder, texts = model.classifiers["title"].encoder, [example.text for example in starter_examples()[::700]]
     together = encoder.vectors(Texts(texts))
     assert encoder.reading.in_int8
     assert np.array_equal(together, np.vstack([encoder.vectors(Texts([text])) for text in texts]))
@@ -125,7 +124,7 @@ def test_8_bits_give_nearly_torchs_vectors_and_the_same_in_any_batch():
 
 
 def test_the_default_cascade_gives_a_text_its_distilled_or_its_full_models_labels_in_any_batch():
-    frame = pd.DataFrame({"text": [" ".join(example.text.split()[:5]) for example in starter.examples()[::300]]})
+    frame = pd.DataFrame({"text": [" ".join(example.text.split()[:5]) for example in starter_examples()[::300]]})
     default, fast, accurate = (mathtag.label(frame, kind="title", profile=one) for one in (None, "fast", "accurate"))
     as_fast, as_accurate = (default["probability_1"].eq(other["probability_1"]) for other in (fast, accurate))
     assert (as_fast | as_accurate | default["code_1"].isna()).all()

@@ -16,14 +16,9 @@ from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.destinations.ownership import KEY, OwnTable
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.published import open_current
+from mathtag.warehouse.versions import exported_rows_of
 
-# The views' SQL runs on the changed items alone, so that a small change costs little.
-_ROWS = f"""with items as materialized (
-        from warehouse.items semi join (from changes where change = $change) using (source, item_id)
-    ),
-    labeled_items as ({sql.read("views/labeled_items")}),
-    exported_rows as ({sql.read("lake/exported_rows")})
-    from ({sql.read("lake/destination_rows")})"""
+_ROWS = f"{exported_rows_of('from changes where change = $change')} from ({sql.read('lake/destination_rows')})"
 _DELETED = "select source as old_source, item_id as old_item_id from changes where change = 'delete'"
 
 
