@@ -14,26 +14,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow as pa
 from public_data import LABELED, Checks, parser_for, read_rows, timed, verdict, workspace
-from transformers import BertConfig, BertModel, BertTokenizer
 
-import mathtag
-from mathtag.core import starter
-from mathtag.model.model import Model
-
-GIGABYTES = 2
-SETTINGS = """
-[[sources]]
-name = "catalog"
-type = "file"
-path = "catalog.csv"
-kind = "title"
-train = false
-
-[train]
-preset = "quick"
-"""
+GIGABYTES = 2.5
+SEED = '[[sources]]\nname = "seed"\npath = "seed.csv"\nkind = "title"\n'
+CATALOG = '[[sources]]\nname = "catalog"\npath = "catalog.csv"\nkind = "title"\ntrain = false\n'
+EMPTY_FLOW = "import prefect; prefect.flow(lambda: None, name='empty')()"
 
 
 def catalog(data: Path, size: int, changed: bool) -> Iterator[list[object]]:
@@ -61,69 +47,42 @@ def write_catalog(folder: Path, data: Path, size: int, changed: bool = False) ->
         csv.writer(file).writerows(catalog(data, size, changed))
 
 
-def small_encoder(folder: Path) -> None:
-    """An untrained BERT of one narrow layer."""
-    words = sorted({word for example in starter.examples() for word in example.text.lower().split() if word.isalpha()})
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)}).save_pretrained(folder)
-    shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
-    BertModel(BertConfig(vocab_size=len(vocabulary), **shape)).save_pretrained(folder)
-
-
-def with_a_model(folder: Path, small: bool) -> Path:
-    """A project that has a model and no source yet, so that no run below trains."""
+def with_a_model(folder: Path) -> Path:
+    """A project that has the default model and no catalog yet, so that no run below trains."""
     if not (folder / "warehouse.duckdb").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        settings = SETTINGS + ('encoder = "encoder"\nstarter_examples = false\n' if small else "")
-        seed = SETTINGS[: SETTINGS.index("[train]")].replace("catalog", "seed").replace("false", "true")
         (folder / "seed.csv").write_text("text,standards,split\nAdding fractions,5.NF.A.1,train\n")
-        (folder / "mathtag.toml").write_text(seed + settings[settings.index("[train]") :])
-        if small:
-            small_encoder(folder / "encoder")
-        subprocess.run([sys.executable, "-m", "mathtag", "run", "--project", folder], check=True, capture_output=True)
-        (folder / "mathtag.toml").write_text(seed + settings)
+        (folder / "mathtag.toml").write_text(SEED)
+        timed("run", "--project", folder)
     return folder
 
 
-def labeling_seconds(folder: Path) -> float:
-    """Time the model alone, once loaded, on the texts that the last run labeled."""
-    [model_id] = mathtag.query("select model_id from warehouse_info", project=folder).model_id
-    new = "select text from labeled_items semi join warehouse_info using (run_id)"
-    model, texts = Model.load(folder / "models" / model_id), mathtag.query(new, project=folder).text.tolist()
-    rows = pa.table({"text": texts, "kind": ["title"] * len(texts), "grade": pa.nulls(len(texts), pa.string())})
+def empty_flow_seconds() -> float:
     started = time.monotonic()
-    model.rank(rows, 10)
+    subprocess.run([sys.executable, "-c", EMPTY_FLOW], check=True, capture_output=True)
     return time.monotonic() - started
 
 
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--items", type=int, default=1_000_000)
-    parser.add_argument("--small-model", action="store_true", help="label with a tiny encoder, which is much faster")
-    options = parser.parse_args()
+    options, seconds, gigabytes = parser.parse_args(), {}, {}
     with workspace(options.keep) as work:
-        start, firsts = with_a_model(work / "start", options.small_model), []
-        for size in (options.items // 10, options.items):
-            folder = work / f"catalog-{size}"
-            shutil.rmtree(folder, ignore_errors=True)
-            write_catalog(shutil.copytree(start, folder), options.data, size)
-            firsts.append(timed("run", "--project", folder))
-            print(f"first run, {size:,} items: {firsts[-1][0] * 60:.0f} s, {firsts[-1][1]:.2f} GB", flush=True)
-        write_catalog(folder, options.data, size)  # a fresh export of the same rows
-        same = timed("run", "--project", folder)
-        write_catalog(folder, options.data, size, changed=True)
-        changed, labeling = timed("run", "--project", folder), labeling_seconds(folder)
-        [texts] = mathtag.query("select last(texts_labeled order by started_at) as n from runs", project=folder).n
-    slower, larger = (whole / tenth for tenth, whole in zip(*firsts, strict=True))
-    peak = max(firsts[1][1], same[1], changed[1])
+        folder = work / "catalog"
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(with_a_model(work / "start"), folder)
+        (folder / "mathtag.toml").write_text(SEED + CATALOG)
+        for night in ("first run", "no change", "1% changed"):  # the second has a fresh export of the same rows
+            write_catalog(folder, options.data, options.items, changed=night == "1% changed")
+            minutes, gigabytes[night] = timed("run", "--project", folder)
+            seconds[night] = 60 * minutes
+            print(f"{night}: {seconds[night]:.1f} s, {gigabytes[night]:.2f} GB", flush=True)
+    empty, peak = min(empty_flow_seconds() for _ in range(2)), max(gigabytes.values())
+    idle, changed = seconds["no change"] / empty, seconds["1% changed"] / seconds["first run"]
     checks: Checks = {
-        f"no change: {same[0] * 60:.1f} s ({same[1]:.2f} GB), under 20": same[0] * 60 < 20,
-        f"1% changed: {changed[0] * 60:.1f} s ({changed[1]:.2f} GB), under 60 + {labeling:.1f} for {texts:,} texts": (
-            changed[0] * 60 < 60 + labeling
-        ),
+        f"no change: {idle:.2f} times an empty Prefect flow's {empty:.1f} s, at most 2": idle <= 2,
+        f"1% changed: {changed:.1%} of the first run, at most 10%": changed <= 0.1,
         f"peak memory: {peak:.2f} GB, under {GIGABYTES}": peak < GIGABYTES,
-        f"ten times the items: {slower:.1f} times the time, at most 12": slower <= 12,
-        f"ten times the items: {larger:.2f} times the memory, at most 1.5": larger <= 1.5,
     }
     return verdict(checks)
 

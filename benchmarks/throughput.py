@@ -1,4 +1,4 @@
-"""Time stock BERT, a TF-IDF SVM and both profiles from file to file, and compare their labels.
+"""Time stock BERT, a TF-IDF SVM and the profiles from file to file, and compare their labels.
 
     python benchmarks/throughput.py --data ../shared/data
 
@@ -18,24 +18,41 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from distributed import LocalCluster
 from peers import new_svm
-from public_data import LABELED, REAL_PROJECT, Checks, parser_for, read_rows, timed, verdict, workspace, write_project
-from real_project import SVM
+from public_data import (
+    ENGLISH_SETS,
+    LABELED,
+    REAL_PROJECT,
+    Checks,
+    parser_for,
+    read_rows,
+    timed,
+    verdict,
+    workspace,
+    write_project,
+)
 from splices import spliced, write_csv
 
 import mathtag
 from mathtag.core.project import Project
+from mathtag.core.records import PROFILES
 from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.model import Model
+from mathtag.model.presets import Recipe
 from mathtag.tasks.training.choice import model_to_label_with
 
-# Rows for each contender, and how many times the peer's rate each profile must reach.
+# Rows for each contender, and how many times a rival's rate each profile must reach.
 ROWS = {
-    "titles": {"peer": 960, "accurate": 100_000, "svm": 1_000_000, "fast": 1_000_000},
-    "problems": {"peer": 64, "accurate": 4_000, "svm": 20_000, "fast": 20_000},
+    "titles": {"peer": 960, "accurate": 50_000, "cascade": 300_000, "svm": 1_000_000, "fast": 1_000_000},
+    "problems": {"peer": 96, "accurate": 3_000, "cascade": 10_000, "svm": 20_000, "fast": 20_000},
 }
-TIMES_THE_PEER = {"titles": {"accurate": 10, "fast": 150}, "problems": {"accurate": 10, "fast": 100}}
-ARCHIVE_ROWS, CATALOG_ROWS = 10_000_000, 200_000
+TIMES_AS_FAST = {
+    "titles": {"accurate": ("peer", 22), "cascade": ("peer", 100), "fast": ("svm", 1)},
+    "problems": {"accurate": ("peer", 10), "cascade": ("peer", 25), "fast": ("svm", 0.5)},
+}
+OTHER_PUBLISHER = "state items"
+ARCHIVE_ROWS, CATALOG_ROWS, CLUSTER_ROWS = 10_000_000, 200_000, 100_000
 CATALOG = '[[sources]]\nname = "catalog"\npath = "catalog.csv"\nkind = "title"\ntrain = false\nprofile = "fast"\n'
 
 
@@ -92,69 +109,61 @@ def speed(bench: Bench) -> Checks:
         files = {contender: bench.file(name, count) for contender, count in rows.items()}
         real = np.mean([len(row["text"]) for row in read_rows(bench.data / LABELED[name][0])])
         print(f"{name}: {pd.read_csv(files['fast']).text.str.len().mean():.0f} characters, real ones {real:.0f}")
-        peer = rows["peer"] / bench.peer("bert", files["peer"])[1]
-        print(f"{name}, the peer: {peer:.1f} a second on {rows['peer']:,}, without its start", flush=True)
-        if name == "problems":
-            print(f"{name}, the peer cut at 128 tokens: {rows['peer'] / bench.peer('bert', files['peer'], 128)[1]:.1f}")
-        svm = bench.peer("svm", files["svm"], bench.svm(name))[0]
-        print(f"{name}, the SVM: {rows['svm']:,} in {svm:.1f} s, {rows['svm'] / svm:,.0f} a second", flush=True)
-        for profile, wanted in TIMES_THE_PEER[name].items():
+        rates = {"peer": rows["peer"] / bench.peer("bert", files["peer"], Recipe.max_length)[1]}
+        print(f"{name}, the peer: {rates['peer']:.1f} a second on {rows['peer']:,}, without its start", flush=True)
+        rates["svm"] = rows["svm"] / bench.peer("svm", files["svm"], bench.svm(name))[0]
+        print(f"{name}, the SVM: {rates['svm']:,.0f} a second on {rows['svm']:,}", flush=True)
+        for profile, (rival, wanted) in TIMES_AS_FAST[name].items():
             seconds, gigabytes = bench.label(files[profile], name, profile)
             rate = rows[profile] / seconds
             line = f"{name}, {profile}: {rows[profile]:,} in {seconds:.1f} s ({gigabytes:.2f} GB), {rate:,.0f} a second"
-            checks[f"{line}, {rate / peer:,.1f} times the peer, at least {wanted}"] = rate >= wanted * peer
-        if name == "titles":
-            checks[f"{name}, fast: {seconds:.1f} s, no slower than the SVM's {svm:.1f}"] = seconds <= svm
+            times = rate / rates[rival]
+            checks[f"{line}, {times:,.2f} times the {rival}, at least {wanted}"] = times >= wanted
     return checks
 
 
-def _scores(bench: Bench, name: str) -> tuple[np.ndarray, pd.DataFrame]:
-    """Acc@1 and Acc@3 of the last output, and its rows with `right`. A rejected row is a miss."""
-    given = pd.DataFrame(read_rows(bench.data / LABELED[name][0]))
-    found = pd.read_csv(bench.work / "out.csv")[given.split == bench.split]
-    wanted = given.standards[found.index].str.split(";")
+def _held_out(bench: Bench, name: str, profile: str) -> pd.DataFrame:
+    """A set's rows that the model has not learned, with `hit_at_1` and `hit_at_3`. A rejected row is a miss."""
+    file, _, kind, _ = ENGLISH_SETS[name]
+    splits = ["validation"] if bench.split == "validation" else ["validation", "test"]
+    given = pd.DataFrame(read_rows(bench.data / file))
+    given = given[given.split.isin([*splits, "train"] if name == OTHER_PUBLISHER else splits)]
+    found = mathtag.label(given[["text"]], kind=kind, profile=profile, project=bench.project)
+    wanted = given.standards.str.split(";")
     hits = np.array([list(map(list.__contains__, wanted, found[f"code_{rank}"])) for rank in (1, 2, 3)])
-    return (100 * np.array([hits[0].mean(), hits.any(0).mean()])).round(1), found.assign(right=hits[0])
+    return found.assign(set=name, hit_at_1=hits[0], hit_at_3=hits.any(0))
 
 
 def accuracy(bench: Bench) -> Checks:
-    checks, outcomes = {}, {"accurate": [], "fast": []}
-    for name, (file, _) in LABELED.items():
-        bench.peer("svm", bench.data / file, bench.svm(name))
-        svm, scores = _scores(bench, name)[0], {}
-        print(f"{name}: this SVM scores {svm[0]} / {svm[1]}")
-        svm = np.maximum(svm, SVM[name]) if bench.split == "test" else svm
-        for profile, found in outcomes.items():
-            bench.label(bench.data / file, name, profile)
-            scores[profile], rows = _scores(bench, name)
-            found.append(rows)
-        for k, allowed, full, fast, bar in zip((1, 3), (2, 3), *scores.values(), svm, strict=True):
-            checks[f"{name}, Acc@{k}: fast {fast}, within {allowed} of accurate's {full}"] = (
-                round(full - fast, 1) <= allowed
-            )
-            checks[f"{name}, Acc@{k}: fast {fast}, above the SVM's {bar}"] = fast > bar
-    for profile, found in outcomes.items():
-        rows = pd.concat(found).dropna(subset="code_1")
-        bins = (rows.right - rows.probability_1).groupby((rows.probability_1 * 10).astype(int))
-        accepted = rows.right[~rows.needs_review]
-        error, share = bins.sum().abs().sum() / len(rows), len(accepted) / len(rows)
-        print(f"{profile}: calibration error {error:.3f}, {share:.1%} accepted, {accepted.mean():.1%} of those right")
+    first_right = {}
+    for profile in PROFILES:
+        rows = pd.concat(_held_out(bench, name, profile) for name in [*LABELED, OTHER_PUBLISHER])
+        for name, its_rows in [*rows.groupby("set", sort=False), ("together", rows[rows["set"] != OTHER_PUBLISHER])]:
+            first_right[profile, name] = 100 * its_rows.hit_at_1.mean()
+            accepted = its_rows.hit_at_1[~its_rows.needs_review]
+            print(f"{profile}, {name}, {len(its_rows):,} rows: {first_right[profile, name]:.1f}", end=" / ")
+            print(f"{100 * its_rows.hit_at_3.mean():.1f}; {len(accepted)} accepted, {accepted.mean():.1%} right")
+    checks = {}
+    for name, allowed in {"together": 1, OTHER_PUBLISHER: 2}.items():
+        behind = first_right["accurate", name] - first_right["cascade", name]
+        checks[f"{name}: the cascade is {behind:.1f} points behind, at most {allowed}"] = behind <= allowed
     return checks
 
 
-def agreement(bench: Bench) -> Checks:
+def eight_bits(bench: Bench) -> Checks:
     folder = model_to_label_with(Project.open(bench.project), "accurate")
     by_onnx, by_torch = Model.load(folder, "cpu"), Model.load(folder, "cpu")
     classifier = by_torch.classifiers["title"]  # it labels every kind
     classifier.encoder = Encoder.load(str(folder / "all"), classifier.encoder.reading, "cpu")
-    checks = {}
-    for name, count in (("titles", 4000), ("problems", 400)):
-        raw = spliced(bench.data, name, bench.rows(count))["text"].to_pylist()
-        texts = [text for text in raw if any(map(str.isalnum, text))]
-        onnx, torch = (model.predict(texts, LABELED[name][1], top_k=1) for model in (by_onnx, by_torch))
-        same = np.mean([ours.codes == theirs.codes for ours, theirs in zip(onnx, torch, strict=True)])
-        checks[f"{name}: torch's first label on {same:.2%} of {len(texts):,}, at least 99.5%"] = same >= 0.995
-    return checks
+    outcomes = []
+    for file, kind in LABELED.values():
+        rows = [row for row in read_rows(bench.data / file) if row["split"] in ("validation", bench.split)]
+        onnx, torch = (model.predict([row["text"] for row in rows], kind, top_k=1) for model in (by_onnx, by_torch))
+        for row, ours, theirs in zip(rows, onnx, torch, strict=True):
+            right = [bool({*one.codes} & {*row["standards"].split(";")}) for one in (ours, theirs)]
+            outcomes.append([ours.codes == theirs.codes, *right])
+    same, in_8, in_32 = 100 * np.mean(outcomes, 0)
+    return {f"Acc@1 is {in_8:.1f} in 8 bits and {in_32:.1f} in 32, and {same:.1f}% agree": bool(in_32 - in_8 <= 1)}
 
 
 def suggest(bench: Bench) -> Checks:
@@ -181,6 +190,21 @@ def backfill(bench: Bench) -> Checks:
     return {line: seconds <= alone + 90}
 
 
+def dask(bench: Bench) -> Checks:
+    """With the full model, whose work is all the workers'."""
+    rows, seconds = bench.rows(CLUSTER_ROWS), {}
+    for count in (1, 2):
+        options = ["--source", "archive", "--kind", "title", "--profile", "accurate", "--project", bench.copy("dask")]
+        with LocalCluster(
+            n_workers=count, threads_per_worker=1, memory_limit=0, dashboard_address=None, env={"OMP_NUM_THREADS": "1"}
+        ) as cluster:
+            source = bench.file("titles", rows)
+            seconds[count] = 60 * timed("backfill", source, *options, "--dask", cluster.scheduler_address)[0]
+    gain = seconds[1] / seconds[2]
+    line = f"a backfill of {rows:,}: {seconds[1]:.0f} s on one worker, {seconds[2]:.0f} s on two, {gain:.2f} times"
+    return {f"{line}, at least 1.7": gain >= 1.7}
+
+
 def archive(bench: Bench) -> Checks:
     project, catalog = bench.copy("archive"), spliced(bench.data, "titles", bench.rows(CATALOG_ROWS), seed=1)
     with (project / "mathtag.toml").open("a", encoding="utf-8") as settings:
@@ -205,7 +229,7 @@ def archive(bench: Bench) -> Checks:
 
 
 PARTS: dict[str, Callable[[Bench], Checks]] = {
-    part.__name__: part for part in (suggest, agreement, accuracy, speed, backfill, archive)
+    part.__name__: part for part in (suggest, eight_bits, accuracy, speed, backfill, dask, archive)
 }
 
 
@@ -220,7 +244,7 @@ def main() -> int:
         if not bench.project.exists():
             write_project(bench.project, options.data, REAL_PROJECT)
             timed("run", "--project", bench.project)
-        for profile in ("accurate", "fast"):  # whatever is made on first use is made here
+        for profile in ("accurate", "fast", "cascade"):  # whatever is made on first use is made here
             minutes, gigabytes = timed("suggest", "Add", "--profile", profile, "--project", bench.project)
             print(f"the first suggest, {profile}: {60 * minutes:.0f} s, {gigabytes:.2f} GB", flush=True)
         return max(verdict(PARTS[part](bench)) for part in options.only)

@@ -26,6 +26,10 @@ class Scope:
     def is_narrow(self) -> bool:
         return bool(self.grades or self.sources or self.units)
 
+    @property
+    def is_whole(self) -> bool:
+        return not (self.is_narrow or self.since)
+
     def described(self) -> str:
         """Such as "grades 3, 4; source lessons"."""
         named = {"grade": self.grades, "source": self.sources, "unit": self.units}

@@ -60,8 +60,8 @@ def inputs_of(project: Project, manifest: Manifest) -> Inputs:
             "standard_counts": counted,
             "answer_scores": source.answers and (source.answers.scores, source.answers.questions),
             "label_history": [changes.name for changes in source.history],
+            RULES: (models, label, texstr, manifest.taxonomy, manifest.distrusted_kinds, source.cleaner),
         }
-        by_table[RULES] = models, label, texstr, manifest.taxonomy, manifest.distrusted_kinds, source.cleaner
         for table in inputs:
             inputs[table][source.name] = digest(by_table[table])
     # These belong to no source, and seldom change.

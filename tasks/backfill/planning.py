@@ -25,7 +25,7 @@ from mathtag.tasks.ingest.storing import store_tables
 from mathtag.tasks.labeling.shards import LABELER_VERSION
 from mathtag.tasks.training.choice import project_model, starter_model
 from mathtag.tasks.training.consent import why_barred
-from mathtag.tasks.training.distilling import LARGE_BYTES, LARGE_ROWS, usable_distilled
+from mathtag.tasks.training.distilling import read_until_large, usable_distilled
 from mathtag.warehouse.backfill_jobs import Job, unfinished_jobs
 from mathtag.warehouse.cards import read_card, readable_card
 from mathtag.warehouse.lake import Lake
@@ -89,12 +89,8 @@ def profile_for(lake: Lake, manifest: Manifest, named: Profile | None, inputs: I
     profile = named or lake.project.settings.label.profile
     if named or profile != "cascade" or existing_model(lake, manifest, profile):
         return profile
-    rows = size = 0
-    for table in inputs.tables(limit=limit):
-        rows, size = rows + len(table), size + table["text"].nbytes
-        if rows >= LARGE_ROWS or size >= LARGE_BYTES:
-            return profile
-    return "accurate"
+    _, is_large = read_until_large(inputs.tables(limit=limit))
+    return profile if is_large else "accurate"
 
 
 def with_permission(lake: Lake, job: Job, second_opinion: bool | None) -> Job:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,13 +29,12 @@ from mathtag.tasks.labeling.second_opinions import SecondOpinion
 from mathtag.tasks.labeling.taught import crosswalk_codes
 from mathtag.tasks.labeling.units import in_their_units
 from mathtag.tasks.outputs import check_output
+from mathtag.tasks.training.distilling import read_until_large
 from mathtag.warehouse.cards import read_card
 from mathtag.warehouse.database import connect, fetch
 
 # A shard ends at so many rows, or so many bytes of text, so that workers get like amounts of work.
 SHARD_ROWS, SHARD_BYTES = 10_000, 1_000_000
-# With fewer shards, the work is done before worker processes would have started, or a model been distilled.
-FEWEST_SHARDS_FOR_WORKERS = 4
 
 
 def label_files(
@@ -90,8 +89,7 @@ def label_tables(
 ) -> Generator[Labeled]:
     """Label tables of raw records, shard by shard."""
     shards = chain.from_iterable(map(_in_shards, tables))
-    first = list(islice(shards, FEWEST_SHARDS_FOR_WORKERS))  # bad input shows before a model is loaded, or made
-    labeler.is_large = len(first) == FEWEST_SHARDS_FOR_WORKERS
+    first, labeler.is_large = read_until_large(shards)  # bad input shows before a model is loaded, or made
     project, folder, settings = labeler.project, labeler.folder, labeler.settings
     # The full model fills every core by itself.
     in_parallel = labeler.profile != "accurate" and labeler.is_large

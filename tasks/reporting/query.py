@@ -44,7 +44,7 @@ def query_result(
     """A connection with the statement's rows ready to fetch."""
     name = statement.strip().replace("-", "_")
     is_example = re.fullmatch(r"[a-z]\w*", name) and name not in _KEYWORDS
-    with open_scope(project, scope) if is_example or scope != WHOLE else open_warehouse(project) as connection:
+    with open_scope(project, scope) if is_example or not scope.is_whole else open_warehouse(project) as connection:
         try:
             if is_example:
                 parameters = _example_parameters(connection, project, name, parameters)

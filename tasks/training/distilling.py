@@ -1,6 +1,9 @@
 """Finding a full model's distilled model, or making it in the cheapest way."""
 
+from collections.abc import Iterator
 from pathlib import Path
+
+import pyarrow as pa
 
 from mathtag.core import progress
 from mathtag.core.checksums import is_intact
@@ -22,6 +25,17 @@ LARGE_ROWS, LARGE_BYTES = 30_000, 3_000_000
 
 # The project whose rows a distilled model learns from. None for a starter model.
 Content = tuple[Project, Manifest] | None
+
+
+def read_until_large(tables: Iterator[pa.Table]) -> tuple[list[pa.Table], bool]:
+    """Take tables of raw records until they make a large job. Returns them, and whether they do."""
+    taken, rows, size = [], 0, 0
+    for table in tables:
+        taken.append(table)
+        rows, size = rows + len(table), size + table["text"].nbytes
+        if rows >= LARGE_ROWS or size >= LARGE_BYTES:
+            return taken, True
+    return taken, False
 
 
 def profile_of(model_id: str) -> Profile:

@@ -16,7 +16,7 @@ from mathtag.core.version import FORMAT_VERSION
 from mathtag.tasks.corpora.splits import assign_splits, forget_expired
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
 from mathtag.tasks.labeling.history import record_changes
-from mathtag.tasks.scope import WHOLE, Scope, narrow
+from mathtag.tasks.scope import Scope, narrow
 from mathtag.tasks.second_opinion.batches import store_replies
 from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.tasks.training.policy import has_usable_model
@@ -73,7 +73,7 @@ def open_scope(project: Project, scope: Scope) -> Iterator[Connection]:
         bring_up_to_date(project)
     lake = Lake(project)
     with open_current(project) as connection:
-        if scope != WHOLE:  # the whole warehouse can be read even when its lake is lost
+        if not scope.is_whole:  # the whole warehouse can be read even when its lake is lost
             narrow(connection, scope, project_framework(lake, lake.manifest()))
         yield connection
 

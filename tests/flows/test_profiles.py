@@ -80,7 +80,7 @@ def test_a_new_model_is_distilled_anew_and_the_old_distilled_one_goes(both, run)
     both.edit(both.full, "20990101-000000-aaaaaa", "models/20990101-000000-aaaaaa/card.json")
     record_checksum(both.root / "models/20990101-000000-aaaaaa/card.json")
     both.append('[label]\nprofile = "fast"\nask_teacher = false')
-    lake.commit(lake.manifest().with_distilled(both.distilled).with_model("20990101-000000-aaaaaa"))
+    lake.commit(lake.manifest().with_distilled("fast", both.distilled).with_model("20990101-000000-aaaaaa"))
     made = run(both).json["student_id"]
     assert (made.startswith("20990101-000000-aaaaaa-fast-alone-"), both.rows(MODELS)) == (True, [("a", made)])
     assert (both.root / "models" / both.distilled).exists()  # a rollback would need it
@@ -113,6 +113,8 @@ def test_the_default_waits_for_no_distillation_until_the_catalog_is_large(small,
 
     full = run(small).json["model_id"]
     assert (small.rows("select profile from sources"), label()["profile"]) == ([("accurate",)], "accurate")
+    many_files = [shutil.copy(small.root / "a.csv", tmp_path / f"{number}.csv") for number in range(5)]
+    assert run(small, "label", *many_files, "--kind", "title", "--out", tmp_path / "all.csv").json["rows"] == 300
     assert not list(small.root.glob("models/*-fast-*"))
 
     # The model that the fast profile has made serves the cascade too, and so does it once the full one is corrected.

@@ -33,7 +33,7 @@ def test_edits_units_and_decisions_reach_every_row_that_they_bear_on(small, run,
     stale, replace = [], build._replace_stale_items
 
     def counting(connection, *arguments):
-        stale.append(connection.sql("select count(*) from stale_items").fetchone()[0])
+        stale.append(len(connection.sql("from stale_items").fetchall()))
         replace(connection, *arguments)
 
     monkeypatch.setattr(build, "_replace_stale_items", counting)

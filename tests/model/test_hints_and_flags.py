@@ -53,6 +53,7 @@ def test_a_grade_column_a_source_and_a_flag_give_the_same_hint(trained, cli):
 )
 def test_a_bad_grade_or_target_is_refused(cli, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("text\nAdd\n")
     outcome = cli(*arguments)
     assert (outcome.code, message in outcome.err) == (2, True)
 
@@ -86,7 +87,7 @@ def test_the_target_precision_moves_review_and_a_flag_outlasts_it(trained, cli):
     ]
     assert trained.rows("select bool_and(needs_review = (review_reason is not null)) from labeled_items") == [(True,)]
     assert "not in a language that the model reads" in cli("suggest", SPANISH, "--project", trained.root).out
-    assert "the starter model's calibration stands in" in cli("status", "--project", trained.root).out
+    assert "the starter model's calibration stands in" in cli("evaluate", "--project", trained.root).out
 
     trained.append("review_below = 0.5")
     refused = cli("status", "--project", trained.root)

@@ -65,7 +65,7 @@ def test_a_pooling_that_mathtag_lacks_is_refused(tiny_encoder, tmp_path):
 def test_a_mirror_that_lacks_an_encoders_settings_is_no_failed_download(loopback, tmp_path, monkeypatch):
     download = partial(huggingface_hub.hf_hub_download, endpoint=loopback, cache_dir=tmp_path / "hub")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    assert own_reading("someone/e5-small-v2", 128) == ("mean", 128, "query: ")
+    assert own_reading("someone/e5-small-v2", 128) == ("mean", 128, "query: ", False)
 
 
 def test_the_default_encoder_is_asked_for_by_its_commit():

@@ -43,7 +43,7 @@ def test_a_text_gets_the_same_labels_alone_in_any_batch_and_in_any_order(request
     monkeypatch.setattr("mathtag.model.model.DECIMALS", 12)
     model = Model.load(request.getfixturevalue(profile))
     together = labels(model)
-    assert len({columns[0] for columns, _, _ in together}) > 30
+    assert len({columns[0] for columns, *_ in together}) > 30
     for size in (1, 2, 37, 2 * len(ROWS)):
         order = np.random.default_rng(size).permutation(2 * len(ROWS)) % len(ROWS)
         for rows in np.array_split(order, len(order) // size)[:25]:

@@ -52,10 +52,10 @@ def test_rounding_keeps_an_array_within_half_a_step_even_if_one_value_is_huge():
         assert np.abs(stored["a"] * stored["step of a"] - array).max() <= step / 2 + 1e-6
 
 
-def test_torch_and_the_shipped_graph_give_the_same_vectors(model):
+def test_torch_and_the_shipped_graph_give_the_same_vectors_but_for_its_eight_bits(model):
     encoder, texts = model.classifiers["title"].encoder, Texts(["Area", "Solve 2x + 3 = 11 for x. " * 100])
     in_torch = Encoder.load(str(model.folder / "all"), encoder.reading, "cpu")
-    assert encoder.vectors(texts) == pytest.approx(in_torch.vectors(texts), abs=1e-4)
+    assert (normalize(encoder.vectors(texts)) * normalize(in_torch.vectors(texts))).sum(1).min() > 0.99
 
 
 def test_it_tells_one_skill_in_adjacent_grades_apart(model):

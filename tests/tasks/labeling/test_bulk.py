@@ -42,6 +42,7 @@ def test_worker_processes_write_the_same_file(distilled, cli, tmp_path, monkeypa
     alone = label()
     assert (alone[0]["model_id"], alone[0]["rows"], alone[0]["rejected"]) == (distilled.name, len(rows), 60)
     monkeypatch.setattr(bulk, "SHARD_ROWS", 30)
+    monkeypatch.setattr("mathtag.tasks.training.distilling.LARGE_ROWS", 100)
     monkeypatch.setattr(bulk, "worker_count", lambda wanted: 2)
     monkeypatch.setattr("mathtag.tasks.labeling.results.load_model", None)  # only other processes can label
     assert label() == alone

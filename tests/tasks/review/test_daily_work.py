@@ -17,7 +17,7 @@ VARIANT = "Mia has {} stickers and gives away 3. How many stickers are left?"
 
 @pytest.fixture
 def catalog(small, after_shared_run):
-    """48 problems of grades 3 and 4 in four units, and three variants of one template. Every sixth has a reference."""
+    """48 problems of grades 3 and 4 in four units, and seven variants of one template. Every sixth has a reference."""
     rows = [["id", "text", "grade", "unit", "url", "author", "standards"]]
     for grade in "34":
         problems = [one for one in starter.examples() if one.kind == "problem" and one.code[0] == grade][::40][:24]
@@ -25,7 +25,7 @@ def catalog(small, after_shared_run):
             link = f"https://lessons.example/{grade}/{number}" if number else "javascript:alert(1)"
             row = [f"{grade}-{number}", one.text, grade, f"Unit {9 + number // 12}", link, "Ng"]
             rows.append([*row, one.code if number % 6 == 5 else ""])
-    rows += [[f"v{count}", VARIANT.format(count), "3", "", "", "", ""] for count in (8, 9, 8.25)]
+    rows += [[f"v{count}", VARIANT.format(count), "3", "", "", "", ""] for count in (*range(4, 10), 8.25)]
     small.write_csv("a.csv", rows)
     small.append("[label]\nreview_below = 0.99")
     small.catalog = rows
@@ -91,13 +91,17 @@ def test_libreoffice_saves_a_workbook_whose_misplaced_edits_are_reported(catalog
 def test_a_decision_informs_its_variants_and_its_unit_at_once(catalog, run):
     mate = "select item_id, code, probability from predictions where item_id like '4-_' and rank = 3 and flag is null"
     item_id, runner_up, before = next(row for row in catalog.rows(mate) if row[0] not in ("4-1", "4-5"))
-    result = decide(catalog, run, {"v8": ODD, "4-1": runner_up})
-    assert catalog.rows("select code, label_origin from labeled_items where item_id = 'v9'") == [(ODD, "prediction")]
+    alike = "select min(item_id), max(item_id) from labeled_items where item_id like 'v_' group by code"
+    [(decided, variant)] = catalog.rows(f"{alike} order by count(*) desc, code limit 1")
+    result = decide(catalog, run, {decided: ODD, "4-1": runner_up})
+    assert catalog.rows(f"select code, label_origin from labeled_items where item_id = '{variant}'") == [
+        (ODD, "prediction")
+    ]
     assert catalog.rows("select code from labeled_items where item_id = 'v8.25'") != [(ODD,)]
     after = f"select probability from predictions where item_id = '{item_id}' and code = '{runner_up}'"
     assert catalog.rows(after)[0][0] > before
     related = catalog.rows("select item_id from label_changes where cause = 'related_review'")
-    assert ("v9",) in related and result["related"] == len(related)
+    assert (variant,) in related and result["related"] == len(related)
     published = catalog.tables()
     assert run(catalog, "rebuild").code == 0
     assert catalog.tables() == published
@@ -149,7 +153,7 @@ def test_evaluate_and_the_queries_narrow_to_a_grade(catalog, run):
     assert not [row for name in ("standards", "confused_pairs") for row in whole[name] if row["rows"] < 2]
     gaps = mathtag.query("gaps", project=catalog.root, grade=4)
     assert {code[0] for code in gaps["code"]} == {"4"}
-    assert list(mathtag.query("trust", project=catalog.root, grade=[3], source="a")["items"]) == [27]
+    assert list(mathtag.query("trust", project=catalog.root, grade=[3], source="a")["items"]) == [31]
     assert 'no grade "13"' in run(catalog, "query", "gaps", "--grade", "13").err
 
 

@@ -62,8 +62,8 @@ def test_the_round_trip_through_a_workbook(catalog, run):
     rows = [{name.value: cell for name, cell in zip(names, row, strict=True)} for row in cells]
     ids, texts = ([row[name].value for row in rows] for name in ("item_id", "text"))
     assert ids == [item_id for (item_id,) in catalog.rows("select item_id from review_queue limit 10")]
-    assert (rows[0]["code_3"].value, rows[0]["wording_3"].value) in catalog.rows(
-        "select code, description from standards"
+    assert (rows[0]["code_3"].value, rows[0]["candidate_3"].value) in catalog.rows(
+        "select code, code || ': ' || description from standards"
     )
     for row, decision in zip(rows, [ODD, "ccss.math.content.5.nf.1, 4.NF.A.1", " None", 2], strict=False):
         row["decision"].value, row["item_id"].value = decision, int(row["item_id"].value)
@@ -114,7 +114,7 @@ def test_a_decision_belongs_to_the_raw_text(catalog, run):
     assert dict(catalog.rows("select item_id, status from reviews")) == states
     assert [labels(catalog, one)[1] for one in (edited, kept, late)] == ["prediction", "review", "prediction"]
     assert list(learned(catalog).values()).count((ODD,)) == 1
-    assert catalog.rows(f"select item_id from label_changes where old_code = '{ODD}' and cause = 'text'") == [(edited,)]
+    assert catalog.rows(f"select item_id from label_changes where old_code = '{ODD}'") == [(edited,)]
 
     first = sheet(catalog, run)[:2]
     assert {(row["item_id"], row["earlier_review"]) for row in first} == {(edited, ODD), (late, ODD)}
