@@ -22,6 +22,7 @@ from mathtag.model.card import FULL_MODEL, damaged_model, read_card, read_framew
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.onnx_encoder import GRAPH_FILES
+from mathtag.model.handover import are_in_doubt, bounds_of
 from mathtag.model.parts.blend import evidence, rescaled
 from mathtag.model.parts.further import RANKS
 from mathtag.model.parts.language import are_foreign
@@ -150,7 +151,7 @@ class Model:
             parts = classifier.letters.choose(classifier.linear.features(texts), columns)
         features = evidence(texts, scores, columns[:, 0], probabilities[:, 0], classifier.priors)
         chances = classifier.blends[kind].with_noise(probabilities, len(self.codes))
-        unsure = np.flatnonzero(chances[:, 0] - chances[:, 1] < self.card.get("doubt_margins", {}).get(kind, 0))
+        unsure = np.flatnonzero(are_in_doubt(chances, texts, kind, bounds_of(self.card)))
         chances = rescaled(chances, classifier.confidences[kind].chances(features))[:, :top_k]
         arrays = [columns[:, :top_k], chances, flags, further, parts]
         if len(unsure):

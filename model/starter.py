@@ -22,10 +22,11 @@ from mathtag.model.arithmetic import save_arrays
 from mathtag.model.calibration import public_calibration
 from mathtag.model.card import finish_folder
 from mathtag.model.classifier import Classifier
-from mathtag.model.distilled import Handover, write_distilled
+from mathtag.model.distilled import write_distilled
 from mathtag.model.encoders.onnx_encoder import GRAPH, TOKENIZER, WEIGHTS
 from mathtag.model.encoders.reading import REVISIONS, Reading, download
 from mathtag.model.encoders.static_encoder import StaticEncoder
+from mathtag.model.handover import Handover
 from mathtag.model.model import Model
 from mathtag.model.parts.blend import Blend, Confidence
 from mathtag.model.parts.dense import Head

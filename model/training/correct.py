@@ -14,8 +14,8 @@ from mathtag.core.families import family_of
 from mathtag.core.files import atomic, digest, remove, sync_and_rename
 from mathtag.model.card import TRAINED_ON, base_id, distilled_id, finish_folder
 from mathtag.model.classifier import LAYOUT, Classifier
-from mathtag.model.distilled import Handover, margins_for
 from mathtag.model.examples import Example
+from mathtag.model.handover import BOUNDS, Handover
 from mathtag.model.model import Model
 from mathtag.model.parts.memory import Memory
 from mathtag.model.training.remember import memory_of, memory_weight
@@ -46,11 +46,7 @@ def reuse_distilled(distilled: Model, full: Model, handover: Handover) -> Path:
         memory = source.memories[NAME].of_wording_alone() if NAME in source.memories else None
         classifiers["all"] = _with_corrections(classifiers["all"], memory, source.blends["title"].corrections)
     folder = full.folder.with_name(distilled_id(full.folder.name, handover, digest(distilled.model_id)))
-    facts = {
-        "teacher_id": full.folder.name,
-        "handover": handover,
-        "doubt_margins": margins_for(handover, distilled.card),
-    }
+    facts = {"teacher_id": full.folder.name, "handover": handover, "doubt_bounds": BOUNDS[handover]}
     facts["sources"] = sorted({*distilled.card["sources"], *full.card.get("sources", [])})
     # Not under the usual temporary name, which a run would clear away.
     temporary = full.folder.with_name(".distilling")

@@ -15,9 +15,10 @@ import torch
 
 from mathtag.core import progress
 from mathtag.model.classifier import Classifier
-from mathtag.model.distilled import Handover, write_distilled
+from mathtag.model.distilled import write_distilled
 from mathtag.model.encoders.static_encoder import StaticEncoder
 from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, texts_of
+from mathtag.model.handover import Handover
 from mathtag.model.model import Model
 from mathtag.model.parts.blend import Blend
 from mathtag.model.texts import Texts
@@ -29,10 +30,6 @@ from mathtag.model.training.transfer import TransferTexts
 BATCH_SIZE = 2048
 # Added to the number of texts that have a token, which limits how rare it can count as being.
 IDF_SMOOTHING = 20
-# The cascade hands over the least that brings it to this agreement with the full model, up to a share.
-AGREEMENT, MOST_HANDED_OVER = 0.9, {"title": 0.12, "description": 0.3, "problem": 0.3}
-# With fewer of the user's held-out texts, a kind keeps the margin that was measured on public ones.
-LEAST_ROWS_FOR_MARGIN = 200
 # Built-in examples to read, and epochs. A model that begins as the distilled starter model knows those examples.
 FROM_SCRATCH, FROM_STARTER = (20_000, 4), (6_000, 3)
 
@@ -58,9 +55,7 @@ def distill_classifier(
     original = full.classifiers[report["kinds"][0]]
     transfer = TransferTexts(full.framework, own, seed, full.languages, built_in)
     distilled, texts = _distill(original, full.folder / name, transfer, seed, epochs, bool(report.get("from_starter")))
-    held_out = {
-        kind: _calibrate(distilled, original, transfer.held_out(kind, MIN_ROWS), own) for kind in original.blends
-    }
+    held_out = {kind: _calibrate(distilled, original, transfer.held_out(kind, MIN_ROWS)) for kind in original.blends}
     blends = {kind: blend._asdict() for kind, blend in distilled.blends.items()}
     copied = {name: report[name] for name in ("kinds", "calibration")}
     return distilled, copied | {"blends": blends, "held_out": held_out, "texts": texts}
@@ -119,7 +114,7 @@ def _encode(full: Classifier, texts: list[str], description: str) -> np.ndarray:
     return np.concatenate(vectors)
 
 
-def _calibrate(distilled: Classifier, full: Classifier, rows: list[Example], own: OwnRows) -> dict[str, Any]:
+def _calibrate(distilled: Classifier, full: Classifier, rows: list[Example]) -> dict[str, Any]:
     """Fit the blend for the rows' kind, so that a first label's probability matches the full model's for that label.
 
     This needs no labels, and lets the full model's confidence and bounds serve both. Returns how often they agree.
@@ -132,17 +127,4 @@ def _calibrate(distilled: Classifier, full: Classifier, rows: list[Example], own
     choices = distilled.blends[kind].probabilities(scores).argmax(1)
     chances = expected[np.arange(len(rows)), choices]
     distilled.blends[kind] = fit_sharpness(scores, chances, np.ones(len(rows)), distilled.blends[kind])
-    agrees = choices == expected.argmax(1)
-    measured = {"n": len(rows), "agreement": float(agrees.mean())}
-    if sum(row.kind == kind for row in own.validation) >= LEAST_ROWS_FOR_MARGIN:
-        second, first = np.sort(distilled.blends[kind].probabilities(scores))[:, -2:].T
-        measured["margin"] = margin_for(first - second, agrees, MOST_HANDED_OVER[kind])
-    return measured
-
-
-def margin_for(leads: np.ndarray, agrees: np.ndarray, most: float) -> float:
-    """The lead under which texts are handed over, given each one's lead and whether the two models agree on it."""
-    order = leads.argsort()
-    # Before each text in that order: the agreement if those before it were handed over.
-    agreement = agrees.mean() + np.r_[0, np.cumsum(~agrees[order])] / len(leads)
-    return round(float(leads[order][min(int(np.searchsorted(agreement, AGREEMENT)), int(most * len(leads)))]), 4)
+    return {"n": len(rows), "agreement": float((choices == expected.argmax(1)).mean())}

@@ -12,7 +12,7 @@ from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
 from mathtag.model.card import base_id, distilled_from
-from mathtag.model.distilled import HANDOVERS, Handover
+from mathtag.model.handover import BOUNDS, Handover
 from mathtag.model.model import Model
 from mathtag.model.starter import is_starter, write_distilled_starter
 from mathtag.tasks.training.consent import sources_to_learn_from, why_barred, with_training_settings
@@ -82,9 +82,9 @@ def _reusable(full_model: Path, content: Content) -> Path | None:
     others = [full_model.with_name(model_id) for model_id in reversed(content[1].models)] if content else []
     for folder in [full_model, *others]:
         card = readable_card(folder)
-        for handover in HANDOVERS if card and base_id(card) == base else ():
+        for handover in BOUNDS if card and base_id(card) == base else ():
             found = _usable(folder, handover, content)
-            if found and "handover" in read_card(found):  # one of format 5 has not measured the cascade's margins
+            if found and "handover" in read_card(found):  # one of format 5 has read too little to serve the cascade
                 return found
     return None
 

@@ -11,6 +11,7 @@ from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.version import FORMAT_VERSION
 from mathtag.model.card import FULL_MODEL, finish_folder
+from mathtag.model.handover import bounds_of
 from mathtag.model.model import Model
 from mathtag.tasks.taxonomy.store import project_framework
 from mathtag.tasks.training.choice import project_model
@@ -38,7 +39,7 @@ def export_model(project: Project, out: Path, model_id: str | None, profile: Pro
     framework = project_framework(lake, manifest)
     with atomic(out) as temporary:
         card = _copy(project, chosen, framework, temporary)
-        if card.get("doubt_margins"):
+        if bounds_of(card):
             _copy(project, full_id, framework, temporary / FULL_MODEL)
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     return {"out": str(out), "model_id": chosen, "framework": framework.name, "bytes": size}

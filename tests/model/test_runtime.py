@@ -79,15 +79,16 @@ def test_a_distilled_model_asks_the_full_one_only_about_doubtful_problems_and_de
     distilled, full, monkeypatch
 ):
     monkeypatch.setattr("mathtag.model.model.rescaled", lambda probabilities, _: probabilities)
+    monkeypatch.setattr("mathtag.model.handover.LONG_PROBLEM_WORDS", 1)
     asking = Model.load(distilled)
-    alone = Model(distilled, asking.card | {"doubt_margins": {}})
+    alone = Model(distilled, asking.card | {"doubt_bounds": {}})
     asked = {kind: set() for kind in KINDS}
     for kind, answer, own, theirs in zip(KINDS, labels(asking), labels(alone), labels(Model.load(full)), strict=True):
         first, second, *_ = own[1]
-        lead = first - second - asking.card["doubt_margins"].get(kind, -1)
-        if abs(lead) > 2e-4:
-            assert answer == (theirs if lead < 0 else own)
-            asked[kind].add(lead < 0)
+        excess = second**3 / first**2 - asking.card["doubt_bounds"].get(kind, 1)
+        if abs(excess) > 1e-3:
+            assert answer == (theirs if excess > 0 else own)
+            asked[kind].add(excess > 0)
     assert asked == {"title": {False}, "description": {False, True}, "problem": {False, True}}
 
 

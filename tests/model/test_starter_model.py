@@ -17,12 +17,12 @@ from mathtag.model import starter
 from mathtag.model.arithmetic import normalize
 from mathtag.model.encoders.torch_encoder import Encoder
 from mathtag.model.examples import NO_OWN_ROWS, Example, OwnRows, starter_examples, texts_of
+from mathtag.model.handover import are_in_doubt
 from mathtag.model.model import Model
 from mathtag.model.presets import recipe_for
 from mathtag.model.starter import ARRAYS, DISTILLED_FACTS, SHIPPED, shipped_facts
 from mathtag.model.texts import Texts
 from mathtag.model.training import data, parts
-from mathtag.model.training.distill import margin_for
 from mathtag.model.training.train import train_classifier
 from mathtag.tasks.training.choice import starter_model
 
@@ -132,7 +132,8 @@ def test_the_default_cascade_gives_a_text_its_distilled_or_its_full_models_label
     assert mathtag.label(frame[5::7], kind="title").equals(default[5::7])
 
 
-def test_the_cascade_hands_over_the_least_that_reaches_the_agreement():
-    leads, agrees = np.arange(100) / 100, np.arange(100) >= 30
-    assert (margin_for(leads, agrees, 0.5), margin_for(leads, agrees, 0.1)) == (pytest.approx(0.2, abs=0.011), 0.1)
-    assert margin_for(leads, np.ones(100, bool), 0.5) == 0
+def test_a_text_is_handed_over_if_its_runner_up_is_likely_and_close_and_sooner_if_it_is_short():
+    chances, texts = np.array([[0.4, 0.35], [0.04, 0.035], [0.6, 0.15], [0.6, 0.15]]), Texts(["a " * 90] * 3 + ["a b"])
+    assert are_in_doubt(chances, texts, "problem", {"problem": 0.05}).tolist() == [True, False, False, True]
+    assert are_in_doubt(chances, texts, "title", {"title": 0.05}).tolist() == [True, False, False, False]
+    assert not are_in_doubt(chances, texts, "title", {"problem": 0.05}).any()
