@@ -16,8 +16,8 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from mathtag.core import progress
 from mathtag.core.parallel import processes, worker_count
 from mathtag.flows import steps
-from mathtag.model.card import teacher_of
 from mathtag.tasks.labeling.shards import unload_model
+from mathtag.tasks.training.distilling import profile_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.runs import Run
 
@@ -39,9 +39,10 @@ class Workers:
         done, shards, batch = steps.plan_labeling(lake, rows, model_id, known)
         if done:
             progress.note(f"Taking up {lake.count(done):,} labels from a run that did not publish.")
-        is_distilled = bool(teacher_of(model_id))  # the full model fills every core by itself
+        # The full model, which does most of a cascade's work, fills every core by itself and in less memory.
+        is_fast = profile_of(model_id) == "fast"
         arguments = {"model_id": model_id, "run_id": run.run_id, "batch": batch}
-        labeled = self._map(steps.label_shard, "Labeling", lake, shards, in_processes=is_distilled, **arguments)
+        labeled = self._map(steps.label_shard, "Labeling", lake, shards, in_processes=is_fast, **arguments)
         unload_model()
         run.record(texts_labeled=run.facts.get("texts_labeled", 0) + lake.count(labeled))
         return done + labeled

@@ -22,6 +22,7 @@ from mathtag.core.settings import Source
 from mathtag.formats.writers.files import writer_for
 from mathtag.formats.writers.kept_columns import with_kept_columns
 from mathtag.model.calibration import review_rule
+from mathtag.model.encoders.devices import choose_device
 from mathtag.tasks.ingest.inputs import named_inputs
 from mathtag.tasks.labeling.labeler import Labeler
 from mathtag.tasks.labeling.results import Labeled, label_records
@@ -91,10 +92,11 @@ def label_tables(
     shards = chain.from_iterable(map(_in_shards, tables))
     first, labeler.is_large = read_until_large(shards)  # bad input shows before a model is loaded, or made
     project, folder, settings = labeler.project, labeler.folder, labeler.settings
-    # The full model fills every core by itself.
-    in_parallel = labeler.profile != "accurate" and labeler.is_large
-    workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
     device = project.settings.train.device if project else "auto"
+    # The full model fills every core by itself, and a GPU serves one process best.
+    in_parallel = labeler.is_large and labeler.profile != "accurate"
+    in_parallel = in_parallel and (labeler.profile == "fast" or choose_device(device) == "cpu")
+    workers = worker_count(project.settings.run.workers if project else None) if in_parallel else 1
     ranks = STORED_RANKS if second_opinion else settings.top_k
     work = partial(label_records, folder=folder, device=device, rules=labeler.rules, settings=settings, ranks=ranks)
     labeled = in_their_units(_labeled(chain(first, shards), work, workers), folder, settings)
