@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from public_data import ENGLISH_SETS, Checks, parser_for, read_rows, real_grade, verdict
+from public_data import ENGLISH_SETS, LABELED, Checks, parser_for, read_rows, real_grade, verdict
 from sklearn.linear_model import LogisticRegression
 
 import mathtag
@@ -28,11 +28,12 @@ def mean_f1(given: pd.Series, references: pd.Series) -> float:
     return 100 * float(np.mean([2 * len({*one} & {*right}) / (len(one) + len(right)) for one, right in pairs]))
 
 
-def measure(data: Path, checks: Checks) -> None:
+def measure(data: Path, project: Path | None, checks: Checks) -> None:
     for name in NAMES:
         file, _, kind, _ = ENGLISH_SETS[name]
         rows = pd.DataFrame(read_rows(data / file))
-        labels = mathtag.label(rows.filter(["text", "grade"]), kind=kind)
+        rows = rows[rows["split"] == "test"] if project and name in LABELED else rows
+        labels = mathtag.label(rows.filter(["text", "grade"]), kind=kind, project=project)
         first, whole = (mean_f1(labels[column], rows["standards"]) for column in ("code_1", "standards"))
         size = labels["standards"].str.count(";").mean() + 1
         line = f"{name}: F1 {whole:.1f} against {first:.1f} for the first label, with {size:.2f} standards an item"
@@ -47,7 +48,7 @@ def measure(data: Path, checks: Checks) -> None:
 
 def fit(data: Path) -> None:
     """With and without grades. A row's `labeled_together` comes from the other folds of its set."""
-    classifier = Model.load(Labeler.chosen(None).folder).classifiers["title"]
+    classifier = Model.load(Labeler.chosen(None, profile="accurate").folder).classifiers["title"]
     framework, features, taught = classifier.priors.framework, [], []
     for name in NAMES:
         file, _, kind, _ = ENGLISH_SETS[name]
@@ -77,10 +78,11 @@ def fit(data: Path) -> None:
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--fit", action="store_true", help="print the weights too")
+    parser.add_argument("--project", type=Path, help="measure its model instead, on the rows that it has not learned")
     arguments, checks = parser.parse_args(), Checks()
     if arguments.fit:
         fit(arguments.data)
-    measure(arguments.data, checks)
+    measure(arguments.data, arguments.project, checks)
     return verdict(checks)
 
 

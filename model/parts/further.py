@@ -28,7 +28,7 @@ WEIGHTS = {
     "labeled_together": 3.4,
 }
 # A candidate raises a set's expected F1 if its chance is over half of that F1, which grows with the first's chance.
-LEAST_CHANCE, PER_FIRST_PROBABILITY = 0.11, 0.3
+LEAST_CHANCE, PER_FIRST_PROBABILITY = 0.115, 0.3
 
 # For a first standard and a second, by their columns: the share of the user's rows with the first that have both.
 Together = list[tuple[int, int, float]]

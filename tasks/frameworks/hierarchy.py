@@ -31,7 +31,8 @@ def framework_from(name: str, place: str, entries: Iterable[Entry], origin: str)
     by_key: dict[str, Entry] = {}
     for entry in entries:
         _check_repeat(by_key.setdefault(entry.key, entry), entry)
-    ancestors = {key: _ancestors(entry, by_key) for key, entry in by_key.items() if entry.code}
+    known = {key.lower(): entry for key, entry in by_key.items()} | by_key  # a parent may be typed in another case
+    ancestors = {key: _ancestors(entry, known) for key, entry in by_key.items() if entry.code}
     groups = {group.key for line in ancestors.values() for group in line}
     leaves: dict[str, Entry] = {}
     for entry in (by_key[key] for key in ancestors if key not in groups):
@@ -57,9 +58,10 @@ def _ancestors(entry: Entry, by_key: dict[str, Entry]) -> list[Entry]:
     line = [entry]
     while line[0].parent:
         name = line[0].parent
-        if any(name == known.key for known in line):
+        parent = by_key.get(name) or by_key.get(name.lower()) or Entry(entry.location, name, "", name)
+        if any(parent.key == known.key for known in line):
             raise InputError(f'{entry.location}: its parents lead in a circle through "{name}". Correct that parent.')
-        line.insert(0, by_key.get(name) or Entry(entry.location, name, "", name))
+        line.insert(0, parent)
     return line[:-1]
 
 

@@ -93,9 +93,9 @@ def read_crosswalk(file: InputFile, framework: Framework) -> tuple[tuple[str, st
         faults += [f'{location}: "{label[:40]}" is {reason}' for label, reason in unusable]
         pairs |= {(code, other_code): None for code in labels.codes for other_code in other_codes if other_code}
     if not pairs:
-        wanted = "another framework's" if framework.is_common_core else "Common Core's"
+        wanted = "another framework" if framework.is_common_core else "Common Core"
         raise InputError(
-            f"{file.place}: no row links two codes.\nGive it a column of {framework.name}'s, and one of {wanted}."
+            f"{file.place}: no row links two codes.\nGive it a column for {framework.name}, and one for {wanted}."
         )
     if faults:
         progress.note(f"The crosswalk has codes that name no standard, {len(faults):,} in all. {faults[0]}.")

@@ -36,6 +36,7 @@ def test_the_leaves_are_the_labels_and_inherit_a_grade(framework_in):
     assert framework.codes == ("A.2C", "A.2D", "G.5A", "8.4B", "B.1")
     assert framework.grades == ("Algebra I", "Geometry", "8", "K-2")
     assert (framework["A.2C"].domain_name, framework["G.5A"].cluster) == ("Linear functions", "Proof")
+    assert framework_in(COURSES.replace(",,A.2", ",,a.2")).standards == framework.standards
 
 
 @pytest.mark.parametrize(
