@@ -1,11 +1,13 @@
 """The public functions."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from mathtag.core.environment import QUIET_LIBRARIES, set_defaults
 from mathtag.core.project import Project
 from mathtag.core.read_settings import keeping, source_from_flags
 from mathtag.tasks.answers.direct import Scoring, score_to_frame
@@ -81,6 +83,8 @@ def run(project: Path | str | None = None, *, accept: Sequence[str] = (), dry_ru
 
     A source or a destination that fails does not stop the run. The summary's `alerts` name it.
     """
+    if "prefect" not in sys.modules:  # a program that uses Prefect itself keeps its logs
+        set_defaults(QUIET_LIBRARIES)
     from mathtag.flows import nightly, server  # noqa: PLC0415 - Prefect is slow to import
 
     opened = Project.open(project)

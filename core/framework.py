@@ -121,7 +121,7 @@ class Framework:
         code = code or self._by_case.get(written.strip().casefold())
         if code:
             return code
-        raise NotAStandard("a group of standards" if _spelling(written) in self._groups else "no such standard")
+        raise NotAStandard("a group of standards" if _spelling(written) in self._groups else "not in your framework")
 
     @cached_property
     def _by_spelling(self) -> dict[str, str]:

@@ -8,6 +8,9 @@ import pandas as pd
 
 Z_95, Z_95_ONE_SIDED = 1.959964, 1.644854
 
+# On fewer rows, a share says too little to stand in a summary.
+LEAST_ROWS_TO_TELL = 20
+
 
 class Share(NamedTuple):
     value: float

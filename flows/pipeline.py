@@ -183,7 +183,7 @@ def label(run: Run, draft: Manifest, workers: Workers) -> Manifest:
             labeled = workers.label(run, lake, draft.items_of(profile), model_id, draft.predictions_of(profile))
             draft = steps.add_predictions(lake, draft, profile, labeled)
         draft = steps.evaluate(lake, draft, profile)
-    progress.note(f"Labeled {counted(run.facts['texts_labeled'], 'new text')}.")
+    progress.note(f"Labeled {counted(run.facts['texts_labeled'], 'text')}.")
     return draft
 
 

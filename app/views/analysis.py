@@ -32,10 +32,12 @@ def reported(result: Result) -> None:
 
 def sheet(result: Result) -> None:
     if not result["rows"]:
-        say("There is nothing to review, so no file was written.")
+        say("No item is waiting for review there, so no file was written.")
         return
     order = f"drawn at random (seed {result['seed']})" if result["sample"] else "the most useful first"
     say("Wrote {rows:item} to {out}, " + f"{order}.", result)
+    if not result["sample"]:
+        say("Of the items to review, the queue has one of each family, and leaves out most with a reference label.")
     say("In the decision column, pick a suggested standard, or type a code, several with semicolons, or none.")
     if result["sample"]:
         if result["is_of_part"]:
@@ -58,7 +60,7 @@ def imported(result: Result) -> None:
     if result["imported"]:
         say("The tables now have the {imported:new decision}, which changed {corrected:label}.", result)
         if result["related"]:
-            say("In the same units and templates, {related:more label} changed.", result)
+            say("In the same units and families, {related:more label} changed.", result)
         if result["decisions_to_learn"]:
             say("The next `mathtag run` learns from {decisions_to_learn:decision}.", result)
     else:

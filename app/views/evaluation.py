@@ -82,22 +82,24 @@ def review_rule(result: Result) -> str:
 
 def acceptance(result: Result) -> str:
     if result["target_precision"]:
-        return f"Labels are accepted so that at least {100 * result['target_precision']:g}% of those should be right."
+        return f"Of the labels that the model accepts, at least {100 * result['target_precision']:g}% should be right."
     return f"A label is accepted if its probability is at least {result['review_below']}."
+
+
+def never_accepted(result: Result) -> list[str]:
+    """The kinds, in the plural, of which no label passes even with a grade."""
+    rows = result["calibration"]
+    return [f"{row['kind']}s" for row in rows if min(row["review_below"], row["review_below_with_grade"]) == 1]
 
 
 def why_none_is_accepted(result: Result) -> None:
     if not result["target_precision"]:
         return
     without_grade = [f"{row['kind']}s" for row in result["calibration"] if row["review_below"] == 1]
-    at_all = [
-        f"{row['kind']}s"
-        for row in result["calibration"]
-        if min(row["review_below"], row["review_below_with_grade"]) == 1
-    ]
+    at_all = never_accepted(result)
     if at_all and result["own_framework"]:
-        say(f"No {' or '.join(at_all)} are accepted: too few labeled ones show the accuracy on this framework.")
-        say("A project learns that when it trains on reference labels or reviews. Or set label.review_below.")
+        say(f"All {' and '.join(at_all)} need review: too few have labels to measure this framework's accuracy.")
+        say("A project measures it once it has trained on some hundreds. Until then, you can set label.review_below.")
     elif without_grade:
         say(f"The model cannot show this precision on {' or '.join(without_grade)} without a grade, so none pass.")
         say("Give their grades, lower the target, or train on more labeled rows.")
@@ -111,8 +113,9 @@ def _calibration_notes(result: Result) -> None:
 
 
 def _training(result: Result) -> None:
-    table(result["corpora"], "corpus", "labels", "texts", "tokens", "train", "validation", "test", title="Corpora")
-    if result["corpora"]:
+    corpora = [corpus for corpus in result["corpora"] if corpus["texts"]]
+    table(corpora, "corpus", "labels", "texts", "tokens", "train", "validation", "test", title="Corpora")
+    if corpora:
         say(
             "These are the texts that training could read: descriptions (d), titles (t), problems (p) and their unions."
         )
@@ -160,7 +163,7 @@ def _calibration(result: Result) -> None:
     table(
         kinds,
         "kind",
-        ("review below (with a grade)", "{thresholds}"),
+        ("threshold (with a grade)", "{thresholds}"),
         ("accepted", "{accepted[value]:.1%}"),
         ("right of those", "{right}"),
         ("calibration error", "{ece[value]:.3f}"),
@@ -187,4 +190,5 @@ def _mistakes(result: Result, top: int) -> None:
         ("text", "{text:.60}"),
         title="Reference labels that may be wrong",
     )
-    say("\n--top N shows more of these lists, and --json all of them.")
+    if any(result[name][top:] for name in ("standards", "confused_pairs", "suspect_labels")):
+        say("\n--top N shows more of these lists, and --json all of them.")

@@ -70,10 +70,15 @@ def undone(result: Result) -> None:
 def differences(result: Result) -> None:
     say("Model {model_id} would change {moved} of the {items:predicted label} of model {current_id}.", result)
     codes = ("now", "{old_code} {old_probability:.0%}"), ("would be", "{code} {probability:.0%}")
-    table(result["farthest"], ("item", "{source} {item_id:.40}"), *codes, ("text", "{text:.70}"), title="The farthest")
+    table(result["farthest"], ("item", "{source} {item_id:.40}"), *codes, ("text", "{text:.70}"), title="Largest moves")
     if result["moved"]:
         say("\nAll of them are in {out}." if result["out"] else "\n--out FILE writes them all.", result)
-    say("Nothing was changed. To use it: mathtag models promote {model_id}", result)
+    if result["model_id"] < result["current_id"]:  # an id starts with its time
+        say(
+            "Nothing was changed. That model is the older. To go back to it: mathtag models rollback {model_id}", result
+        )
+    else:
+        say("Nothing was changed. To use it: mathtag models promote {model_id}", result)
 
 
 def exported_model(result: Result) -> None:

@@ -4,9 +4,10 @@ import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
+from mathtag.core.intervals import LEAST_ROWS_TO_TELL
 from mathtag.core.words import counted
 from mathtag.views import second_opinions
-from mathtag.views.evaluation import acceptance, why_none_is_accepted
+from mathtag.views.evaluation import acceptance, never_accepted, why_none_is_accepted
 from mathtag.views.operations import hold, training
 from mathtag.views.terminal import Result, fill, say, table
 
@@ -79,12 +80,13 @@ def _model(summary: Result) -> None:
         "search result or second opinion/search results and second opinions": sum(
             classifier["examples"]["weak"] for classifier in card["classifiers"].values()
         ),
-        "reviewer's decision/reviewers' decisions": card.get("corrections", 0),
+        "decision": card.get("corrections", 0),
     }
     own = [counted(count, noun) for noun, count in counts.items() if count]
-    say(f"Model {summary['model_id']} has learned from {' and '.join(own) or 'the built-in data alone'}.")
+    untaught = "your standards' statements" if summary["own_framework"] else "the built-in data"
+    say(f"Model {summary['model_id']} has learned from {' and '.join(own) or f'{untaught} alone'}.")
     if summary["changed_by_decisions"] is not None:
-        say("Learning from the decisions changed the labels of {changed_by_decisions:other item}.", summary)
+        say("What it learned from the decisions changed the labels of {changed_by_decisions:unreviewed item}.", summary)
     fast = [source for source in summary["sources"] if source.get("profile") == "fast" and not source.get("is_archive")]
     if fast:
         names = ", ".join(f'"{source["source"]}"' for source in fast)
@@ -100,7 +102,8 @@ def _accepted(summary: Result, with_accuracy: bool) -> None:
     counts = {"items": items, "accepted": items - summary["needs_review"], "open": summary["needs_review"]}
     counts["share"] = counts["accepted"] / max(1, items)
     say("Accepted or reviewed: {accepted} of {items:item} ({share:.0%}). Still to review: {open}.", counts)
-    say(acceptance(summary))
+    if counts["accepted"]:
+        say(acceptance(summary))
     second_opinions.asked(summary["second_opinion"])
     if summary["needs_review"]:
         why_none_is_accepted(summary)
@@ -108,7 +111,10 @@ def _accepted(summary: Result, with_accuracy: bool) -> None:
         for row in evaluations:
             if with_accuracy and (row["kind"], row["metric"]) == ("all", "acc_at_1_without_overlap"):
                 measured = "On {n:labeled item} that it has not learned, the " + model + "'s first label is right"
-                say(measured + " {value:.0%} of the time (likely {low:.0%} to {high:.0%}).", row)
+                if row["n"] < LEAST_ROWS_TO_TELL:
+                    say(measured + f" for {round(row['value'] * row['n'])}. That is too few to tell.", row)
+                else:
+                    say(measured + " {value:.0%} of the time (likely {low:.0%} to {high:.0%}).", row)
 
 
 def _next_steps(summary: Result) -> None:
@@ -152,7 +158,8 @@ def ingest(summary: Result) -> None:
 
 def labeled_file(result: Result) -> None:
     say("Wrote {rows:row} to {out}. Labeled: {labeled}. Of those, to review: {needs_review}.", result)
-    say(acceptance(result))
+    if result["needs_review"] < result["labeled"]:
+        say(acceptance(result))
     if result["flagged"]:
         say("Not math, in another language or with an unread formula: {flagged}. See the column review_reason.", result)
     second_opinions.asked(result["second_opinion"])
@@ -175,10 +182,10 @@ def suggestions(result: Result) -> None:
     if result["label_origin"] == "second_opinion" or result["reason"]:
         chose = "chose the first" if result["label_origin"] == "second_opinion" else "found that none fits"
         say("{second_opinion[llm]} " + chose + ". {reason}", result)
-    if result["needs_review"]:
+    if result["review_reason"] == "unsure" and result["own_framework"] and never_accepted(result):
+        say("It needs review, however likely it looks: the accuracy on this framework has not been measured yet.")
+    elif result["needs_review"]:
         say(_REVIEW_REASONS[result["review_reason"]])
-        if result["own_framework"]:
-            why_none_is_accepted(result)
 
 
 def proposed_crosswalk(result: Result) -> None:
@@ -194,7 +201,10 @@ def _content(summary: Result) -> None:
     for reject in summary["rejects"][:MAX_SHOWN]:
         say("Rejected {rows}: {reason} (see {example})", reject)
     if summary["unusable_label_count"]:
-        say("Left out {unusable_label_count:label} naming no standard; see the table unusable_labels:", summary)
+        say(
+            "Left out {unusable_label_count:label} naming no standard; the table unusable_labels has all, such as:",
+            summary,
+        )
     for label in summary["unusable_labels"][:MAX_SHOWN]:
         say('  "{label:.220}" on {rows:item}: {reason} (see {example})', label)
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -21,7 +22,8 @@ _IS_JSON = {b"mathtag": b"json"}
 def tables_of(result: DuckDBPyConnection) -> Iterator[pa.Table]:
     """Stream a query's result. A repeated column name gets its column's number."""
     sql_types = [str(column[1]) for column in result.description]
-    reader: pa.RecordBatchReader = result.to_arrow_reader(BATCH_ROWS)
+    with warnings.catch_warnings(action="ignore"):  # DuckDB would rather have a relation, which not every statement has
+        reader: pa.RecordBatchReader = result.to_arrow_reader(BATCH_ROWS)
     schema = pa.schema([])
     for field, sql_type in zip(reader.schema, sql_types, strict=True):
         name = f"{field.name}_{len(schema) + 1}" if field.name in schema.names else field.name

@@ -1,5 +1,5 @@
--- The rows of `label_history` since the last `mathtag run` that changed anything began. To start from another moment:
--- `set variable since = '2026-05-01'`.
+-- The rows of `label_history` from the last `mathtag run` that changed anything, and from the other commands since the
+-- run before it. To start from another moment: `set variable since = '2026-05-01'`.
 --
 -- changed_at: When the run published.
 -- old_text: As `label_history.old_text`.
@@ -9,9 +9,9 @@ with published as (
 ),
 
 since as (
-    select coalesce(cast(getvariable('since') as timestamptz), max(started_at), '-infinity') as moment
-    from published
-    where command = 'run'
+    select coalesce(cast(getvariable('since') as timestamptz), max(finished_at), '-infinity') as moment
+    from runs
+    where command = 'run' and started_at < (select max(started_at) from published where command = 'run')
 )
 
 select source, item_id, cause, old_code, code, old_text, run_id, finished_at as changed_at

@@ -12,6 +12,7 @@ from mathtag import sql
 from mathtag.core.errors import InputError
 from mathtag.core.files import atomic
 from mathtag.core.framework import Framework
+from mathtag.core.intervals import LEAST_ROWS_TO_TELL
 from mathtag.core.project import Project
 from mathtag.core.words import counted
 from mathtag.tasks.experiment.tables import experiment_ids, summary_of
@@ -59,6 +60,7 @@ def write_report(project: Project, out: Path | None, scope: Scope = WHOLE, all_g
         context = _context(connection) | _second_opinions(connection, manifest)
         context |= _coverage(connection, framework, all_grades or bool(scope.grades))
     context |= {"framework": framework.name, "scope": scope.described(), "since": scope.since}
+    context["least_checked"] = LEAST_ROWS_TO_TELL
     runs = recent_runs(Lake(project), MAX_RUNS)
     page = _PAGES.get_template("report.html").render(context, name=project.root.name, runs=runs, few=FEW)
     with atomic(out) as temporary:

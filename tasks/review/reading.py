@@ -83,7 +83,9 @@ def _check_untouched(cells: dict[str, str], framework: Framework) -> None:
     """A row without a decision must not hold an editor's work elsewhere."""
     name = "reviewer" if cells["reviewer"] in ("1", "2", "3", "none") else edited_column(cells, framework)
     if name:
-        raise UnusableText(f'the column {name} now has "{cells[name][-40:]}", and decision is empty; put it there')
+        raise UnusableText(
+            f'the column {name} now has "{cells[name][-40:]}", and decision is empty; move it to decision'
+        )
     if cells["note"]:
         raise UnusableText(f'the note "{cells["note"][:40]}" has no decision beside it; add one, or delete the note')
 

@@ -63,7 +63,7 @@ def with_corrections(lake: Lake, draft: Manifest) -> Manifest:
         return draft
     from mathtag.model.training.correct import correct_model  # noqa: PLC0415 - most runs have no new decisions
 
-    progress.note(f"Learning from {counted(len(lesson.rows), 'decision')} of reviewers.")
+    progress.note(f"Learning from {counted(len(lesson.rows), 'decision')}.")
     rows = [Example(row["text"], row["kind"], tuple(row["codes"]), row["grade"], row["title"]) for row in lesson.rows]
     sources = sorted({*card.get("sources", []), *(row["source"] for row in lesson.rows)})
     facts = {"corrections_key": lesson.key, "sources": sources, "run_id": draft.run_id, "fingerprint": None}

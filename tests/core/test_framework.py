@@ -10,7 +10,7 @@ SKILLS = Framework("Skills", (Standard("Add-1", "Add within ten"), Standard("Clo
 def test_each_framework_reads_only_its_own_codes():
     assert SKILLS.parse_labels("add-1; CLOCK, 8.EE.A.1")[:2] == (
         ("Add-1", "Clock"),
-        (("8.EE.A.1", "no such standard"),),
+        (("8.EE.A.1", "not in your framework"),),
     )
     with pytest.raises(NotAStandard):
         common_core().parse_code("Add-1")

@@ -36,14 +36,14 @@ def test_nightly_runs_inside_a_users_flow_with_its_log_and_assets(small, capsys,
         return mathtag.flows.nightly.with_options(flow_run_name="the night")(str(small.root), accept=["a"])
 
     assert catalog()["last_run"]["texts_labeled"] == 60
-    assert capsys.readouterr().err.count("Labeled 60 new texts.") == 1
+    assert capsys.readouterr().err.count("Labeled 60 texts.") == 1
     assert logging.getLogger("mathtag").propagate
 
     night = latest_run("the night")
     assert (night.state_name, night.parent_task_run_id is not None) == ("Completed", True)
     with get_client(sync_client=True) as client:
         logs = client.read_logs(LogFilter(flow_run_id={"any_": [night.id]}))
-    assert "Labeled 60 new texts." in [log.message for log in logs]
+    assert "Labeled 60 texts." in [log.message for log in logs]
     [made] = [event for event in events if event.event == "prefect.asset.materialization.succeeded"]
     assert made.resource.id.endswith("/warehouse.duckdb")
     assert [source.id.rpartition("/")[2] for source in made.related if source.role == "asset"] == ["a"]

@@ -120,7 +120,7 @@ def test_the_next_run_learns_from_any_decision_and_can_be_compared_and_undone(ca
     decide(catalog, run, {"3-1": ODD, **{item_id: ODD for (item_id,) in held_out}})
     assert run(catalog, "run", "--dry-run").json["decisions_to_learn"] == 1
     said = cli("run", "--project", catalog.root).out
-    assert "1 reviewer's decision." in said and "Learning from the decisions changed" in said
+    assert "1 decision." in said and "learned from the decisions changed" in said
     assert chance() > before
     night = run(catalog).json
     assert (night["model"]["base_id"], night["last_run"]["texts_labeled"]) == (base, 0)
