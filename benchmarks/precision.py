@@ -26,6 +26,7 @@ from public_data import (
 )
 
 import mathtag
+from mathtag.core.records import PROFILES
 
 TARGETS, TOLERANCE, FEWEST_ACCEPTED = (0.8, 0.9), 0.02, 50
 NEVER_TRAINED_ON = "state items"
@@ -57,7 +58,7 @@ def report(title: str, rows: pd.DataFrame, target: float) -> Checks:
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--split", choices=["test", "validation"], default="test", help="use validation while tuning")
-    parser.add_argument("--profile", choices=["accurate", "fast"], default="accurate")
+    parser.add_argument("--profile", choices=PROFILES, default="cascade")
     options, checks = parser.parse_args(), {}
     with workspace(options.keep) as work:
         os.environ["MATHTAG_CACHE_DIR"] = str(work / "cache")
