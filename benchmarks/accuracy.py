@@ -42,7 +42,7 @@ def labeled(work: Path, file: Path, *options: object) -> pd.DataFrame:
     """The file's rows beside what `mathtag label` makes of them."""
     run(work, "label", file, "--out", work / "labels.parquet", *options)
     rows = pd.read_csv(file, dtype=str, keep_default_na=False, sep="\t" if file.suffix == ".tsv" else ",")
-    return rows.join(pd.read_parquet(work / "labels.parquet").drop(columns=["id", "text"]))
+    return rows.join(pd.read_parquet(work / "labels.parquet").drop(columns=["id", "text", "standards"]))
 
 
 def scored(rows: pd.DataFrame, split: str | None) -> pd.DataFrame:
