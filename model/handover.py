@@ -11,7 +11,7 @@ Handover = Literal["fast-cascade", "fast", "fast-alone"]
 # By kind, the doubt over which a text is handed over. `benchmarks/cascade.py` measures what each bound costs and gains.
 BOUNDS: dict[Handover, dict[str, float]] = {
     "fast-cascade": {"title": 0.07, "description": 0.008, "problem": 0.018},
-    "fast": {"description": 0.08, "problem": 0.17},
+    "fast": {"description": 0.08, "problem": 0.2},
     "fast-alone": {},
 }
 # A problem with fewer words costs the full model less, and so has a lower bound.

@@ -40,7 +40,8 @@ class StaticEncoder:
     def vectors(self, texts: Texts) -> np.ndarray:
         """A text's vector is the direction of the sum, followed by the hidden layer's output."""
         summed = normalize(self.features(texts) @ self.arrays["table"])
-        return np.hstack([summed, np.maximum(product(summed, self.arrays["weight"], self.arrays["bias"]), 0)])
+        hidden = product(summed, self.arrays["weight"], self.arrays["bias"])
+        return np.hstack([summed, np.maximum(hidden, 0, out=hidden)])
 
     def save(self, folder: Path) -> None:
         self.tokenizer.save(str(folder / TOKENIZER), pretty=False)

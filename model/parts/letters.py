@@ -31,6 +31,7 @@ class Letters:
     weight: sparse.csr_array  # the linear model's terms by the framework's parts
 
     def __post_init__(self) -> None:
+        self._dense_weight = self.weight.toarray()  # multiplying by it is several times faster
         siblings = _siblings(self.framework)
         # For each standard, the indexes of its parts, padded with NONE.
         self._parts = np.full((len(self.framework.codes), max(map(len, siblings.values()))), NONE, np.int16)
@@ -39,7 +40,7 @@ class Letters:
 
     def choose(self, features: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
         """For each of each text's candidates, the index of its likeliest part, or NONE if it has no parts."""
-        scores = (features @ self.weight).toarray()
+        scores = features @ self._dense_weight
         chosen = np.full(columns.shape, NONE, np.int16)
         rows, ranks = np.nonzero(self._parts[columns, 0] != NONE)
         options = self._parts[columns[rows, ranks]]
