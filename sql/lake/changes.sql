@@ -1,5 +1,6 @@
--- One row per item of a source that is new, gone or edited, or has another label or decision than at the last publish. A
--- label is a reviewer's first, else an item's first reference label, else the second opinion, else the first candidate.
+-- One row per item of a source that is new, gone or edited, or has another label or decision than at the last publish.
+-- A label is a reviewer's first, else an item's first reference label, else the second opinion, else the first
+-- candidate.
 with old_decided as (
     select item_id, codes as old_decision from old_decisions where status = 'current'
 ),

@@ -1,5 +1,5 @@
--- Takes the place of `predicted.sql` where there are decisions. An item has those of its variants in its source, if they
--- agree. A random sample informs nothing, nor does an item with a reference label, which may be held out.
+-- Takes the place of `predicted.sql` where there are decisions. An item has those of its variants in its source, if
+-- they agree. A random sample informs nothing, nor does an item with a reference label, which may be held out.
 
 -- A family alone is too wide: 3 × 4 and 3.25 × 4.1 are one, and so are lessons with one body and different titles.
 create or replace temp macro variant_key(title, text, grade, codes) as

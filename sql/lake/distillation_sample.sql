@@ -1,5 +1,5 @@
--- One row per distinct text of a corpus that a distillation may read: a sample of each kind, with no more of a family than
--- the cap. It learns from those in `train`, and is calibrated on those in `validation`.
+-- One row per distinct text of a corpus that a distillation may read: a sample of each kind, with no more of a family
+-- than the cap. It learns from those in `train`, and is calibrated on those in `validation`.
 with drawn as (
     select text, kind, split, family, min(grade) as grade, md5(text) as draw
     from corpus

@@ -2,4 +2,6 @@
 update items
 set location = source_items.location
 from source_items
-where items.source = source_items.source and items.item_id = source_items.item_id and items.location != source_items.location
+where
+    items.source = source_items.source and items.item_id = source_items.item_id
+    and items.location != source_items.location

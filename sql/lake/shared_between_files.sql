@@ -1,6 +1,7 @@
 -- One row per two files of a source that have ids in common, the pair with the most first.
 with in_files as materialized (
-    select id, regexp_replace(location, '(\[.*\])?:\d+$', '') as file, min(position) as position, min(hash(text)) as text
+    select
+        id, regexp_replace(location, '(\[.*\])?:\d+$', '') as file, min(position) as position, min(hash(text)) as text
     from identified_rows
     group by id, file
 ),

@@ -1,5 +1,5 @@
--- One row per item of a source whose rows in the warehouse may have changed, though its model and the settings have not:
--- it is new, gone or edited, or has another second opinion, or a decision or one of those items can inform it.
+-- One row per item of a source whose rows in the warehouse may have changed, though its model and the settings have
+-- not: it is new, gone or edited, or has another second opinion, or a decision or one of those items can inform it.
 with old_rows as (
     select item_id, hash(*columns(* exclude (position, location))) as row_hash, unit from old_items
 ),
@@ -30,7 +30,8 @@ touched as materialized (
     union
     select item_id from new_items semi join decided_families using (family)
     union
-    select item_id from ((from old_opinions except from new_opinions) union (from new_opinions except from old_opinions))
+    select item_id
+    from ((from old_opinions except from new_opinions) union (from new_opinions except from old_opinions))
 ),
 
 units as (

@@ -14,7 +14,9 @@ held_out as (
     from lake_items
     inner join lake_item_splits using (source, item_id)
     inner join lake_sources using (source)
-    where (split != 'train' and given_split is not null) or (len(reference_codes) > 0 and (split != 'train' or not train))
+    where
+        (split != 'train' and given_split is not null)
+        or (len(reference_codes) > 0 and (split != 'train' or not train))
 )
 
 select distinct on (content_key) source, title, text, kind, grade, codes, reviewed_at

@@ -1,5 +1,5 @@
--- One row per item and run that added, removed, edited or relabeled it, or changed its review. It starts after a source's
--- first labels. A YouTube API source keeps only its latest changes, without removals or old texts, and an
+-- One row per item and run that added, removed, edited or relabeled it, or changed its review. It starts after a
+-- source's first labels. A YouTube API source keeps only its latest changes, without removals or old texts, and an
 -- archive only its reviews.
 --
 -- cause: `added`, `removed`, `reference`, `text`, `unit`, `model`, `second_opinion`, `review` or `related_review`.

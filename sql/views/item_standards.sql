@@ -1,7 +1,9 @@
--- One row per item and standard that it teaches: all of the reviewer's labels, else all reference labels, else the second
--- opinion's first standard, else the first candidate and the model's further standards. Those are never confident.
+-- One row per item and standard that it teaches: all of the reviewer's labels, else all reference labels, else the
+-- second opinion's first standard, else the first candidate and the model's further standards. Those are never
+-- confident.
 --
--- parts: The lettered parts of `code` that the reviewer or the reference label names, or else the one that is predicted.
+-- parts: The lettered parts of `code` that the reviewer or the reference label names, or else the one that is
+--   predicted.
 with decided as (
     select source, item_id, codes, parts from reviews where status = 'current'
 ),

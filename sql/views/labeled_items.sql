@@ -55,7 +55,9 @@ with labeled as (
         coalesce(decided.parts, items.reference_parts) as given_parts,
         further.codes as further_codes
     from items
-    left join (select source, item_id, list(code order by place) as codes from further_standards group by all) as further
+    left join (
+        select source, item_id, list(code order by place) as codes from further_standards group by all
+    ) as further
         on items.source = further.source and items.item_id = further.item_id
     left join second_opinions as opinion on items.source = opinion.source and items.item_id = opinion.item_id
     left join (select * from reviews where status = 'current') as decided

@@ -5,10 +5,10 @@
 -- reason: `text_changed` or `codes_retired` since its review; `disputed`, if the model is sure of a standard that is
 --   not a reference label; or, without a reference label, `unsure`, `not_math`, `not_english` or `unread_formula`.
 -- family_items: How many of the family's items need checking.
--- priority: How much a decision would teach. It starts from the chance that the label is wrong, or a quarter of that for
---   text that is not math or not English. It grows with the family, and with the other doubts in the item's unit, or
---   without one, of its predicted standard. It shrinks with each of those that is reviewed or comes before it. A lapsed
---   review outranks everything.
+-- priority: How much a decision would teach. It starts from the chance that the label is wrong, or a quarter of that
+--   for text that is not math or not English. It grows with the family, and with the other doubts in the item's unit,
+--   or without one, of its predicted standard. It shrinks with each of those that is reviewed or comes before it. A
+--   lapsed review outranks everything.
 with doubts as (
     select
         source,
