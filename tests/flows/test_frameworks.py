@@ -40,7 +40,7 @@ def test_statements_alone_label_on_day_one_and_nothing_is_accepted(cli, tmp_path
     assert labels["needs_review"].all()
     alone = mathtag.label(frame[2:3], kind="problem", framework=SAMPLES / "skills.csv")
     assert alone.equals(labels[2:3])
-    assert "too few labeled ones" in cli("suggest", ITEMS[0][1], "--framework", SAMPLES / "skills.csv").out
+    assert "has not been measured" in cli("suggest", ITEMS[0][1], "--framework", SAMPLES / "skills.csv").out
 
     assert cli("crosswalk", SAMPLES / "skills.csv", "--out", tmp_path / "links.csv", "--top-k", "1").code == 0
     links = {row["code"]: row["other_code"] for row in read(tmp_path / "links.csv")}

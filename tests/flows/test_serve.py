@@ -179,7 +179,7 @@ def test_a_scheduled_run_and_a_deployed_backfill_finish_on_a_real_server(unpack,
     assert schedule["schedule"]["timezone"] == "Asia/Kolkata"
     finished = [run["name"] for run in runs if run["auto_scheduled"] and run["state_type"] == "COMPLETED"]
     assert finished, err.read_text()
-    for line in (f"Run {finished[0]} started.", "Labeled 391 new", f"Run {finished[0]} ended: Completed.", "Paused"):
+    for line in (f"Run {finished[0]} started.", "Labeled 391 texts", f"Run {finished[0]} ended: Completed.", "Paused"):
         assert err.read_text().count(line) == 1, err.read_text()
     with closing(sqlite3.connect(tmp_path / "prefect/prefect.db")) as database:
         assert database.execute("select name from deployment where paused").fetchall() == [(deployment["name"],)]

@@ -80,12 +80,14 @@ def test_a_distilled_model_asks_the_full_one_only_about_doubtful_problems_and_de
 ):
     monkeypatch.setattr("mathtag.model.model.rescaled", lambda probabilities, _: probabilities)
     monkeypatch.setattr("mathtag.model.handover.LONG_PROBLEM_WORDS", 1)
-    asking = Model.load(distilled)
-    alone = Model(distilled, asking.card | {"doubt_bounds": {}})
+    card = Model.load(distilled).card
+    alone = labels(Model(distilled, card | {"doubt_bounds": {}}))
+    doubts = [second**3 / first**2 for _, (first, second, *_), *_ in alone]
+    bounds = dict.fromkeys(card["doubt_bounds"], np.median(doubts))
+    answers = labels(Model(distilled, card | {"doubt_bounds": bounds}))
     asked = {kind: set() for kind in KINDS}
-    for kind, answer, own, theirs in zip(KINDS, labels(asking), labels(alone), labels(Model.load(full)), strict=True):
-        first, second, *_ = own[1]
-        excess = second**3 / first**2 - asking.card["doubt_bounds"].get(kind, 1)
+    for kind, doubt, answer, own, theirs in zip(KINDS, doubts, answers, alone, labels(Model.load(full)), strict=True):
+        excess = doubt - bounds.get(kind, 1)
         if abs(excess) > 1e-3:
             assert answer == (theirs if excess > 0 else own)
             asked[kind].add(excess > 0)

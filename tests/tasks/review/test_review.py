@@ -166,7 +166,7 @@ def test_a_sample_is_random_and_its_seed_repeats_it(trained, run):
 @pytest.mark.parametrize(("encoding", "delimiter"), [("cp1252", ";"), ("utf-16", "\t")])
 def test_rows_that_cannot_be_used_are_reported_and_the_others_taken(trained, run, encoding, delimiter):
     rows = sheet(trained, run, "--sample", 7)
-    decisions = ["1; 3", "5.NF.A.1; 5.NF.A.99", "maybe", "4", "1", "1", "2"]
+    decisions = ["1; 3", "5.NF.A.1; 5.NF.A.99", "maybe", "4", "1", "5.NF.A.1", "5.NF.A.2"]
     rows = [row | {"decision": decision} for row, decision in zip(rows, decisions, strict=True)]
     rows[4]["key"], rows[6]["key"] = rows[4]["key"][:-3], rows[5]["key"]
     back = write(trained.root / "back.csv", rows, encoding, delimiter=delimiter)
