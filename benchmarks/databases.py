@@ -20,7 +20,6 @@ url_env = "CATALOG_URL"
 query = "select id, text, channel from videos"
 kind = "title"
 train = false
-profile = "fast"
 
 [[destinations]]
 url_env = "CATALOG_URL"

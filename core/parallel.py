@@ -34,10 +34,10 @@ def worker_count(wanted: int | None) -> int:
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Executor]:
-    """A pool of workers with one thread each, which end with this process however it ends."""
-    single = dict.fromkeys(_THREAD_VARIABLES, "1")
-    pool = loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=single)
+def processes(count: int, threads_each: int = 1) -> Iterator[Executor]:
+    """A pool of workers, which end with this process however it ends."""
+    limits = dict.fromkeys(_THREAD_VARIABLES, str(threads_each))
+    pool = loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
     try:
         yield pool
     except BrokenExecutor as error:

@@ -1,6 +1,8 @@
 """Finding a full model's distilled model, or making it in the cheapest way."""
 
+import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,10 +10,12 @@ import pyarrow as pa
 from mathtag.core import progress
 from mathtag.core.checksums import is_intact
 from mathtag.core.files import locked
+from mathtag.core.parallel import processes, threads
 from mathtag.core.project import Project
 from mathtag.core.records import Profile
 from mathtag.core.settings import Settings
 from mathtag.model.card import base_id, distilled_from
+from mathtag.model.examples import NO_OWN_ROWS, OwnRows
 from mathtag.model.handover import BOUNDS, Handover
 from mathtag.model.model import Model
 from mathtag.model.starter import is_starter, write_distilled_starter
@@ -55,7 +59,7 @@ def for_profile(full_model: Path, profile: Profile, is_large: bool, settings: Se
     # It is kept beside the full model. Making it needs no lock on the project, so `label` can do so during a run.
     with locked(full_model.with_name(".distilling.lock")):
         return usable_distilled(full_model, profile, settings, content) or _make(
-            Model(full_model, card, settings.train.device), _handover(profile, settings), content
+            full_model, settings.train.device, _handover(profile, settings), content
         )
 
 
@@ -89,18 +93,26 @@ def _reusable(full_model: Path, content: Content) -> Path | None:
     return None
 
 
-def _make(model: Model, handover: Handover, content: Content) -> Path:
-    if is_starter(model.card):
-        return write_distilled_starter(model, handover)
-    reusable = _reusable(model.folder, content)
+def _make(folder: Path, device: str, handover: Handover, content: Content) -> Path:
+    if is_starter(read_card(folder)):
+        return write_distilled_starter(Model.load(folder, device), handover)
+    reusable = _reusable(folder, content)
     if reusable:
         from mathtag.model.training.correct import reuse_distilled  # noqa: PLC0415 - it imports SciPy's solvers
 
-        return reuse_distilled(Model.load(reusable), model, handover)
+        return reuse_distilled(Model.load(reusable), Model.load(folder, device), handover)
+    progress.note(f"Distilling model {folder.name}, to label faster. It takes some minutes, once.")
+    own = rows_to_distill_on(*content) if content else NO_OWN_ROWS
+    sources = sources_to_learn_from(with_training_settings(*content)) if content else []
+    work = partial(_distill, folder, device, handover, own, sources)
+    if "torch" in sys.modules:
+        return work()
+    # Here, torch would keep half a gigabyte for as long as the labeling goes on.
+    with processes(1, threads()) as pool:
+        return pool.submit(work).result()
+
+
+def _distill(folder: Path, device: str, handover: Handover, own: OwnRows, sources: list[str]) -> Path:
     from mathtag.model.training.distill import distill_model  # noqa: PLC0415 - only training needs torch
 
-    progress.note(f"Distilling model {model.model_id}, to label faster. It takes some minutes, once.")
-    if not content:
-        return distill_model(model, handover)
-    sources = sources_to_learn_from(with_training_settings(*content))
-    return distill_model(model, handover, rows_to_distill_on(*content), sources)
+    return distill_model(Model.load(folder, device), handover, own, sources)
