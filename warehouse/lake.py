@@ -168,7 +168,7 @@ class Lake:
     def store(self, folder: str, table: pa.Table, prefix: str = "") -> str:
         """Write a shard under the hash of its content, and return its name."""
         with scratch(self.path(self.new(folder))) as temporary:
-            pq.write_table(table, temporary, compression="zstd")
+            pq.write_table(table, temporary, compression="zstd", use_dictionary=False, write_statistics=False)
             name = self.new(f"{folder}/{prefix}{file_digest(temporary)}.parquet")
             if not self.has([name]):
                 record_checksum(self.path(name), temporary)

@@ -39,7 +39,8 @@ def _known_words(languages: tuple[str, ...]) -> frozenset[str]:
 
 @cache
 def _detector() -> LanguageDetector:
-    return LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES)).build()
+    builder = LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES))
+    return builder.with_preloaded_language_models().build()  # which loads them on all cores
 
 
 @cache

@@ -13,31 +13,43 @@ with merged as (
     inner join shared_ids using (item_id)
     where text = first_text and kind = first_kind
     group by item_id, first_position
+),
+
+single_rows as (
+    select *, 0 as repeats from cleaned anti join shared_ids using (item_id) where reason is null
+),
+
+first_rows as (
+    select
+        cleaned.* replace (
+            list_filter(codes, lambda code, place: list_position(codes, code) = place) as reference_codes,
+            merged.parts as reference_parts,
+            merged.unusable_labels as unusable_labels,
+            merged.given_split as given_split
+        ),
+        repeats
+    from cleaned
+    inner join merged on position = first_position
 )
 
 select
     $source as source,
-    cleaned.item_id,
+    item_id,
     position,
     location,
     kind,
     text,
     grade,
     depends_on_image,
-    coalesce(
-        list_filter(merged.codes, lambda code, place: list_position(merged.codes, code) = place),
-        cleaned.reference_codes
-    ) as reference_codes,
-    coalesce(merged.parts, cleaned.reference_parts) as reference_parts,
+    reference_codes,
+    reference_parts,
     weak_codes,
-    coalesce(merged.unusable_labels, cleaned.unusable_labels) as unusable_labels,
-    coalesce(merged.given_split, cleaned.given_split) as given_split,
+    unusable_labels,
+    given_split,
     family,
     content_key,
     metadata,
     title,
     unit,
-    coalesce(merged.repeats, 0) as repeats
-from cleaned
-left join merged on cleaned.item_id = merged.item_id
-where reason is null and position = coalesce(merged.first_position, position)
+    repeats
+from (from single_rows union all from first_rows)
