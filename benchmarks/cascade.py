@@ -14,7 +14,7 @@ from mathtag.model.model import Model
 from mathtag.tasks.labeling.labeler import Labeler
 
 # The first hands over nothing, and the last all.
-BOUNDS = (np.inf, 0.2, 0.07, 0.04, 0.018, 0.008, 0.003, -1)
+BOUNDS = (np.inf, 0.2, 0.07, 0.04, 0.02, 0.008, 0.003, -1)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from mathtag.model.texts import Texts
 Handover = Literal["fast-cascade", "fast", "fast-alone"]
 # By kind, the doubt over which a text is handed over. `benchmarks/cascade.py` measures what each bound costs and gains.
 BOUNDS: dict[Handover, dict[str, float]] = {
-    "fast-cascade": {"title": 0.07, "description": 0.008, "problem": 0.018},
+    "fast-cascade": {"title": 0.07, "description": 0.008, "problem": 0.02},
     "fast": {"description": 0.08, "problem": 0.2},
     "fast-alone": {},
 }

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 Connection = duckdb.DuckDBPyConnection
 
 # After longer work a database is closed, which gives its memory back. Starting the next one is then a small share.
-LONGEST_WORK_BEFORE_REUSE_SECONDS = 2
+LONGEST_WORK_BEFORE_REUSE_SECONDS = 0.5
 # By their settings.
 _IDLE_DATABASES: dict[frozenset[tuple[str, str]], SimpleQueue[Connection]] = {}
 _CONNECTION_SETTINGS = "set enable_progress_bar = false; set TimeZone = 'UTC'"

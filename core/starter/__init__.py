@@ -70,6 +70,12 @@ def examples() -> list[StarterExample]:
     return [StarterExample(code.rstrip(ascii_lowercase), kind, text) for code, kind, text in rows]
 
 
+def pieces_of_examples() -> set[str]:
+    """What stands between the spaces of the examples' texts. It takes far less memory than `examples`."""
+    files = (_rows(FOLDER / "examples" / f"{name}.tsv") for name in FILES)
+    return set().union(*(set(" ".join(text for _, _, text in rows).split()) for rows in files))
+
+
 @cache
 def spanish_examples() -> list[StarterExample]:
     return [StarterExample(*row) for name in FILES for row in _rows(FOLDER / "spanish" / f"{name}.tsv")]

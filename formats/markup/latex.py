@@ -29,7 +29,7 @@ _PROSE = re.compile(
 
 def replace_latex(text: str) -> str:
     """Spell out each formula in the text. Prices and percent signs are left alone."""
-    if not any(sign in text for sign in ("\\", "$", "_{", "^{")):
+    if not ("$" in text or _may_have_commands(text)):
         return text
     pieces = []
     start = 0
@@ -42,6 +42,10 @@ def replace_latex(text: str) -> str:
             start = match.end()
             match = _DELIMITED.search(text, start)
     return "".join([*pieces, _replace_undelimited(text[start:])])
+
+
+def _may_have_commands(text: str) -> bool:
+    return "\\" in text or "_{" in text or "^{" in text
 
 
 def _is_formula(between: str, following: str) -> bool:
@@ -65,6 +69,8 @@ def _formula(match: re.Match[str]) -> str:
 
 def _replace_undelimited(text: str) -> str:
     """Spell each known command with its arguments. An unknown one may be a Windows path, and stays as written."""
+    if not _may_have_commands(text):
+        return text
     pieces = []
     closers = _closers(text)
     start = 0

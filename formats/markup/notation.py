@@ -21,7 +21,7 @@ _LONG_DIVISION = re.compile(rf"(?<![\w.,^/])({_NUMBER})[ {GAP}]*+⟌ ?({_NUMBER}
 _MATH_ALPHABET = re.compile("[\U0001d400-\U0001d7ffℎ]+")
 
 _ATOM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\w|\([^()]*\)|sqrt\([^()]*\)|[#?□]")
-_NEEDED_GAP = re.compile(f"(?<=[\\w)÷]){GAP}+(?=[\\w(÷\\\\])")
+_NEEDED_GAP = re.compile(f"{GAP}(?<=[\\w)÷]{GAP}){GAP}*(?=[\\w(÷\\\\])")  # led by the gap, for speed
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣⁱ⁽⁾"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋ₙₓ₍₎"
 _UNICODE_MATH = re.compile(

@@ -47,7 +47,8 @@ _RULES: list[tuple[str, str, Replacement]] = [
     # Wikipedia
     ("frac|", r"\{\{s?frac\|(?:(\w+)\|)?([^{}|]++)\|([^{}|]++)\}\}", _mixed_number),
     # WeBWorK
-    ("_", r"\b(?:BEGIN|END)_(?:PGML\w*|TEXT)\b", " "),
+    ("BEGIN_", r"\bBEGIN_(?:PGML\w*|TEXT)\b", " "),
+    ("END_", r"\bEND_(?:PGML\w*|TEXT)\b", " "),
     ("$", r"\$(?:BR|PAR|[BE](?:BOLD|ITALIC|CENTER))\b(?!\$)", " "),
     ("[$", r"\[\$[a-zA-Z]\w*+(?:\[\w+\])?\](?!\$)\*{0,3}", notation.apart(VARIABLE)),
     ("[@", _between(r"\[@", r"@\]") + r"\**", VARIABLE),

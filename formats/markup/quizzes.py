@@ -12,6 +12,7 @@ _CLOZE = re.compile(
 )
 _TITLE = re.compile(r"\A(?:\s*+//[^\n]*+)*+\s*+::(?:\\.|[^:\n]|:(?!:)){0,200}+::\s*+")
 _BLOCK = rf"\{{\s*+(?P<answers>[=~#]{_ANSWERS}|(?:T|F|TRUE|FALSE)(?:#{_ANSWERS})?|)\s*+\}}"
+_MAY_OPEN_BLOCK = re.compile(r"\{\s*+[=~#TF]")
 _TITLED_BLOCK = re.compile(rf"(?<![\\}}a-zA-Z^_]){_BLOCK}", re.DOTALL)
 # Without a title, braces may hold a set or be part of a formula.
 _UNTITLED_BLOCK = re.compile(
@@ -41,7 +42,8 @@ def replace_gift(text: str) -> str:
         choices = _choices(answers, "[~=]")
         return f" {blank} ({choices})" if blank else f" {choices}"
 
-    if "{" not in text and not text.startswith("::"):
+    may_have_title = text.startswith("::") or ("::" in text and "{" in text)
+    if not (may_have_title or _MAY_OPEN_BLOCK.search(text)):
         return text
     question, titles = _TITLE.subn("", text.rstrip())
     replaced, blocks = (_TITLED_BLOCK if titles else _UNTITLED_BLOCK).subn(replace, question)

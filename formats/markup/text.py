@@ -96,6 +96,8 @@ def _rendered(raw: str, rules: Rules) -> str:
 
 
 def _check_marks(text: str) -> None:
+    if len(text) - len(text.encode("ascii", "ignore")) <= _MOST_MARKS:
+        return
     for signs in _SIGNS.findall(text):
         if sum(map(bool, map(unicodedata.combining, signs))) > _MOST_MARKS:
             raise UnusableText(f"more than {_MOST_MARKS} combining marks in a row")

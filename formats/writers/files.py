@@ -64,8 +64,11 @@ def _fields(column: pa.Array, separator: str) -> pa.Array:
         return column.cast(pa.string())
     if not pa.types.is_string(column.type):
         column = pa.array(map(as_text, column.to_pylist()), pa.string())
-    column = _where_matching(column, r"^'*[\pZ\pC]*[=+\-@]", spreadsheet_safe)
-    return _where_matching(column, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
+    # Most columns have few distinct texts.
+    encoded = column.dictionary_encode()
+    texts = _where_matching(encoded.dictionary, r"^'*[\pZ\pC]*[=+\-@]", spreadsheet_safe)
+    texts = _where_matching(texts, f'[{separator}"\r\n]', lambda text: '"' + text.replace('"', '""') + '"')
+    return texts.take(encoded.indices)
 
 
 def _where_matching(texts: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:

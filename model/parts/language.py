@@ -11,8 +11,8 @@ from mathtag.model.texts import PieceReader, Texts, cached_reader
 
 CHARACTERS_READ = 600
 MIN_UNKNOWN_LETTERS = 4
-MAX_CONFIDENCE = 0.05
-# Each language costs memory. Most others look more like one of these than like English, or have another script.
+MAX_CONFIDENCE = 0.02
+# Most other languages look more like one of these than like English, or have another script.
 _LANGUAGES = ("ENGLISH", "SPANISH", "FRENCH", "GERMAN", "PORTUGUESE", "ITALIAN", "DUTCH", "VIETNAMESE", "INDONESIAN")
 _READ = {"en": Language.ENGLISH, "es": Language.SPANISH}
 # A text with one of these in every ten words is English, whatever its names and dishes.
@@ -31,8 +31,8 @@ def _words(text: str) -> list[str]:
 def _known_words(languages: tuple[str, ...]) -> frozenset[str]:
     """The words of the built-in data in those languages."""
     texts = [standard.summary for standard in starter.common_core().standards]
-    texts += [example.text for example in starter.examples()] + starter.not_math()
-    english = (word for word in _words(" ".join(set(" ".join(texts).split()))) if word.isascii())
+    texts += [*starter.pieces_of_examples(), *starter.not_math()]
+    english = (word for word in _words(" ".join(texts)) if word.isascii())
     spanish = [example.text for example in starter.spanish_examples()] if "es" in languages else []
     return frozenset(english).union(*map(_words, spanish))
 
@@ -40,7 +40,8 @@ def _known_words(languages: tuple[str, ...]) -> frozenset[str]:
 @cache
 def _detector() -> LanguageDetector:
     builder = LanguageDetectorBuilder.from_languages(*(getattr(Language, name) for name in _LANGUAGES))
-    return builder.with_preloaded_language_models().build()  # which loads them on all cores
+    # Trigrams alone find as much here as the longer sequences, which take 200 MB and over a second to load.
+    return builder.with_low_accuracy_mode().build()
 
 
 @cache
