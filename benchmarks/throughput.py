@@ -52,7 +52,7 @@ TIMES_AS_FAST = {
     "problems": {"accurate": ("peer", 10), "cascade": ("peer", 25), "fast": ("svm", 0.5)},
 }
 OTHER_PUBLISHER = "state items"
-ARCHIVE_ROWS, CATALOG_ROWS, CLUSTER_ROWS = 10_000_000, 200_000, 100_000
+ARCHIVE_ROWS, CATALOG_ROWS, CLUSTER_ROWS = 10_000_000, 200_000, 200_000
 CATALOG = '[[sources]]\nname = "catalog"\npath = "catalog.csv"\nkind = "title"\ntrain = false\nprofile = "fast"\n'
 
 

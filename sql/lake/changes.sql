@@ -1,60 +1,6 @@
 -- One row per item of a source that is new, gone or edited, or has another label or decision than at the last publish.
 -- A label is a reviewer's first, else an item's first reference label, else the second opinion, else the first
 -- candidate.
-with old_decided as (
-    select item_id, codes as old_decision from old_decisions where status = 'current'
-),
-
-new_decided as (
-    select item_id, codes as new_decision from new_decisions where status = 'current'
-),
-
-old_answered as (
-    select item_id, codes[1] as old_opinion from old_opinions
-),
-
-new_answered as (
-    select item_id, codes[1] as new_opinion from new_opinions
-),
-
-moved as materialized (
-    select
-        item_id,
-        old_items.content_key as old_key,
-        new_items.content_key as new_key,
-        old_items.reference_codes[1] as old_reference,
-        new_items.reference_codes[1] as new_reference,
-        case
-            when $with_removed and old_key is distinct from new_key
-                then nullif(
-                    concat_ws(' ', old_items.title, old_items.text), concat_ws(' ', new_items.title, new_items.text)
-                )
-        end as old_text,
-        old_decision,
-        new_decision,
-        old_opinion,
-        new_opinion,
-        old_decision is distinct from new_decision as redecided,
-        coalesce(old_items.unit, new_items.unit) is not null as in_unit
-    from old_items
-    full join new_items using (item_id)
-    left join old_decided using (item_id)
-    left join new_decided using (item_id)
-    left join old_answered using (item_id)
-    left join new_answered using (item_id)
-    where
-        $relabeled or $decisions_differ or in_unit or old_opinion is distinct from new_opinion
-        or old_key is distinct from new_key or old_reference is distinct from new_reference
-),
-
-old_labels as (
-    select item_id, codes[1] as old_prediction from old_candidates
-),
-
-new_labels as (
-    select item_id, codes[1] as new_prediction from new_candidates
-)
-
 select
     $source as source,
     item_id,
@@ -73,9 +19,11 @@ select
     if(old_decision is null, coalesce(old_reference, old_opinion, old_prediction), old_decision[1]) as old_code,
     if(new_decision is null, coalesce(new_reference, new_opinion, new_prediction), new_decision[1]) as code,
     old_reference is not null as had_reference,
-    nullif(old_text, '') as old_text
-from moved
+    if($with_removed, nullif(nullif(old_wording, new_wording), ''), null) as old_text
+from moved_items
+left join old_wordings using (item_id)
+left join new_wordings using (item_id)
 left join old_labels using (item_id)
 left join new_labels using (item_id)
 where
-    (old_code is distinct from code or redecided or moved.old_text != '') and ($with_removed or new_key is not null)
+    (old_code is distinct from code or redecided or old_text is not null) and ($with_removed or new_key is not null)

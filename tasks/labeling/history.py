@@ -86,9 +86,14 @@ def _store_changes(run: Run, source: str, last: _Labels, draft: _Labels, relabel
             lake.expose(connection, f"{age}_decisions", manifest.decisions, records.DECISIONS)
             lake.expose(connection, f"{age}_opinions", manifest.opinions, records.SECOND_OPINIONS)
             expose_candidates(connection, age)
+        # Each large join is a statement of its own, since together they would not fit in DuckDB's memory.
+        causes = {"relabeled": relabeled, "decisions_differ": last.decisions != draft.decisions}
+        connection.execute(f"create temp table moved_items as {sql.read('lake/moved_items')}", causes)
+        for age in ("old", "new"):
+            connection.execute(sql.read("lake/moved_labels").format(age=age))
         name = f"history/{prefix}{digest(run.run_id, source)}.parquet"
-        facts = {"source": source, "run_id": run.run_id, "relabeled": relabeled, "with_removed": not prefix}
-        facts |= {"decisions_differ": last.decisions != draft.decisions, "same_items": last.items == draft.items}
+        facts = {"source": source, "run_id": run.run_id, "with_removed": not prefix, **causes}
+        facts["same_items"] = last.items == draft.items
         lake.expose(connection, "changes", [lake.store_query(connection, name, sql.read("lake/changes"), **facts)])
         return name, fetch(connection, sql.read("lake/change_counts"))[0]
 

@@ -101,7 +101,7 @@ def _make(folder: Path, device: str, handover: Handover, content: Content) -> Pa
         from mathtag.model.training.correct import reuse_distilled  # noqa: PLC0415 - it imports SciPy's solvers
 
         return reuse_distilled(Model.load(reusable), Model.load(folder, device), handover)
-    progress.note(f"Distilling model {folder.name}, to label faster. It takes some minutes, once.")
+    progress.note(f"Distilling model {folder.name}, to label faster. It takes a minute or more, once.")
     own = rows_to_distill_on(*content) if content else NO_OWN_ROWS
     sources = sources_to_learn_from(with_training_settings(*content)) if content else []
     work = partial(_distill, folder, device, handover, own, sources)
