@@ -114,7 +114,8 @@ def expose_candidates(connection: Connection, prefix: str) -> None:
     connection.execute(sql.read("lake/decided" if has_decisions else "lake/predicted").format(prefix=prefix))
     if fetch(connection, f"select unit from {prefix}_items where unit is not null limit 1"):
         connection.execute(sql.read("lake/units"))
-        connection.execute(sql.read("lake/candidates").format(prefix=prefix))
+        materialized = "materialized" if has_decisions else "not materialized"
+        connection.execute(sql.read("lake/candidates").format(prefix=prefix, materialized=materialized))
     else:
         connection.execute(f"create or replace temp view {prefix}_in_units as from {prefix}_predicted")
     if has_decisions:

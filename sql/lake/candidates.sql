@@ -1,4 +1,8 @@
--- Views that lead from the predictions for the items' texts to one row per item, with its candidates in its unit.
-create or replace temp view {prefix}_unit_totals as from unit_totals('{prefix}_predicted');
+-- One row per item, with its candidates in its unit. With decisions, the predictions are joined once and kept, since
+-- that join and the units' would not fit in DuckDB's memory together.
+create or replace temp view {prefix}_in_units as
+with with_predictions as {materialized} (from {prefix}_predicted),
 
-create or replace temp view {prefix}_in_units as from in_units('{prefix}_predicted', '{prefix}_unit_totals');
+of_units as (from unit_totals('with_predictions'))
+
+from in_units('with_predictions', 'of_units');
