@@ -14,12 +14,13 @@ from mathtag.core.words import counted
 from mathtag.flows import steps
 from mathtag.flows.records import as_flow, post_summary
 from mathtag.flows.workers import Workers, workers_for
+from mathtag.model.model import unload_model
 from mathtag.tasks.checks import check_project, checked_run
 from mathtag.tasks.ingest.cleaning import in_edition
 from mathtag.tasks.ingest.refresh import check_not_renamed, last_good, retired_sources
 from mathtag.tasks.ingest.rereading import with_reviews_carried_over
 from mathtag.tasks.ingest.youtube.expiry import expiring_after
-from mathtag.tasks.labeling.shards import is_labeled, unload_model, with_profiles_for_size, without_outdated_predictions
+from mathtag.tasks.labeling.shards import is_labeled, with_profiles_for_size, without_outdated_predictions
 from mathtag.tasks.reporting import alerts
 from mathtag.tasks.reporting.dry_run import plan_run
 from mathtag.tasks.reporting.markdown import run_markdown

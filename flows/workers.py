@@ -16,7 +16,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from mathtag.core import progress
 from mathtag.core.parallel import processes, worker_count
 from mathtag.flows import steps
-from mathtag.tasks.labeling.shards import unload_model
+from mathtag.model.model import unload_model
 from mathtag.tasks.training.distilling import profile_of
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.runs import Run

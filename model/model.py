@@ -18,7 +18,7 @@ from mathtag.core.records import NOT_ENGLISH, NOT_MATH, UNREAD_FORMULA, with_tit
 from mathtag.core.settings import CleaningSettings
 from mathtag.formats.markup.boilerplate import rules_for
 from mathtag.formats.markup.text import UNRENDERED, usable_text
-from mathtag.model.card import FULL_MODEL, damaged_model, read_card, read_framework
+from mathtag.model.card import CARD, FULL_MODEL, damaged_model, read_card, read_framework
 from mathtag.model.classifier import Classifier
 from mathtag.model.encoders.devices import choose_device
 from mathtag.model.encoders.onnx_encoder import GRAPH_FILES
@@ -175,7 +175,17 @@ def _fill(arrays: list[np.ndarray], rows: np.ndarray, values: list[np.ndarray]) 
         array[rows] = its_values
 
 
-@lru_cache(maxsize=1)
 def load_model(folder: Path, device_name: str = "auto") -> Model:
-    """A model never changes, so a process loads it once."""
+    """A process loads a model once, and again if a new export has taken its folder."""
+    card = folder / CARD
+    return _loaded(folder, device_name, card.stat().st_ctime_ns if card.exists() else None)
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, device_name: str, written_at: int | None) -> Model:
     return Model.load(folder, device_name)
+
+
+def unload_model() -> None:
+    """Free the memory, which publishing needs."""
+    _loaded.cache_clear()

@@ -6,10 +6,10 @@ from mathtag import sql
 from mathtag.core.errors import InputError, did_you_mean
 from mathtag.core.files import remove
 from mathtag.core.project import Project
+from mathtag.model.model import unload_model
 from mathtag.tasks.backfill.planning import check_name
 from mathtag.tasks.ingest.cleaning import into_items_and_rejects
 from mathtag.tasks.labeling.history import record_changes
-from mathtag.tasks.labeling.shards import unload_model
 from mathtag.tasks.second_opinion.asking import ask
 from mathtag.tasks.second_opinion.questions import questions_of
 from mathtag.tasks.taxonomy.editions import with_taxonomy

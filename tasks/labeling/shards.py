@@ -121,11 +121,6 @@ def label_shard(
     return name
 
 
-def unload_model() -> None:
-    """Free the memory, which publishing needs."""
-    load_model.cache_clear()
-
-
 def add_predictions(lake: Lake, draft: Manifest, profile: Profile, new: list[str]) -> Manifest:
     """Add new files of predictions. Once the files are many, or mostly of texts that have gone, compact them."""
     model_id, items = str(draft.model_of(profile)), draft.items_of(profile)

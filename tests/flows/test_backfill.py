@@ -177,7 +177,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_labels(trained, run, 
         assert (
             run(trained, "experiment", "--methods", "svm", "--kind", "title", "--dask", address).json["jobs_run"] == 2
         )
-        loads = client.run(lambda: sys.modules["mathtag.model.model"].load_model.cache_info().misses)
+        loads = client.run(lambda: sys.modules["mathtag.model.model"]._loaded.cache_info().misses)
     assert (finished_at_the_kill[0] < 20, list(loads.values())) == (True, [1])
     assert trained.rows(OLD) == alone.rows(OLD)
 

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from mathtag.core import files
-from mathtag.model.model import load_model
+from mathtag.model.model import unload_model
 
 REVIEWS = "select source, item_id, codes[1], status from reviews"
 
@@ -22,7 +22,7 @@ def zero_some_bytes(path):
     with path.open("r+b") as file:
         file.seek(path.stat().st_size // 2)
         file.write(bytes(2000))
-    load_model.cache_clear()
+    unload_model()
 
 
 def largest(workspace, pattern):

@@ -74,3 +74,12 @@ def test_an_exported_model_labels_as_its_project_without_a_cache_or_a_connection
     texts = [text.encode() for (text,) in small.rows("select text from items where len(text) > 30 limit 40")]
     stored = b"".join(path.read_bytes() for path in model.rglob("*") if path.is_file())
     assert texts and not [text for text in texts if text in stored]
+
+
+def test_a_program_labels_with_the_model_that_has_replaced_the_one_in_its_folder(small, run, distilled, tmp_path):
+    shutil.copytree(distilled, small.root / "models" / distilled.name)
+    folder = tmp_path / "export"
+    for profile in ("accurate", "fast"):
+        shutil.rmtree(folder, ignore_errors=True)
+        exported = run(small, "models", "export", "--out", folder, "--profile", profile).json["model_id"]
+        assert run(small, "suggest", "Solve 2x = 8.", "--model", folder).json["model_id"] == exported
