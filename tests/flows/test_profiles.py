@@ -1,10 +1,13 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from mathtag.core import starter
 from mathtag.core.checksums import record_checksum
 from mathtag.flows import workers
+from mathtag.model.model import Model
 from mathtag.model.training import transfer
 from mathtag.tasks.training.rows import rows_to_distill_on
 from mathtag.warehouse.lake import Lake
@@ -88,6 +91,14 @@ def test_a_new_model_is_distilled_anew_and_the_old_distilled_one_goes(both, run)
     lake.commit(without_old_records(lake, lake.manifest().but(replaced=[])))
     prune(lake)
     assert sorted(path.name for path in lake.project.models.glob("*/")) == [both.full, made[:22], made]
+
+
+@pytest.mark.long
+def test_a_command_that_must_distill_does_so_without_loading_torch_itself(small):
+    program = "import sys, mathtag; from mathtag.tasks.training import choice; from mathtag.core.project import Project"
+    program += "; print(choice.model_to_label_with(Project.open(sys.argv[1]), 'fast').name, 'torch' in sys.modules)"
+    name, has_torch = subprocess.check_output([sys.executable, "-c", program, small.root], text=True).split()
+    assert (has_torch, Model.load(small.root / "models" / name).card["teacher_id"]) == ("False", name[:22])
 
 
 def test_a_distilled_model_reads_no_test_row_and_no_source_that_is_barred(trained):
