@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
+from typer.core import TyperCommand
 
 from mathtag.core import records
-from mathtag.core.errors import InputError
+from mathtag.core.errors import SOURCE_FAILED, InputError
 from mathtag.core.project import Project
 from mathtag.core.read_settings import source_from_flags
 from mathtag.core.settings import Source
@@ -59,8 +60,14 @@ class Common:
     def show_import(self, result: dict[str, Any], view: Callable[[dict[str, Any]], None]) -> None:
         """Show what came of importing sheets. If no row could be used, that is bad input."""
         self.show(result, view)
+        if is_undelivered(result):
+            raise typer.Exit(SOURCE_FAILED)
         if result["unusable"] and not (result["imported"] or result["unchanged"]):
             raise typer.Exit(InputError.exit_code)
+
+
+def is_undelivered(result: dict[str, Any]) -> bool:
+    return any(delivery["error"] for delivery in result.get("destinations", []))
 
 
 @dataclass
@@ -122,10 +129,29 @@ def _without_blanks(value: Any) -> Any:
     return list(filter(None, value)) if isinstance(value, list) else value
 
 
+class _PlainHelp(TyperCommand):
+    """Help that shows an argument as the manual does, without Typer's braces and Python's types."""
+
+    def _arguments(self) -> list[Any]:
+        return [parameter for parameter in self.params if parameter.param_type_name == "argument"]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(one.metavar if one.required else f"[{one.metavar}]" for one in self._arguments())]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        arguments = self._arguments()
+        if arguments:
+            with formatter.section("Arguments"):
+                formatter.write_dl([(argument.metavar, argument.help) for argument in arguments])
+        options = (parameter.get_help_record(ctx) for parameter in self.get_params(ctx) if parameter not in arguments)
+        with formatter.section("Options"):
+            formatter.write_dl(list(filter(None, options)))
+
+
 class Commands(typer.Typer):
     def __init__(self, no_args_is_help: bool = True, **options: Any) -> None:
         super().__init__(no_args_is_help=no_args_is_help, rich_markup_mode=None, **options)
 
     def command(self, *arguments: Any, **options: Any) -> Callable[[Any], Any]:
-        register = super().command(*arguments, **options)
+        register = super().command(*arguments, cls=_PlainHelp, **options)
         return lambda command: register(with_flag_groups(command))

@@ -17,7 +17,7 @@ from mathtag.views import second_opinions as second_opinion_views
 
 app = Commands()
 
-TopK = Annotated[int | None, Option(help="Candidates to give, 1 to 10; default: the project's setting, or 3.")]
+TopK = Annotated[int | None, Option(metavar="N", help="Candidates to give, 1 to 10; default: the project's, or 3.")]
 AskLlm = Annotated[bool, Option("--second-opinion", help="Ask the project's LLM about the labels in doubt.")]
 Target = Annotated[
     float | None,

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import mathtag
-from mathtag.commands.flags import Commands, Common, Dask, DryRun
+from mathtag.commands.flags import Commands, Common, Dask, DryRun, is_undelivered
 from mathtag.core.errors import SOURCE_FAILED, InputError
 from mathtag.core.project import Project
 from mathtag.tasks.checks import checked_run
@@ -88,6 +88,5 @@ def prepare(project: Project, command: str, accept: Sequence[str] = ()) -> Path:
 
 def _show_run(common: Common, summary: dict[str, Any], view: Callable[[dict[str, Any]], None]) -> None:
     common.show(summary, view)
-    is_undelivered = any(delivery["error"] for delivery in summary.get("destinations", []))
-    if is_undelivered or any(source["status"] == "failed" for source in summary["sources"]):
+    if is_undelivered(summary) or any(source["status"] == "failed" for source in summary["sources"]):
         raise typer.Exit(SOURCE_FAILED)

@@ -55,7 +55,7 @@ def promote(common: Common, model_id: Annotated[str, Argument(metavar="MODEL", h
 
 @models.command()
 def rollback(
-    common: Common, model_id: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the one before.")] = None
+    common: Common, model_id: Annotated[str | None, Argument(metavar="MODEL", help="Default: the one before.")] = None
 ) -> None:
     """Go back to an earlier model, and hold it there."""
     _switch(common, "rollback", model_id)
@@ -73,7 +73,7 @@ def _switch(common: Common, command: Literal["promote", "rollback"], model_id: s
 def diff(
     common: Common,
     narrowing: Narrowing,
-    model_id: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the latest other one.")] = None,
+    model_id: Annotated[str | None, Argument(metavar="MODEL", help="Default: the latest other one.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write every label that would move.")] = None,
 ) -> None:
     """Show which labels would move under another model. Nothing is published."""
@@ -84,7 +84,7 @@ def diff(
 def export(
     common: Common,
     out: Annotated[Path, Option(metavar="FOLDER", help="A new folder for the model.")],
-    model_id: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the current one.")] = None,
+    model_id: Annotated[str | None, Argument(metavar="MODEL", help="Default: the current one.")] = None,
     profile: Profile = None,
 ) -> None:
     """Copy a model into a folder that labels anywhere, with `label --model`."""

@@ -2,6 +2,7 @@
 
 import shlex
 
+from mathtag.views.operations import deliveries
 from mathtag.views.terminal import Result, say, table
 
 MAX_UNUSABLE_SHOWN = 30
@@ -61,6 +62,7 @@ def imported(result: Result) -> None:
         say("The tables now have the {imported:new decision}, which changed {corrected:label}.", result)
         if result["related"]:
             say("In the same units and families, {related:more label} changed.", result)
+        deliveries(result)
         if result["decisions_to_learn"]:
             say("The next `mathtag run` learns from {decisions_to_learn:decision}.", result)
     else:

@@ -143,3 +143,10 @@ def serving(facts: dict[str, Any]) -> None:
     for number, time in enumerate(facts["next_runs"]):
         say(f"{'' if number else 'Next runs:':<14}{time:%a %Y-%m-%d %H:%M:%S %Z}")
     say("Stop with Ctrl-C.")
+
+
+def deliveries(result: Result) -> None:
+    """What each destination took. A failure is told where it happens."""
+    for delivery in result["destinations"]:
+        if not delivery["error"]:
+            say('Table "{table}" in {database}: {inserted:row} added, {updated} changed, {deleted} removed.', delivery)

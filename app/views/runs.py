@@ -8,7 +8,7 @@ from mathtag.core.intervals import LEAST_ROWS_TO_TELL
 from mathtag.core.words import counted
 from mathtag.views import second_opinions
 from mathtag.views.evaluation import acceptance, never_accepted, why_none_is_accepted
-from mathtag.views.operations import hold, training
+from mathtag.views.operations import deliveries, hold, training
 from mathtag.views.terminal import Result, fill, say, table
 
 MAX_SHOWN = 5
@@ -46,9 +46,7 @@ def status(summary: Result, with_accuracy: bool = True) -> None:
     elif any(source["type"] != "answers" for source in summary["sources"]) or not summary["sources"]:
         say("No model yet. `mathtag run` trains one and labels the items.")
     say("Warehouse: {warehouse} (run {run_id})", summary)
-    for delivery in summary["destinations"]:
-        if not delivery["error"]:
-            say('Table "{table}" in {database}: {inserted:row} added, {updated} changed, {deleted} removed.', delivery)
+    deliveries(summary)
     _troubles(summary)
     if summary["model"] and with_accuracy:
         _next_steps(summary)

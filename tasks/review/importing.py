@@ -20,6 +20,7 @@ from mathtag.tasks.training.corrections import decisions_due
 from mathtag.tasks.upkeep.edits import bring_up_to_date
 from mathtag.warehouse.database import Connection, fetch
 from mathtag.warehouse.decisions import with_current_decisions, with_entries
+from mathtag.warehouse.destinations.delivery import last_deliveries
 from mathtag.warehouse.lake import Lake
 from mathtag.warehouse.manifest import Manifest, expiry_prefix, is_expiring
 from mathtag.warehouse.publish import publish
@@ -62,6 +63,7 @@ def import_sheets(project: Project, paths: Sequence[str], reading: Source) -> Re
         "not_counting": sum(entry["reviewed_text"] is None for entry in imported),
         "unusable": unusable,
         "run_id": run.run_id if imported else None,
+        "destinations": [delivery.model_dump() for delivery in last_deliveries(lake)] if imported else [],
         "sample_accuracy": accuracy,
         "decisions_to_learn": decisions_due(lake, lake.manifest()) if imported and lake.manifest().model_id else 0,
         **changed,

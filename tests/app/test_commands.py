@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -35,6 +36,14 @@ def test_every_listed_command_loads_with_the_common_flags(cli, command):
     subcommand = {"review": ["export"], "models": ["list"], "sources": ["list"], "second-opinion": ["export"]}
     outcome = cli(command, *subcommand.get(command, []), "--help")
     assert [flag for flag in ("--project DIR", "--json", "--debug") if flag not in outcome.out] == [], outcome.err
+    assert not re.findall(r"<(?:list|str|path|int|float)\b|[{}]|\[\[", outcome.out)
+
+
+@pytest.mark.parametrize(
+    "usage", ["label [OPTIONS] FILE...", "models diff [OPTIONS] [MODEL]", "sources rename [OPTIONS] OLD NEW"]
+)
+def test_help_shows_arguments_as_the_manual_does(cli, usage):
+    assert cli(*usage.partition(" [")[0].split(), "--help").out.splitlines()[0].endswith(usage)
 
 
 def test_a_mistyped_command_gets_a_suggestion(cli):

@@ -163,6 +163,21 @@ def test_a_backfill_takes_a_query_and_notices_new_rows(small, catalog, run):
     assert catalog.labels() == published(small)
 
 
+@pytest.mark.parametrize("catalog", ["sqlite"], indirect=True)
+def test_an_import_of_decisions_says_whether_they_reached_the_destination(small, catalog, run, cli, monkeypatch):
+    def decide(code):
+        small.write_csv("sheet.csv", [["source", "item_id", "decision"], ["lessons", "7", code]])
+        return cli("review", "import", small.root / "sheet.csv", "--project", small.root)
+
+    decided = "select code from \"lesson standards\" where item_id = '7'"
+    assert run(small).code == 0
+    assert "0 rows added, 1 changed, 0 removed" in " ".join(decide("K.CC.A.1").out.split())
+    assert catalog.run(decided) == [("K.CC.A.1",)]
+    monkeypatch.setenv("LABELS_URL", "postgresql://catalog@127.0.0.1:1/labels")
+    down = decide("K.CC.A.2")
+    assert (down.code, "keeps its old rows" in down.err, catalog.run(decided)) == (4, True, [("K.CC.A.1",)])
+
+
 def read(url, query):
     source = Source(name="s", type="database", url=url, query=query, kind="problem")
     return [row for table in named_inputs([], source).tables() for row in table.to_pylist()]
