@@ -19,23 +19,28 @@ import mathtag
 from mathtag.tasks.reporting.query import examples
 
 CATALOG = '[[sources]]\nname = "catalog"\npath = "catalog.csv"\nkind = "title"\ntrain = false\nprofile = "fast"\n'
-TRIES, REVIEWS = 5, 2000
+TRIES, REVIEWS, ITEMS_PER_UNIT = 5, 2000, 20
 
 
 def build(folder: Path, data: Path, size: int) -> None:
-    """One item in a hundred has a reference label. A second night edits one in ten, and then some are reviewed."""
+    """All items have a unit, and one in a hundred a reference label.
+
+    A second night edits one in ten, and then some are reviewed. These steps ask the most of DuckDB's memory.
+    """
     rng, codes = np.random.default_rng(0), mathtag.query("select code from standards", project=folder).code.to_numpy()
     with (folder / "mathtag.toml").open("a", encoding="utf-8") as settings:
         settings.write(CATALOG)
     texts, numbers = spliced(data, "titles", size + size // 10)["text"], np.arange(size)
     labels = pa.array(np.where(numbers % 100, "", rng.choice(codes, size)))
     for chosen in (numbers, np.where(numbers % 10 == 5, size + numbers // 10, numbers)):
-        write_csv(pa.table({"id": numbers, "text": texts.take(chosen), "standards": labels}), folder / "catalog.csv")
+        columns = {"id": numbers, "text": texts.take(chosen), "standards": labels, "unit": numbers // ITEMS_PER_UNIT}
+        write_csv(pa.table(columns), folder / "catalog.csv")
         minutes, gigabytes = timed("run", "--project", folder)
         print(f"a run: {60 * minutes:.0f} s, {gigabytes:.2f} GB", flush=True)
     decided = {"item_id": rng.choice(size, REVIEWS, replace=False), "decision": rng.choice(codes, REVIEWS)}
     sheet = write_csv(pa.table(decided | {"source": ["catalog"] * REVIEWS}), folder / "sheet.csv")
-    print(f"review import: {60 * timed('review', 'import', sheet, '--project', folder)[0]:.0f} s")
+    minutes, gigabytes = timed("review", "import", sheet, "--project", folder)
+    print(f"review import: {60 * minutes:.0f} s, {gigabytes:.2f} GB", flush=True)
 
 
 def main() -> int:

@@ -104,7 +104,8 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in (*SOURCE_TABLES, *COUNT_TABLES):
             _keep_only(connection, table, kept[table])
     else:
-        _expose_rows(connection, lake, draft, [], [], [])
+        expose_content(connection, lake, [], [], [])
+        _expose_labels_and_history(connection, lake, draft, [])
         for table in SOURCE_TABLES:
             _create(connection, table)
         _create_views(connection, LABEL_VIEWS)
@@ -186,26 +187,20 @@ def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept
     for source in filter(stale_tables, draft.sources):
         groups[source.profile, tuple(stale_tables(source))].append(source)
     for (profile, tables), sources in groups.items():
-        _expose_rows(connection, lake, draft, sources, draft.splits, draft.predictions_of(profile))
+        expose_content(connection, lake, sources, draft.splits, draft.predictions_of(profile))
+        _expose_labels_and_history(connection, lake, draft, sources)
         insert(tables)
 
     for archive in filter(stale_tables, draft.archives):
         for part in archive.parts:  # each has its own model
-            _expose_rows(connection, lake, draft, [archive], [], part.predictions)
+            expose_content(connection, lake, [archive], [], part.predictions)
             narrow_to_part(connection, lake, archive, part)
+            _expose_labels_and_history(connection, lake, draft, [archive])
             done = () if part is archive.parts[0] else _NOT_BY_PART
             insert(table for table in stale_tables(archive) if table not in done)
 
 
-def _expose_rows(
-    connection: Connection,
-    lake: Lake,
-    draft: Manifest,
-    sources: list[SourceState],
-    splits: list[str],
-    predictions: list[str],
-) -> None:
-    expose_content(connection, lake, sources, splits, predictions)
+def _expose_labels_and_history(connection: Connection, lake: Lake, draft: Manifest, sources: list[SourceState]) -> None:
     expose_labels(connection)
     expose_opinions(connection, lake, draft, sources)
     history = [changes.name for source in sources for changes in source.history]

@@ -108,14 +108,15 @@ def narrow_to_part(connection: Connection, lake: Lake, archive: Archive, part: P
 def expose_candidates(connection: Connection, prefix: str) -> None:
     """Create the view `<prefix>_candidates`: the `_items` with their `_predictions`, by their units and `_decisions`.
 
-    A rule that would change nothing is left out, since every query on the view would have to plan it.
+    What the units and the decisions say is summed up here, in small tables, so call this again after changing those
+    three. A query on the view then has one large join; DuckDB runs out of memory on several at once. A rule that would
+    change nothing is left out.
     """
     has_decisions = fetch(connection, f"select item_id from {prefix}_decisions limit 1")
     connection.execute(sql.read("lake/decided" if has_decisions else "lake/predicted").format(prefix=prefix))
     if fetch(connection, f"select unit from {prefix}_items where unit is not null limit 1"):
         connection.execute(sql.read("lake/units"))
-        materialized = "materialized" if has_decisions else "not materialized"
-        connection.execute(sql.read("lake/candidates").format(prefix=prefix, materialized=materialized))
+        connection.execute(sql.read("lake/in_units").format(prefix=prefix))
     else:
         connection.execute(f"create or replace temp view {prefix}_in_units as from {prefix}_predicted")
     if has_decisions:

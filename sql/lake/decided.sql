@@ -5,37 +5,35 @@
 create or replace temp macro variant_key(title, text, grade, codes) as
 to_json([title, regexp_replace(regexp_replace(text, '[^\d./]+', ' ', 'g'), '\d', '9', 'g'), grade, codes[1]]);
 
-create or replace temp view {prefix}_predicted as
-with predicted as not materialized (
-    select items.*, predictions.* exclude (content_key)
-    from {prefix}_items as items
-    left join {prefix}_predictions as predictions using (content_key)
-),
-
-informing as materialized (
+create or replace temp table {prefix}_family_decisions as
+with informing as (
     select
         source,
         family,
-        variant_key(title, text, grade, predicted.codes) as variant,
+        variant_key(title, text, grade, predictions.codes) as variant,
         any_value(decisions.codes) as decided,
         list(item_id) as decided_items
-    from predicted
+    from {prefix}_items
     inner join {prefix}_decisions as decisions using (source, item_id)
+    left join {prefix}_predictions as predictions using (content_key)
     where status = 'current' and not is_sample and len(decisions.codes) > 0 and len(reference_codes) = 0
     group by source, family, variant
     having count(distinct decisions.codes) = 1
-),
+)
 
-by_family as (
-    select source, family, list(informing) as decisions from informing group by source, family
-),
+select source, family, list(informing) as decisions
+from informing
+group by source, family;
 
-matched as (
+create or replace temp view {prefix}_predicted as
+with matched as (
     select
-        predicted.*,
+        items.*,
+        predictions.* exclude (content_key),
         list_filter(decisions, lambda one: one.variant = variant_key(title, text, grade, codes))[1] as decision
-    from predicted
-    left join by_family using (source, family)
+    from {prefix}_items as items
+    left join {prefix}_predictions as predictions using (content_key)
+    left join {prefix}_family_decisions using (source, family)
 )
 
 select

@@ -18,7 +18,7 @@ with scored as (
         doubt,
         items.family in (select family from trained_on) as overlap
     from items
-    inner join lake_labels using (source, item_id)
+    inner join (from lake_labels where len(reference_codes) > 0) using (source, item_id)
     left join lake_standards as its_standard on items.reference_codes[1] = its_standard.code
     where len(items.reference_codes) > 0 and codes is not null and $split in (split, 'all')
     order by md5(concat_ws(' ', source, item_id))
