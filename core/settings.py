@@ -275,6 +275,7 @@ class TexstrSettings(Section):
 class RunSettings(Section):
     shard_rows: int = Field(default=5000, ge=1, le=100_000)
     workers: int | None = Field(default=None, ge=1, le=256)
+    query_memory_mb: int | None = Field(default=None, ge=50)
     wait_minutes: float = Field(default=0, ge=0)
 
 

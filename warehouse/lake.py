@@ -31,8 +31,10 @@ from mathtag.warehouse.manifest_file import (
 from mathtag.warehouse.upgrade import upgrade_files
 from mathtag.warehouse.writer_lock import writer_lock
 
-# Past this limit, DuckDB spills to disk. Each thread takes a share of it, so they are few.
-MEMORY_LIMIT, MOST_THREADS = "500MB", 2
+# Past its limit, DuckDB spills to disk. It cannot spill all of a large join, so the limit grows with the sources.
+LEAST_MEGABYTES, ROWS_PER_MEGABYTE = 500, 2000
+# Each takes a share of that memory.
+MOST_THREADS = 2
 _PARQUET = "format parquet, compression zstd, compression_level 1, row_group_size 20000"
 
 
@@ -149,18 +151,28 @@ class Lake:
     def session(self, preserve_insertion_order: str = "true") -> Iterator[Connection]:
         """A DuckDB connection with bounded memory, for temporary tables and views."""
         spill_into = self.path(self.area) if self.area or self.root.is_dir() else self.project.root
-        limits = {"memory_limit": MEMORY_LIMIT, "threads": str(min(MOST_THREADS, os.cpu_count() or 1))}
+        megabytes = self._query_memory_mb()
+        limits = {"memory_limit": f"{megabytes}MB", "threads": str(min(MOST_THREADS, os.cpu_count() or 1))}
         try:
             with (
                 scratch(spill_into) as spill,
                 borrowed_connection(spill, **limits, preserve_insertion_order=preserve_insertion_order) as connection,
             ):
                 yield connection
+        except duckdb.OutOfMemoryException as error:
+            raise MathtagError(
+                f"A query on {self.root} needs more than its {megabytes:,} MB of memory. Nothing is lost.\n"
+                f"Set run.query_memory_mb = {2 * megabytes} in mathtag.toml, and give the command again."
+            ) from error
         except duckdb.Error as error:
             for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 if os.strerror(code) in str(error):
                     raise OSError(code, os.strerror(code), str(self.root)) from error
             raise
+
+    def _query_memory_mb(self) -> int:
+        rows = sum(source.rows_read for source in self.manifest().sources)
+        return self.project.settings.run.query_memory_mb or max(LEAST_MEGABYTES, rows // ROWS_PER_MEGABYTE)
 
     def expose(self, connection: Connection, view: str, names: Iterable[str], schema: pa.Schema | None = None) -> None:
         expose(connection, view, map(self.checked, names), schema)
