@@ -1,7 +1,7 @@
 """Filling a warehouse file from the lake. In a copy of the last one, only the rows whose inputs differ are replaced."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mathtag import sql
 from mathtag.core import records
@@ -34,6 +34,7 @@ Inputs = dict[str, dict[str, str]]
 RULES = "rules"
 # An archive's rows of these tables are inserted once for all its parts.
 _NOT_BY_PART = ("label_history", "second_opinions")
+_FROM_LABELS = {"predictions", "further_standards", "texstr_scores"}
 
 
 def inputs_of(project: Project, manifest: Manifest) -> Inputs:
@@ -104,8 +105,8 @@ def build(connection: Connection, lake: Lake, draft: Manifest, run: runs.Run, ke
         for table in (*SOURCE_TABLES, *COUNT_TABLES):
             _keep_only(connection, table, kept[table])
     else:
-        expose_content(connection, lake, [], [], [])
-        _expose_labels_and_history(connection, lake, draft, [])
+        _expose_rows(connection, lake, draft, [], [], [])
+        expose_labels(connection)
         for table in SOURCE_TABLES:
             _create(connection, table)
         _create_views(connection, LABEL_VIEWS)
@@ -178,7 +179,9 @@ def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept
     def stale_tables(source: SourceState) -> list[str]:
         return [table for table in SOURCE_TABLES if source.name not in kept[table]]
 
-    def insert(tables: Iterable[str]) -> None:
+    def insert(tables: Sequence[str]) -> None:
+        if _FROM_LABELS.intersection(tables):  # summing up the units reads every item
+            expose_labels(connection)
         for table in tables:
             connection.execute(f"insert into {table} {sql.read(f'tables/{table}')}")
 
@@ -187,21 +190,26 @@ def _insert_stale_rows(connection: Connection, lake: Lake, draft: Manifest, kept
     for source in filter(stale_tables, draft.sources):
         groups[source.profile, tuple(stale_tables(source))].append(source)
     for (profile, tables), sources in groups.items():
-        expose_content(connection, lake, sources, draft.splits, draft.predictions_of(profile))
-        _expose_labels_and_history(connection, lake, draft, sources)
+        _expose_rows(connection, lake, draft, sources, draft.splits, draft.predictions_of(profile))
         insert(tables)
 
     for archive in filter(stale_tables, draft.archives):
         for part in archive.parts:  # each has its own model
-            expose_content(connection, lake, [archive], [], part.predictions)
+            _expose_rows(connection, lake, draft, [archive], [], part.predictions)
             narrow_to_part(connection, lake, archive, part)
-            _expose_labels_and_history(connection, lake, draft, [archive])
             done = () if part is archive.parts[0] else _NOT_BY_PART
-            insert(table for table in stale_tables(archive) if table not in done)
+            insert([table for table in stale_tables(archive) if table not in done])
 
 
-def _expose_labels_and_history(connection: Connection, lake: Lake, draft: Manifest, sources: list[SourceState]) -> None:
-    expose_labels(connection)
+def _expose_rows(
+    connection: Connection,
+    lake: Lake,
+    draft: Manifest,
+    sources: list[SourceState],
+    splits: list[str],
+    predictions: list[str],
+) -> None:
+    expose_content(connection, lake, sources, splits, predictions)
     expose_opinions(connection, lake, draft, sources)
     history = [changes.name for source in sources for changes in source.history]
     lake.expose(connection, "lake_changes", history, records.LABEL_CHANGES)

@@ -242,7 +242,8 @@ def draft_tables(
     with lake.session() as connection:
         expose_project(connection, lake, manifest.but(archives=[]))
         _expose_sources_rows(connection, lake, manifest, profile, with_reviews)
-        expose_labels(connection)
+        if profile:
+            expose_labels(connection)
         for table in _PREVIEWED:
             connection.execute(f"create temp view {table} as {sql.read(f'tables/{table}')}")
         yield connection
